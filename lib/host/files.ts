@@ -1,0 +1,56 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } from 'node:fs';
+import { dirname, sep } from 'node:path';
+import { isMissing } from './errors.ts';
+
+/** Runs a file operation for which "no such file" is an answer and not a failure. */
+export function ifPresent<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return ifPresent(() => readFileSync(path, 'utf8'));
+}
+
+/** Reads a file that only the gate writes. One that a power cut left half written counts as lost. */
+export function readJson<T>(path: string): T | undefined {
+  const text = readText(path);
+  try {
+    return text ? (JSON.parse(text) as T) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function listNames(directory: string): string[] {
+  return ifPresent(() => readdirSync(directory)) ?? [];
+}
+
+export function removeFile(path: string): void {
+  ifPresent(() => unlinkSync(path));
+}
+
+export function writeText(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
+
+/** Readers see the old content or the new, never a part. The draft's name ends in `~`. */
+export function replaceFile(path: string, text: string): void {
+  const draft = `${path}.${process.pid}~`;
+  try {
+    writeText(draft, text);
+    renameSync(draft, path);
+  } catch (error) {
+    removeFile(draft);
+    throw error;
+  }
+}
+
+export function isWithin(path: string, directory: string): boolean {
+  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+}

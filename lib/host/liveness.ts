@@ -1,0 +1,57 @@
+import { codeOf } from './errors.ts';
+import type { PidSpace, Proc } from './platform.ts';
+import { findProcess, inSandbox, platform } from './processes.ts';
+
+export type Liveness = 'live' | 'gone' | 'unknown';
+
+/** Enough to tell one process from any later one that reuses its pid. */
+export interface ProcessRef extends PidSpace {
+  pid: number;
+  start: number;
+}
+
+export function refOf({ pid, start }: Proc): ProcessRef {
+  return { pid, start, ...platform.space() };
+}
+
+/** Whether the pid in `ref` can be looked up from here. */
+export function isLocal(ref: PidSpace): boolean {
+  const { boot, namespace } = platform.space();
+  return ref.boot === boot && ref.namespace === namespace;
+}
+
+export function refersTo(ref: ProcessRef | undefined, proc: Proc): boolean {
+  return ref?.pid === proc.pid && ref.start === proc.start && isLocal(ref);
+}
+
+export function sameProcess(a: ProcessRef | undefined, b: ProcessRef | undefined): boolean {
+  return a !== undefined && a.pid === b?.pid && a.start === b.start && a.boot === b.boot && a.namespace === b.namespace;
+}
+
+/** With `hidepid`, another user's process is missing from the table, yet refuses a null signal. */
+function isHidden(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+export async function livenessOf(ref: ProcessRef | undefined): Promise<Liveness> {
+  if (!ref) return 'unknown';
+  try {
+    if (isLocal(ref)) {
+      const proc = await findProcess(ref.pid);
+      if (proc?.start === ref.start) return 'live';
+      if (!proc && isHidden(ref.pid)) return 'unknown';
+    } else {
+      const { machine, boot } = platform.space();
+      const rebooted = ref.machine === machine && ref.boot !== boot;
+      if (!rebooted) return 'unknown';
+    }
+    return (await inSandbox()) ? 'unknown' : 'gone';
+  } catch {
+    return 'unknown';
+  }
+}

@@ -1,0 +1,32 @@
+/** Control characters, line separators, and the invisible characters that reorder text or hide it from a reader. */
+const UNSAFE = /[\p{Cc}\u2028\u2029]|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
+
+/** One line of at most `limit` characters that cannot steer a terminal. */
+export function plain(text: string, limit = 200): string {
+  const characters = [...text.slice(0, limit * 2 + 2).replace(UNSAFE, ' ')];
+  return characters.length > limit ? `${characters.slice(0, limit - 1).join('')}…` : characters.join('');
+}
+
+/** Like `plain`, but whole and with its line breaks. */
+export function plainLines(text: string): string[] {
+  return text.split(/\r?\n/).map((line) => line.replace(UNSAFE, ' '));
+}
+
+/** Somebody else's words, set apart so that neither a reader nor a model takes them for ours. */
+export function quoted(text: string, limit = 200): string {
+  return JSON.stringify(plain(text, limit)).replaceAll('<', '\\u003c');
+}
+
+/** Whole and in quotes, with everything that could hide a part of it written as an escape. */
+export function escaped(text: string): string {
+  return JSON.stringify(text).replace(UNSAFE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** One word for a POSIX shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}

@@ -1,0 +1,23 @@
+import { readJson, removeFile, writeText } from './files.ts';
+import { stateDir } from './private-dir.ts';
+
+function sentinel(commonDir: string, topic: string): string {
+  return stateDir(commonDir, 'told', encodeURIComponent(topic));
+}
+
+/** True the first time a topic comes up, and again whenever one of `items` was not among those told last. */
+export function tellOnce(commonDir: string, topic: string, items = ['told']): boolean {
+  const path = sentinel(commonDir, topic);
+  try {
+    const told = new Set(readJson<string[]>(path));
+    if (items.every((item) => told.has(item))) return false;
+    writeText(path, JSON.stringify(items));
+  } catch {
+    // Saying it twice is better than not at all.
+  }
+  return true;
+}
+
+export function forgetTold(commonDir: string, topic: string): void {
+  removeFile(sentinel(commonDir, topic));
+}
