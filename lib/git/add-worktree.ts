@@ -1,0 +1,46 @@
+import { basename, dirname, join } from 'node:path';
+import { MINUTE } from '../host/units.ts';
+import { type Repo, repoAt } from './repo.ts';
+import { git, resolveName, tryGit } from './run.ts';
+
+export interface ListedWorktree {
+  path: string;
+  branch?: string;
+  bare: boolean;
+}
+
+/** As git lists them, the main one first. */
+export async function listWorktrees(repo: Repo): Promise<ListedWorktree[]> {
+  const entries = (await git(repo, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0').filter(Boolean);
+  return entries.map((entry) => {
+    const lines = entry.split('\0');
+    const value = (label: string): string | undefined =>
+      lines.find((line) => line.startsWith(label))?.slice(label.length);
+    return { path: value('worktree ') ?? '', branch: value('branch refs/heads/'), bare: lines.includes('bare') };
+  });
+}
+
+/** The worktree that has this branch or directory name. A new one goes beside the clone, in `CLONE.worktrees/NAME`. */
+export async function worktreeNamed(repo: Repo, name: string): Promise<Repo> {
+  if (name.startsWith('-') || (await tryGit(repo, ['check-ref-format', `refs/heads/${name}`])).code !== 0) {
+    throw new Error(`"${name}" cannot name a branch, so it cannot name a worktree.`);
+  }
+  const [main, ...linked] = await listWorktrees(repo);
+  const existing =
+    [main, ...linked].find((worktree) => worktree?.branch === name) ??
+    linked.find(({ path }) => basename(path) === name);
+  const clone = main?.path ?? repo.root;
+  const path = existing?.path ?? join(dirname(clone), `${basename(clone)}.worktrees`, name);
+  if (!existing) {
+    const where = (await resolveName(repo, `refs/heads/${name}`)) ? [path, name] : ['-b', name, path];
+    // A checkout may need the network, for a partial clone or Git LFS.
+    const env = { GIT_ALLOW_PROTOCOL: process.env.GIT_ALLOW_PROTOCOL, GIT_NO_LAZY_FETCH: undefined };
+    await git(repo, ['worktree', 'add', '--quiet', ...where], { timeout: 30 * MINUTE, env });
+  }
+  const worktree = repoAt(path);
+  if (!worktree)
+    throw new Error(
+      `the worktree ${path} is on record but not there. If it is gone for good, run \`git worktree remove\` on it.`,
+    );
+  return worktree;
+}

@@ -1,0 +1,35 @@
+import type { Repo } from './repo.ts';
+import { git, resolveName } from './run.ts';
+
+/** One look at the refs that the gate cares about. */
+export interface Refs {
+  /** Object ids by full ref name. */
+  tips: Map<string, string>;
+  /** Where each symbolic ref, such as `refs/remotes/origin/HEAD`, points. */
+  targets: Map<string, string>;
+  /** Absent on a detached HEAD and before the first commit. */
+  branch?: string;
+  head?: string;
+}
+
+export const LEDGER_REF = 'refs/notes/gate';
+export const FETCHED_LEDGERS = 'refs/gate/remotes';
+
+export async function readRefs(repo: Repo): Promise<Refs> {
+  const format = '--format=%(objectname) %(refname) %(symref) %(HEAD)';
+  const listing = await git(repo, ['for-each-ref', format, 'refs/heads', 'refs/remotes', LEDGER_REF, FETCHED_LEDGERS]);
+  const refs: Refs = { tips: new Map(), targets: new Map() };
+  for (const line of listing.split('\n')) {
+    const [id, name, target, current] = line.split(' ');
+    if (!id || !name) continue;
+    refs.tips.set(name, id);
+    if (target) refs.targets.set(name, target);
+    if (current === '*') Object.assign(refs, { branch: name.slice('refs/heads/'.length), head: id });
+  }
+  refs.head ??= await resolveName(repo, 'HEAD');
+  return refs;
+}
+
+export function remoteTip(refs: Refs, remote: string, branch: string): string | undefined {
+  return refs.tips.get(`refs/remotes/${remote}/${branch}`);
+}

@@ -1,0 +1,82 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { ifPresent, listNames, readText } from '../host/files.ts';
+
+// Repositories are found by the layout that gitrepository-layout(5) documents, since asking git costs a process.
+
+export interface Repo {
+  /** The top of the worktree; for a bare repository, the repository itself. */
+  root: string;
+  gitDir: string;
+  commonDir: string;
+}
+
+export interface LinkedWorktree extends Repo {
+  /** Its directory under `worktrees/`. Git reuses these names. */
+  name: string;
+}
+
+function pathIn(file: string, prefix = ''): string | undefined {
+  const text = readText(file);
+  return text?.startsWith(prefix) ? resolve(dirname(file), text.slice(prefix.length).replace(/\r?\n$/, '')) : undefined;
+}
+
+/** The worktree whose top is exactly `root`. */
+export function repoAt(root: string): Repo | undefined {
+  const dotGit = join(root, '.git');
+  const entry = ifPresent(() => statSync(dotGit));
+  const target = entry?.isFile() ? pathIn(dotGit, 'gitdir: ') : entry && dotGit;
+  if (!target || !existsSync(join(target, 'HEAD'))) return undefined;
+  const gitDir = realpathSync.native(target);
+  return { root, gitDir, commonDir: pathIn(join(gitDir, 'commondir')) ?? gitDir };
+}
+
+function bareAt(root: string): Repo | undefined {
+  const looksBare =
+    basename(root) !== '.git' && ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(root, name)));
+  return looksBare ? { root, gitDir: root, commonDir: root } : undefined;
+}
+
+/** The repository that holds `directory`. A bare one counts only where no worktree encloses it, since it can be committed. */
+export function findRepo(directory: string): Repo | undefined {
+  let bare: Repo | undefined;
+  for (let at = ifPresent(() => realpathSync.native(directory)); at; at = at === '/' ? undefined : dirname(at)) {
+    const repo = repoAt(at);
+    if (repo) return bare?.commonDir === repo.commonDir ? bare : repo;
+    // A `.git` file that leads nowhere ends the search, as it does for git.
+    if (ifPresent(() => statSync(join(at, '.git')))?.isFile()) return undefined;
+    bare ??= bareAt(at);
+  }
+  return bare;
+}
+
+export function requireRepo(directory: string): Repo {
+  const repo = findRepo(directory);
+  if (!repo)
+    throw new Error(`${directory} is not in a git repository. Run this in one, or make one with \`git init\`.`);
+  return repo;
+}
+
+export function isLinked(repo: Repo): boolean {
+  return repo.gitDir !== repo.commonDir;
+}
+
+export function linkedWorktree(commonDir: string, name: string): LinkedWorktree | undefined {
+  const gitDir = join(commonDir, 'worktrees', name);
+  const dotGit = pathIn(join(gitDir, 'gitdir'));
+  return dotGit ? { name, root: dirname(dotGit), gitDir, commonDir } : undefined;
+}
+
+/** Every linked worktree that git has on record, visible or not. */
+export function linkedWorktrees(commonDir: string): LinkedWorktree[] {
+  return listNames(join(commonDir, 'worktrees')).flatMap((name) => linkedWorktree(commonDir, name) ?? []);
+}
+
+/** False for a worktree that was deleted by hand, is on an unmounted disk or lies across a container boundary. */
+export function isVisible(worktree: Repo): boolean {
+  try {
+    return repoAt(worktree.root)?.gitDir === worktree.gitDir;
+  } catch {
+    return false;
+  }
+}

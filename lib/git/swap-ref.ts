@@ -1,0 +1,37 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { sleep } from '../host/async.ts';
+import { ifPresent, removeFile } from '../host/files.ts';
+import { SECOND } from '../host/units.ts';
+import { git } from './run.ts';
+
+/** Git holds a ref's lock for about a millisecond. */
+const ABANDONED_AFTER = 2 * SECOND;
+
+/** Moves `ref` to `next` only if it is still at `expected`, or still absent. */
+export async function swapRef(
+  commonDir: string,
+  ref: string,
+  next: string,
+  expected: string | undefined,
+): Promise<void> {
+  await git({ commonDir }, ['update-ref', '--no-deref', '-m', 'git gate', ref, next, expected ?? ''], {
+    // The user's reference-transaction hook has no business with the ledger.
+    config: ['core.hooksPath=/dev/null'],
+    shielded: true,
+  });
+}
+
+/**
+ * Removes the lock that a killed `swapRef` left. Reftable has one lock for all refs, so it is touched only when the
+ * caller knows that its last write was cut short.
+ */
+export async function clearAbandonedLock(commonDir: string, ref: string, interrupted: boolean): Promise<void> {
+  for (const name of [`${ref}.lock`, ...(interrupted ? ['reftable/tables.list.lock'] : [])]) {
+    const path = join(commonDir, name);
+    const seen = ifPresent(() => statSync(path));
+    if (!seen) continue;
+    await sleep(Math.min(ABANDONED_AFTER, Math.max(0, seen.mtimeMs + ABANDONED_AFTER - Date.now())));
+    if (ifPresent(() => statSync(path))?.ctimeMs === seen.ctimeMs) removeFile(path);
+  }
+}
