@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { buildCommit, type ObjectFormat, type TreeEdit } from '../git/objects.ts';
+import { LEDGER_REF } from '../git/refs.ts';
+import { swapRef } from '../git/swap-ref.ts';
+import { readJson, removeFile, replaceFile, writeText } from '../host/files.ts';
+import { stateDir } from '../host/private-dir.ts';
+import type { Store } from './store.ts';
+
+/** The ledger as this clone last left it. If the ref is anywhere else, somebody moved it. */
+export interface Written {
+  clone: string;
+  format: ObjectFormat;
+  commit?: string;
+  tree?: string;
+  /** The `gate.detail` that the notes were made under. */
+  detail: boolean;
+  /** The commit that brought notes that are not this clone's, if there are any. */
+  guests?: string;
+  /** Paths of this clone's keys that hold a newer format, and are left alone. */
+  frozen: string[];
+}
+
+const writtenFile = (store: Store): string => stateDir(store.commonDir, 'ledger.json');
+const flagFile = (store: Store): string => stateDir(store.commonDir, 'writing');
+
+export function lastWritten(store: Store): Written | undefined {
+  const written = readJson<Written>(writtenFile(store));
+  return written?.clone === store.clone ? written : undefined;
+}
+
+/** Makes the next use of the ledger repair it. Needs no free disk space. */
+export function forgetWritten(store: Store): void {
+  removeFile(writtenFile(store));
+}
+
+/** Call before the private records get ahead of the notes. */
+export function beginWrite(store: Store): void {
+  writeText(flagFile(store), '');
+}
+
+export function wasInterrupted(store: Store): boolean {
+  return existsSync(flagFile(store));
+}
+
+/**
+ * Applies `edits` and moves the ref by compare-and-swap. The commit has no parent: the local ledger is a snapshot, so
+ * a dropped record is gone and `git log --all` has one line for it.
+ */
+export async function finishWrite(store: Store, from: Written, edits: TreeEdit[]): Promise<void> {
+  const next = edits.length > 0 ? await buildCommit(store.commonDir, { tree: from.tree }, edits) : undefined;
+  if (next) await swapRef(store.commonDir, LEDGER_REF, next.commit, from.commit);
+  replaceFile(writtenFile(store), JSON.stringify({ ...from, ...next }));
+  removeFile(flagFile(store));
+}
