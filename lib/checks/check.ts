@@ -1,0 +1,45 @@
+import type { Refs } from '../git/refs.ts';
+import type { Repo } from '../git/repo.ts';
+import type { Status } from '../git/status.ts';
+import type { Notice, OwnFinding, Place, QuietSpell } from '../ledger/own.ts';
+import type { Store } from '../ledger/store.ts';
+import type { CheckSettings } from './config-keys.ts';
+import type { Leftover } from './leftovers.ts';
+import type { Presence } from './presence.ts';
+
+export type Finding = Omit<OwnFinding, 'stamp' | 'since'>;
+
+/** What the checks of all worktrees share in one run. */
+export interface Scene {
+  store: Store;
+  presences: Presence[];
+  leftovers(): Promise<Leftover[]>;
+}
+
+export interface Context extends Scene {
+  repo: Repo;
+  place: Place;
+  quiet: QuietSpell[];
+  /** Whether another session is at work in this worktree, which makes its changes that session's business. */
+  inUse: boolean;
+  /** Whether this worktree's marker is the one to carry that process. */
+  answersFor(leftover: Leftover): boolean;
+  status(): Promise<Status>;
+  refs: Refs;
+}
+
+export interface Outcome {
+  finding?: Omit<Finding, 'check' | 'machineWide'>;
+  notices?: Omit<Notice, 'check'>[];
+}
+
+export interface Check {
+  /** A built-in check's name, or the key that defines a check of this kind. */
+  name: string;
+  /** The settings it takes besides `enabled`, `timeout` and `incident`. */
+  keys: (keyof CheckSettings)[];
+  /** Whether it would find the same from every worktree. */
+  machineWide?(settings: CheckSettings): boolean;
+  /** Throws when it cannot tell. */
+  run(context: Context, settings: CheckSettings & { timeout: number }): Promise<Outcome>;
+}

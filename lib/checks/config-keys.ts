@@ -1,0 +1,77 @@
+import { parseDuration, parseSize } from '../host/units.ts';
+
+type Parser<T> = (value: string | undefined) => T;
+type Parsed<Table> = { [Key in keyof Table]?: Table[Key] extends Parser<infer T> ? T : never };
+
+const text: Parser<string> = (value) => {
+  if (!value?.trim()) throw new Error('expected a value');
+  return value.trim();
+};
+
+const choice =
+  <T extends string>(...choices: T[]): Parser<T> =>
+  (value) => {
+    const chosen = choices.find((candidate) => candidate === value?.trim().toLowerCase());
+    if (!chosen) throw new Error(`expected one of ${choices.join(', ')}`);
+    return chosen;
+  };
+
+/** Git's spellings, where a key with no value is true. */
+const flag: Parser<boolean> = (value = 'true') => {
+  if (/^(true|yes|on|1)$/i.test(value.trim())) return true;
+  if (/^(false|no|off|0|)$/i.test(value.trim())) return false;
+  throw new Error('expected true or false');
+};
+
+const count: Parser<number> = (value) => {
+  if (!/^\d{1,15}$/.test(text(value))) throw new Error('expected a whole number with no separators, such as 2000');
+  return Number(value);
+};
+
+const duration: Parser<number> = (value) => parseDuration(text(value));
+
+const pattern: Parser<RegExp> = (value) => {
+  if (/\[:\w+:\]/.test(text(value))) throw new Error('POSIX classes are not supported; write [0-9] or \\\\s instead');
+  return new RegExp(text(value));
+};
+
+/** It goes into ref names and onto git's command line. */
+const remoteName: Parser<string> = (value) => {
+  if (!/^[^\s\-:*][^\s:*]*$/.test(text(value))) throw new Error("expected a remote's name, such as origin");
+  return text(value);
+};
+
+/** Keys of `[gate]`. */
+export const GATE_KEYS = {
+  base: text,
+  nudge: text,
+  prePush: choice('warn', 'block'),
+  remote: remoteName,
+  publish: choice('push', 'always', 'never'),
+  detail: flag,
+  govern: flag,
+};
+
+/** A checked-out file must not decide what leaves this machine, or whose stops are gated. */
+export const USER_ONLY_KEYS: string[] = ['remote', 'publish', 'detail', 'govern'];
+
+/** Keys of `[gate "name"]`. */
+export const CHECK_KEYS = {
+  enabled: flag,
+  timeout: duration,
+  incident: text,
+  process: pattern,
+  directory: text,
+  lock: text,
+  command: text,
+  max: count,
+  maxFiles: count,
+  maxSize: ((value) => parseSize(text(value))) as Parser<number>,
+  maxAge: duration,
+};
+
+export type GateSettings = Parsed<typeof GATE_KEYS>;
+export type CheckSettings = Parsed<typeof CHECK_KEYS> & {
+  /** Whether `command` comes from `.gitgate`, and so needs `git gate trust`. */
+  committed?: boolean;
+};

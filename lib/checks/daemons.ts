@@ -1,0 +1,23 @@
+import type { Proc } from '../host/platform.ts';
+
+/** Whoever needs one of these first starts it, and everyone after that uses it. */
+const SHARED_NAME =
+  /^(tmux|screen$|zellij|ssh-agent|gpg-agent|keyboxd|dirmngr|dbus-daemon|watchman|sccache|dockerd|containerd)/i;
+const SHARED_COMMAND = new RegExp(
+  [
+    '^\\S*git[ -].*(fsmonitor--daemon|credential-cache--daemon|\\b(gc|maintenance run)\\b.* --(auto|detach))',
+    '^ssh: .* \\[mux\\]',
+    '^\\S*codex app-server',
+    '^\\S*adb .*fork-server',
+    '^\\S*emacs .*--(bg-)?daemon',
+    '^bazel\\(',
+    'org\\.gradle\\.launcher\\.daemon|KotlinCompileDaemon',
+  ].join('|'),
+);
+const BARE_SHELL = /^-?(\S*\/)?(ba|da|fi|k|z)?sh( -[il]+| --login)*$/;
+
+/** Whether ending it could hurt somebody other than the session that happened to start it. */
+export function isShared(proc: Proc): boolean {
+  const command = proc.command().slice(0, 4096);
+  return SHARED_NAME.test(proc.name) || SHARED_COMMAND.test(command) || (proc.terminal && BARE_SHELL.test(command));
+}

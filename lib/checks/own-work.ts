@@ -1,0 +1,52 @@
+import { lstatSync, type Stats } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isLinked, type Repo, repoAt } from '../git/repo.ts';
+import type { Change } from '../git/status.ts';
+import { ifPresent } from '../host/files.ts';
+import type { OwnMarker, QuietSpell } from '../ledger/own.ts';
+
+export interface SortedChanges {
+  /** Uncommitted work that a session answers for. */
+  debt: Change[];
+  /** A person's own. */
+  personal: Change[];
+  /** The quiet spells that some personal change dates from. */
+  spellsInUse: Set<QuietSpell>;
+}
+
+export function quietSpells(marker: OwnMarker | undefined, now: number): QuietSpell[] {
+  const open: QuietSpell[] = marker?.quietSince === undefined ? [] : [[marker.quietSince, now]];
+  // A spell that lies ahead means the clock was set back, and a session's edit could fall into it.
+  return [...(marker?.quiet ?? []), ...open].filter(([from, to]) => from <= to && to <= now);
+}
+
+/** Claude Code's sandbox leaves empty read-only placeholders, and agents nest worktrees in the checkout. */
+function isScaffolding(repo: Repo, { path, untracked }: Change, stats: Stats | undefined): boolean {
+  if (!untracked || !stats) return false;
+  if (stats.isCharacterDevice() || (stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0)) return true;
+  const nested = path.endsWith('/') ? repoAt(join(repo.root, path)) : undefined;
+  return nested !== undefined && isLinked(nested) && nested.commonDir === repo.commonDir;
+}
+
+/** A deletion is dated by the nearest directory that is still there. */
+function deletedAt(path: string): number {
+  const parent = dirname(path);
+  return ifPresent(() => lstatSync(parent))?.ctimeMs ?? deletedAt(parent);
+}
+
+/** Goes by change times, which no tool can set back. In doubt a change is debt. */
+export function sortChanges(repo: Repo, changes: Change[], spells: QuietSpell[]): SortedChanges {
+  const sorted: SortedChanges = { debt: [], personal: [], spellsInUse: new Set() };
+  for (const change of changes) {
+    const path = join(repo.root, change.path);
+    const stats = ifPresent(() => lstatSync(path));
+    if (isScaffolding(repo, change, stats)) continue;
+    // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
+    const datable = stats ? !stats.isDirectory() && !change.deleted : change.deleted;
+    const time = datable && spells.length > 0 ? (stats?.ctimeMs ?? deletedAt(path)) : Number.NaN;
+    const spell = spells.find(([from, to]) => from <= time && time <= to);
+    if (spell) sorted.spellsInUse.add(spell);
+    sorted[spell ? 'personal' : 'debt'].push(change);
+  }
+  return sorted;
+}

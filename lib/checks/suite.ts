@@ -1,0 +1,81 @@
+import { withDeadline } from '../host/async.ts';
+import { messageOf } from '../host/errors.ts';
+import { plain } from '../host/text.ts';
+import { formatDuration, SECOND } from '../host/units.ts';
+import type { Notice } from '../ledger/own.ts';
+import type { Context, Finding, Outcome } from './check.ts';
+import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from './config.ts';
+import { BUILT_IN } from './list.ts';
+
+export interface SuiteResult {
+  findings: Finding[];
+  notices: Notice[];
+}
+
+/** `git status` on a very large tree with a cold cache needs longer than a project's own check should. */
+const BUILT_IN_TIMEOUT = 20 * SECOND;
+const PROJECT_TIMEOUT = 5 * SECOND;
+const MAX_ITEMS = 100;
+
+export function unknownFinding(check: string, causes: string[], remedy: string): Finding {
+  return {
+    check,
+    count: causes.length,
+    unknown: true,
+    summary: 'unknown, the check could not run',
+    items: causes,
+    remedy,
+  };
+}
+
+export function isMachineWide({ check, settings }: ConfiguredCheck): boolean {
+  return check.machineWide?.(settings) ?? false;
+}
+
+async function runCheck(context: Context, configured: ConfiguredCheck): Promise<SuiteResult> {
+  const { name, check, settings } = configured;
+  const timeout = settings.timeout || (BUILT_IN.includes(check) ? BUILT_IN_TIMEOUT : PROJECT_TIMEOUT);
+  const machineWide = isMachineWide(configured) || undefined;
+  try {
+    const { finding, notices = [] }: Outcome = await withDeadline(
+      check.run(context, { ...settings, timeout }),
+      timeout,
+      () => {
+        throw new Error(`timed out after ${formatDuration(timeout)}`);
+      },
+    );
+    const incident = settings.incident ? [`incident: ${settings.incident}`] : [];
+    const items = [...(finding?.items.slice(0, MAX_ITEMS) ?? []), ...incident].map((item) => plain(item, 1000));
+    return {
+      findings: finding ? [{ ...finding, check: name, items, machineWide }] : [],
+      notices: notices.map((notice) => ({ ...notice, check: name })),
+    };
+  } catch (error) {
+    const finding = unknownFinding(name, [plain(messageOf(error), 300)], 'Mend the cause, or tell the user.');
+    return { findings: [{ ...finding, machineWide }], notices: [] };
+  }
+}
+
+/** Runs the checks side by side, leaving out the machine-wide ones named in `done`. What is known comes first. */
+export async function runSuite(context: Context, config: Config, done: Set<string>): Promise<SuiteResult> {
+  const checks = config.checks.filter((configured) => !(isMachineWide(configured) && done.has(configured.name)));
+  // A project's own checks stand for its incidents, so they rank with the built-in ones that cost the most.
+  const rank = ({ check }: ConfiguredCheck): number => (BUILT_IN.includes(check) ? BUILT_IN.indexOf(check) : 1.5);
+  const results = await Promise.all(
+    checks.toSorted((a, b) => rank(a) - rank(b)).map((configured) => runCheck(context, configured)),
+  );
+  const findings = results.flatMap((result) => result.findings);
+  const notices = results.flatMap((result) => result.notices);
+
+  if (config.problems.length > 0) {
+    findings.push({
+      ...unknownFinding(CONFIG_CHECK, config.problems.slice(0, MAX_ITEMS), 'Correct the file named, or tell the user.'),
+      summary: 'unknown, the settings are wrong',
+    });
+  }
+  if (config.ignored.length > 0) {
+    const summary = `${config.ignored.join(', ')} in ${CONFIG_FILE} has no effect: it is read from your own git config alone`;
+    notices.push({ check: CONFIG_CHECK, count: config.ignored.length, summary });
+  }
+  return { findings: findings.toSorted((a, b) => Number(a.unknown ?? false) - Number(b.unknown ?? false)), notices };
+}
