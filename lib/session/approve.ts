@@ -1,0 +1,15 @@
+import { cliCommand } from '../host/self.ts';
+
+/** Words that the shell takes as they stand: bare, in single quotes, or in double quotes with nothing to expand. */
+const LITERAL_ARGUMENTS = /^(?:[ \t]|[\w@%+=:,./-]|'[^']*'|"(?:[^"$`\\]|\\["\\$`])*")*(?: 2>&1)?$/;
+const MAX_COMMAND_LENGTH = 20_000;
+
+/** Whether a shell command is `declare` or `end` and nothing else, so that approving it approves no more than that. */
+export function isBareGateCommand(command: string): boolean {
+  const text = command.trim();
+  const prefixes = ['git gate', 'git-gate', cliCommand()].flatMap((gate) => [`${gate} declare `, `${gate} end `]);
+  const prefix = prefixes.find((candidate) => `${text} `.startsWith(candidate));
+  return (
+    prefix !== undefined && text.length < MAX_COMMAND_LENGTH && LITERAL_ARGUMENTS.test(text.slice(prefix.length - 1))
+  );
+}

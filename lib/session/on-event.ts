@@ -1,0 +1,138 @@
+import { currentPresences } from '../checks/presence.ts';
+import type { Repo } from '../git/repo.ts';
+import { withDeadline } from '../host/async.ts';
+import { logError } from '../host/error-log.ts';
+import { refOf, sameProcess } from '../host/liveness.ts';
+import { processStart, startWorker } from '../host/self.ts';
+import { SECOND } from '../host/units.ts';
+import { beat } from '../ledger/heartbeat.ts';
+import { locate } from '../ledger/identity.ts';
+import type { OwnSession } from '../ledger/own.ts';
+import { getOwn, openStore, type Store } from '../ledger/store.ts';
+import { isBareGateCommand } from './approve.ts';
+import { BRIEFING_HEADER } from './briefing-text.ts';
+import { handOver, judgeLeaving, markEnding, publishAfterEnd, record, surveyNow } from './end.ts';
+import type { AgentProfile, Reply, SessionEvent } from './event.ts';
+import { lookAt } from './look.ts';
+import { openSession } from './open.ts';
+import { updateSession } from './save.ts';
+import { serveRequests } from './serve.ts';
+import { skipEverything } from './skip.ts';
+import { brief, startUnrecorded } from './start.ts';
+import { takeTurn } from './turn.ts';
+import { findAgent } from './whose.ts';
+
+export interface Hook {
+  event: SessionEvent;
+  profile: AgentProfile;
+  profiles: AgentProfile[];
+  /** The worktree that a new session would belong to. */
+  repo: Repo;
+}
+
+/** Agents give an end hook about a second. Past this, a worker takes over. */
+const END_BUDGET = 0.6 * SECOND;
+/** Two hook files report one start within this time. */
+const SAME_START = 10 * SECOND;
+
+const isOpen = (session: OwnSession | undefined): session is OwnSession & { ended?: undefined } =>
+  session?.ended === undefined && session !== undefined && !session.ending;
+
+/** The session stays with its own worktree, wherever the agent has gone. */
+function homeOf(store: Store, session: OwnSession | undefined, fallback: Repo): Repo {
+  const repo = session && locate(store.commonDir, session.place);
+  return typeof repo === 'object' ? repo : fallback;
+}
+
+async function start(
+  store: Store,
+  known: OwnSession | undefined,
+  { event, profile, profiles, repo }: Hook,
+): Promise<Reply> {
+  const { id, source = known ? 'resume' : 'startup' } = event;
+  const agent = await findAgent(profile);
+  const continues =
+    source === 'compact' ||
+    (Math.abs(processStart() - (known?.openedAt ?? 0)) < SAME_START &&
+      sameProcess(known?.process, agent && refOf(agent)));
+  if (event.kind === 'start' && isOpen(known) && continues) {
+    beat(store, id);
+    return {};
+  }
+  const look = await lookAt(store, event.kind === 'start' ? repo : homeOf(store, known, repo));
+  if (look.config.bare) return {};
+  // At a tool call or a stop there is no way to speak, so the text waits for the next prompt.
+  const keep = event.mayDropContext || (event.kind !== 'start' && event.kind !== 'prompt');
+  const { text } = await brief(look, await openSession(look, { id, source, profile, profiles, agent }), keep);
+  return event.kind === 'start' || event.kind === 'prompt' ? { context: text || undefined } : {};
+}
+
+async function end(store: Store, session: OwnSession | undefined, { event, repo }: Hook): Promise<Reply> {
+  if (session && !isOpen(session) && !session.closedAs) return {};
+  if (isOpen(session) && event.source === 'clear') {
+    await handOver(store, session.id);
+    return {};
+  }
+  if (isOpen(session)) await markEnding(store, session);
+  const home = homeOf(store, session, repo);
+  const inspect = async (): Promise<(() => Promise<unknown>) | undefined> => {
+    const [look] = await Promise.all([lookAt(store, home), isOpen(session) && judgeLeaving(store, session)]);
+    if (look.config.bare) return async () => {};
+    const found = await surveyNow(look);
+    return () => record(look, found).then(() => publishAfterEnd(look));
+  };
+  const write = await withDeadline(inspect(), Math.max(END_BUDGET - (Date.now() - processStart()), 0), () => undefined);
+  if (write) await write();
+  else startWorker(['worker', 'end'], home.root);
+  return {};
+}
+
+/** The debt that the start could not deliver: it is still running, was killed, or the agent dropped its reply. */
+async function catchUp(store: Store, session: OwnSession, { event, repo }: Hook): Promise<string | undefined> {
+  if (!session.briefed) {
+    const look = await lookAt(store, homeOf(store, session, repo));
+    const { text } = await brief(look, { session, presences: await currentPresences(store) });
+    if (text) return text;
+  } else if (!session.pending) return undefined;
+  let pending: string | undefined;
+  await updateSession(store, session.id, (current) => {
+    pending = current.pending;
+    return { ...current, pending: undefined };
+  });
+  return event.prompt?.includes(BRIEFING_HEADER) || (pending && event.prompt?.includes(pending)) ? undefined : pending;
+}
+
+async function duringSession(store: Store, known: OwnSession | undefined, hook: Hook): Promise<Reply> {
+  const { event, profile } = hook;
+  if (event.subagent) {
+    if (known) beat(store, event.id);
+    else if (event.anonymous) skipEverything(store, event.id, profile.name);
+    return {};
+  }
+  // A session that the gate missed, or gave up on, shows itself here. A late event after a real end does not.
+  const revives = event.kind === 'prompt' || (known ? known.closedAs !== undefined : !event.anonymous);
+  const opened = !isOpen(known) && revives ? await start(store, known, hook) : {};
+  const session = isOpen(known) ? known : getOwn(store, 'session', event.id);
+  if (!isOpen(session)) return opened;
+
+  const reply = await takeTurn(store, session, event);
+  if (event.kind === 'prompt') return { context: opened.context ?? (await catchUp(store, session, hook)) };
+  if (event.kind === 'result') return { context: await serveRequests(store, session, event) };
+  return event.kind === 'tool' ? { approve: isBareGateCommand(event.command ?? '') } : reply;
+}
+
+/** Everything that a hook does. It may throw: the caller logs that and lets the agent carry on. */
+export async function onEvent(hook: Hook): Promise<Reply> {
+  const { event, repo } = hook;
+  try {
+    const store = await openStore(repo, 'hook');
+    const known = getOwn(store, 'session', event.id);
+    if (event.kind !== 'start' && event.kind !== 'end') return await duringSession(store, known, hook);
+    if (event.subagent) return {};
+    return await (event.kind === 'start' ? start : end)(store, known, hook);
+  } catch (error) {
+    if (event.kind !== 'start') throw error;
+    logError(repo.commonDir, 'start', error);
+    return { context: (await startUnrecorded(repo)) || undefined };
+  }
+}

@@ -1,0 +1,55 @@
+import { randomId } from '../host/hash.ts';
+import { MINUTE } from '../host/units.ts';
+import type { OwnSession } from '../ledger/own.ts';
+import type { Claim } from './claims.ts';
+import { MANUAL } from './whose.ts';
+
+// In a sandbox that cannot write to .git, `declare` and `end` print a line, and the post-tool hook does the work.
+
+export const REQUEST_PREFIX = 'git-gate-request:';
+const VALID_FOR = 10 * MINUTE;
+
+export interface Request {
+  id: string;
+  at: number;
+  secret: string;
+  /** Absent for `end`. */
+  claim?: Claim;
+}
+
+/** A run with no hooks and a session started by hand have nobody to serve a request. */
+export function hasHooks({ id, run, agent }: OwnSession): boolean {
+  return id !== run && agent !== MANUAL;
+}
+
+export function requestText({ secret }: OwnSession, claim?: Claim): string {
+  const request: Request = { id: randomId(), at: Date.now(), secret, claim };
+  return [
+    REQUEST_PREFIX + Buffer.from(JSON.stringify(request)).toString('base64url'),
+    "The gate cannot do this from a sandbox, so its hook reads the line above from this command's output and answers next.",
+  ].join('\n');
+}
+
+/** Whether a shell command runs the gate's `verb`, as `git gate`, `git-gate` or by its path. */
+export function runsGate(command: string, verb: 'declare' | 'end'): boolean {
+  return new RegExp(`[\\s/-]gate['"]?\\s+${verb}\\b`).test(command);
+}
+
+/**
+ * The requests in a command's output that are this session's, fresh, not yet served, and from a command that ran the
+ * gate. So the same line in a file that the agent reads, or in another session, asks for nothing.
+ */
+export function requestsIn(session: OwnSession, command: string, output: string): Request[] {
+  const lines = [...output.matchAll(new RegExp(`${REQUEST_PREFIX}([\\w-]+)`, 'g'))];
+  return lines.flatMap(([, encoded = '']) => {
+    try {
+      const request = JSON.parse(Buffer.from(encoded, 'base64url').toString()) as Request;
+      const isOurs = request.secret === session.secret && !session.served?.includes(request.id);
+      return isOurs && Date.now() - request.at < VALID_FOR && runsGate(command, request.claim ? 'declare' : 'end')
+        ? [request]
+        : [];
+    } catch {
+      return [];
+    }
+  });
+}

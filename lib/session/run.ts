@@ -1,0 +1,58 @@
+import { sessionLiveness } from '../checks/presence.ts';
+import { randomId } from '../host/hash.ts';
+import { refOf } from '../host/liveness.ts';
+import { findProcess } from '../host/processes.ts';
+import type { OwnSession } from '../ledger/own.ts';
+import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
+import { checkUp, judgeLeaving, markEnding, publishAfterEnd } from './end.ts';
+import type { AgentProfile } from './event.ts';
+import type { Look } from './look.ts';
+import { openSession } from './open.ts';
+import { updateSession } from './save.ts';
+import type { Report } from './settle.ts';
+import { brief, type Started } from './start.ts';
+import { ownEnvironment, RUN_VARIABLE, sessionTags } from './whose.ts';
+
+// A run is a governed session of its own until the agent's hooks open one, which then takes its place on the board.
+
+export interface RunOutcome {
+  report: Report;
+  /** The run's own session, if no hook ever fired. */
+  unhooked?: OwnSession;
+}
+
+/** `agent` is a known agent's name. Any other command's name stays out of the ledger. */
+export async function beginRun(look: Look, profiles: AgentProfile[], agent = 'other'): Promise<Started> {
+  const id = `run-${randomId()}`;
+  const opened = await openSession(look, {
+    id,
+    source: 'startup',
+    profile: { name: agent, sessionVariable: RUN_VARIABLE, cues: { attention: [] } },
+    profiles,
+    agent: await findProcess(process.pid),
+    overrides: { governed: true, run: id, inherited: sessionTags(ownEnvironment(), profiles) },
+  });
+  return brief(look, opened);
+}
+
+/** The session lives as long as the agent does, even if the wrapper is killed. */
+export async function followChild(store: Store, id: string, pid: number): Promise<void> {
+  const child = await findProcess(pid);
+  if (child) await updateSession(store, id, (session) => ({ ...session, process: refOf(child) }));
+}
+
+/** Ends the run, and any session of it whose end hook did not fire. */
+export async function endRun(look: Look, id: string, launched: boolean): Promise<RunOutcome> {
+  const { store } = look;
+  if (!launched) await updateSession(store, id, (session) => ({ ...session, unlisted: true, governed: false }));
+  for (const session of currentSessions(store).filter(({ run, ended }) => run === id && ended === undefined)) {
+    // An agent that moved itself to the background is still at work.
+    if (session.id !== id && (await sessionLiveness(session)) === 'live') continue;
+    await markEnding(store, session);
+    if (session.id === id) await judgeLeaving(store, session);
+  }
+  const report = await checkUp(look);
+  publishAfterEnd(look);
+  const own = getOwn(store, 'session', id);
+  return { report, unhooked: own?.unlisted ? undefined : own };
+}

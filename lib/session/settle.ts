@@ -1,0 +1,113 @@
+import type { Presence } from '../checks/presence.ts';
+import type { Acks } from '../ledger/acks.ts';
+import { lastSeen } from '../ledger/heartbeat.ts';
+import type { OwnMarker, OwnSession } from '../ledger/own.ts';
+import { isRetentionDue, retire } from '../ledger/retention.ts';
+import { currentSessions, getOwn, markersWithFindings, type Store } from '../ledger/store.ts';
+import { transact } from '../ledger/transaction.ts';
+import { leave } from './gates.ts';
+import type { Look } from './look.ts';
+import { nextMarker } from './markers.ts';
+import { saveSession } from './save.ts';
+import type { Inspection, Survey } from './survey.ts';
+import { tidy } from './tidy.ts';
+
+/** The clone's debt after a survey. */
+export interface Report {
+  here: OwnMarker;
+  /** The clone's other markers that have findings, acked or not. */
+  elsewhere: OwnMarker[];
+  acks: Acks;
+}
+
+function markerFor(look: Look, survey: Survey, acks: Acks, inspection: Inspection, closed: OwnSession[]): OwnMarker {
+  const { store } = look;
+  const isHere = ({ place, unlisted }: OwnSession): boolean => place.id === inspection.place.id && !unlisted;
+  const ended = closed
+    .filter(isHere)
+    .sort((a, b) => a.openedAt - b.openedAt)
+    .at(-1);
+  return nextMarker({
+    inspection,
+    previous: getOwn(store, 'marker', inspection.place.id),
+    carried: inspection.findings.some(({ machineWide }) => machineWide)
+      ? markersWithFindings(store).flatMap(({ findings }) => findings.filter(({ machineWide }) => machineWide))
+      : [],
+    acks,
+    checkedAt: survey.startedAt,
+    user: look.config.user,
+    ended,
+    author: ended ?? [survey.viewer ?? []].flat().find((viewer) => viewer.briefed && isHere(viewer)),
+    hasOpenSession: currentSessions(store).some(
+      ({ id, place, ended }) =>
+        place.id === inspection.place.id && ended === undefined && !closed.some((session) => session.id === id),
+    ),
+  });
+}
+
+/** The session as it stands now, closed, unless it was reopened while the suite ran. */
+function close(store: Store, survey: Survey, { session: surveyed, liveness }: Presence): OwnSession[] {
+  const session = getOwn(store, 'session', surveyed.id);
+  if (session?.openedAt !== surveyed.openedAt) return [];
+  const lingering = survey.leftovers?.some((left) => left.session.id === session.id && left.tie !== 'shared') ?? true;
+  if (session.ended !== undefined) return [{ ...session, lingering }];
+  const inspection = [survey.here, ...survey.elsewhere].find(({ place }) => place.id === session.place.id);
+  return [
+    {
+      ...leave(session, Date.now()),
+      // A declared session stays pinned to what it declared.
+      ...(session.ending && !session.declaration?.commit && inspection?.position),
+      ended: session.ending ? Date.now() : lastSeen(store, session) || Date.now(),
+      closedAs: session.ending ? undefined : liveness === 'gone' ? 'gone' : 'silent',
+      ending: undefined,
+      pending: undefined,
+      lingering,
+    },
+  ];
+}
+
+/** The report that `settle` would give, for a caller that must not or cannot write. */
+export function preview(look: Look, survey: Survey, acks: Acks): Report {
+  const { store } = look;
+  const fresh = survey.elsewhere.map((inspection) => markerFor(look, survey, acks, inspection, []));
+  const seen = new Set([look.place, ...survey.removed, ...fresh].map(({ id }) => id));
+  const elsewhere = [...fresh, ...markersWithFindings(store).filter(({ id }) => !seen.has(id))];
+  return {
+    here: markerFor(look, survey, acks, survey.here, []),
+    elsewhere: elsewhere.filter(({ findings }) => findings.length > 0),
+    acks,
+  };
+}
+
+/** Writes what a survey found: the markers first, so that a session is never closed with its debt unrecorded. */
+export function settle(look: Look, survey: Survey, acks: Acks): Promise<Report> {
+  const { store } = look;
+  return transact(store, (transaction) => {
+    const finished = survey.presences.filter((presence) => presence.finished);
+    const sessions = finished.flatMap((presence) => close(store, survey, presence));
+    const closed = sessions.filter(({ id }) => getOwn(store, 'session', id)?.ended === undefined);
+    const here = markerFor(look, survey, acks, survey.here, closed);
+
+    const written = [
+      here,
+      ...survey.elsewhere.map((inspection) => markerFor(look, survey, acks, inspection, closed)),
+    ].filter(({ id }) => {
+      // A suite that started later and finished first knows better, unless this one accounts for a session's end.
+      const checkedAt = getOwn(store, 'marker', id)?.checkedAt ?? 0;
+      return checkedAt <= survey.startedAt || checkedAt > Date.now() || closed.some(({ place }) => place.id === id);
+    });
+    for (const marker of written) transaction.put(marker);
+    for (const marker of markersWithFindings(store)) {
+      const findings = marker.findings.filter(
+        ({ check, machineWide }) => !(machineWide && survey.machineWide.has(check)),
+      );
+      if (survey.removed.some(({ id }) => id === marker.id)) retire(transaction, marker);
+      else if (written.includes(here) && marker.id !== here.id && findings.length < marker.findings.length) {
+        transaction.put({ ...marker, findings });
+      }
+    }
+    for (const session of sessions) saveSession(transaction, session);
+    if (isRetentionDue(store)) tidy(transaction);
+    return { here, elsewhere: markersWithFindings(store).filter(({ id }) => id !== here.id), acks };
+  });
+}

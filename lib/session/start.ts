@@ -1,0 +1,115 @@
+import { currentPresences, type Presence } from '../checks/presence.ts';
+import type { Repo } from '../git/repo.ts';
+import { isReadOnly } from '../host/errors.ts';
+import { tellOnce } from '../host/told.ts';
+import { DAY } from '../host/units.ts';
+import { type Acks, unacked } from '../ledger/acks.ts';
+import type { OwnFinding, OwnMarker, OwnSession } from '../ledger/own.ts';
+import { RETENTION } from '../ledger/retention.ts';
+import { currentSessions, getOwn, markersWithFindings, openStore, unshelve } from '../ledger/store.ts';
+import { forgetWritten } from '../ledger/written.ts';
+import { type Briefing, briefingText } from './briefing-text.ts';
+import { type Look, lookAt, readTeamDebt, type TeamDebt } from './look.ts';
+import type { Opened } from './open.ts';
+import { updateSession } from './save.ts';
+import { preview, type Report, settle } from './settle.ts';
+import { survey } from './survey.ts';
+
+const GREEN_FOR = 7 * DAY;
+
+export interface Started {
+  session: OwnSession;
+  briefing: Briefing;
+  /** Empty when there is nothing to say. */
+  text: string;
+}
+
+function isGreen({ store, place }: Look, { presences, died }: Opened, acks: Acks): boolean {
+  const marker = getOwn(store, 'marker', place.id);
+  if (!marker || marker.stale || marker.findings.length > 0 || Math.abs(Date.now() - marker.checkedAt) > GREEN_FOR)
+    return false;
+  if (died || presences.some(({ liveness }) => liveness !== 'live')) return false;
+  return markersWithFindings(store).every(({ findings }) => unacked(findings, acks).length === 0);
+}
+
+/** Processes are shown to every worktree too, and two sessions should not race to clear the same thing. */
+function assignmentOf({ check, since, machineWide }: OwnFinding): string[] {
+  return machineWide || check === 'processes' ? [`${check} ${since}`] : [];
+}
+
+function compose({ refs }: Look, report: Report | undefined, team: TeamDebt, taken: Set<string>): Briefing {
+  const owed = <M extends { findings: { stamp: string }[] }>(markers: M[]): M[] =>
+    markers
+      .map((marker) => ({ ...marker, findings: unacked(marker.findings, team.acks) }))
+      .filter(({ findings }) => findings.length > 0);
+  const untaken = (marker: OwnMarker): OwnMarker => ({
+    ...marker,
+    findings: marker.findings.filter((finding) => !assignmentOf(finding).some((key) => taken.has(key))),
+  });
+  const foreign = owed(team.markers.filter(({ at }) => Date.now() - at < RETENTION)).sort((a, b) => b.at - a.at);
+  const onBranch = foreign.filter(({ branch }) => branch !== undefined && branch === refs.branch);
+  return {
+    here: owed(report ? [untaken(report.here)] : [])[0],
+    elsewhere: owed(report?.elsewhere.map(untaken) ?? []).sort((a, b) => b.checkedAt - a.checkedAt),
+    onBranch,
+    others: foreign.filter(({ branch }) => branch === undefined || branch !== refs.branch),
+  };
+}
+
+function withoutOldNews({ store }: Look, briefing: Briefing): Briefing {
+  const episodes = briefing.others.flatMap(({ id, findings }) => findings.map(({ since }) => `${id} ${since}`));
+  return tellOnce(store.commonDir, 'others-debt', episodes) ? briefing : { ...briefing, others: [] };
+}
+
+function takenByOthers({ store }: Look, presences: Presence[], id: string): Set<string> {
+  const gone = new Set(presences.filter(({ present }) => !present).map(({ session }) => session.id));
+  // Read again under the lock: a session that started alongside this one may have taken some just now.
+  return new Set(
+    currentSessions(store).flatMap(
+      (other) => (other.id !== id && other.ended === undefined && !gone.has(other.id) && other.assigned) || [],
+    ),
+  );
+}
+
+/**
+ * Runs the suite if anything calls for it, and puts the debt to the session. Of two hooks that race here, one
+ * speaks. `keep` holds the text back for the first prompt as well.
+ */
+export async function brief(look: Look, opened: Opened, keep = false): Promise<Started> {
+  const { session, presences, died } = opened;
+  const team = await readTeamDebt(look);
+  const report = isGreen(look, opened, team.acks)
+    ? undefined
+    : await settle(look, await survey(look, presences, session, died && [died]), team.acks);
+
+  let briefing: Briefing = { elsewhere: [], onBranch: [], others: [] };
+  let text = '';
+  const briefed = await updateSession(look.store, session.id, (current) => {
+    if (current.briefed && !session.briefed) return current;
+    briefing = compose(look, report, team, report ? takenByOthers(look, presences, session.id) : new Set());
+    // A run tells the person. What is said once, or to one session, is kept for its agent.
+    const isRun = session.id === session.run;
+    briefing = isRun ? { ...briefing, others: [] } : withoutOldNews(look, briefing);
+    text = briefingText(briefing);
+    const assigned = [briefing.here ?? [], briefing.elsewhere]
+      .flat()
+      .flatMap(({ findings }) => findings.flatMap(assignmentOf));
+    return { ...current, briefed: true, pending: (keep && text) || undefined, assigned: isRun ? [] : assigned };
+  });
+  return { session: briefed, briefing, text };
+}
+
+/** With a full or read-only disk the session goes unrecorded, but the debt is still told. */
+export async function startUnrecorded(repo: Repo): Promise<string> {
+  const look = await lookAt(await openStore(repo, 'read'), repo);
+  const team = await readTeamDebt(look);
+  const report = preview(look, await survey(look, await currentPresences(look.store)), team.acks);
+  try {
+    // What this session leaves must not hide under a green marker. Removing files takes no space.
+    forgetWritten(look.store);
+    unshelve(look.store, 'marker', look.place.id);
+  } catch (error) {
+    if (!isReadOnly(error)) throw error;
+  }
+  return briefingText({ ...compose(look, report, team, new Set()), others: [] });
+}

@@ -1,0 +1,63 @@
+import { isWithin } from '../host/files.ts';
+import { cliCommand, processStart } from '../host/self.ts';
+import { shellWord } from '../host/text.ts';
+import { tellOnce } from '../host/told.ts';
+import { beat } from '../ledger/heartbeat.ts';
+import type { OwnSession } from '../ledger/own.ts';
+import type { Store } from '../ledger/store.ts';
+import type { Reply, SessionEvent } from './event.ts';
+import { type Gathered, gatherFacts } from './facts.ts';
+import { afterSkipped, type GateEvent, type Step, step } from './gates.ts';
+import { nudge } from './nudge.ts';
+import { runsGate } from './request-line.ts';
+import { updateSession } from './save.ts';
+import { BLOCK_PREFIX, blockText, SESSION_TOPICS } from './stop-texts.ts';
+
+function gateEvent({ kind, prompt = '', asksUser = false, command = '', fingerprint = '' }: SessionEvent): GateEvent {
+  if (kind === 'prompt') return { kind, echo: prompt.includes(BLOCK_PREFIX) };
+  if (kind === 'tool') return { kind, asksUser, declares: runsGate(command, 'declare') };
+  if (kind === 'result') return { kind, asksUser };
+  if (kind === 'stop') return { kind, fingerprint, firedAt: processStart(), now: Date.now() };
+  return { kind: kind === 'error' ? 'error' : 'interrupt' };
+}
+
+function declareCommand({ id, place }: OwnSession, { cwd }: SessionEvent): string {
+  const wandered = cwd !== undefined && !isWithin(cwd, place.root);
+  return `${cliCommand()} declare --session ${id}${wandered ? ` -C ${shellWord(place.root)}` : ''}`;
+}
+
+/** Puts one event of a turn through the gates and saves the result. If that fails it throws, and nothing is blocked. */
+export async function takeTurn(store: Store, session: OwnSession, event: SessionEvent): Promise<Reply> {
+  const skipped = beat(store, session.id);
+  const hasTasks = event.hasTasks ?? false;
+  const needsFacts = step(afterSkipped(session, skipped), gateEvent(event)) === 'needs facts';
+  const facts: Gathered | undefined = needsFacts
+    ? await gatherFacts(store, session, session.declaration, hasTasks)
+    : undefined;
+
+  let block: Step['block'];
+  let advice: string | undefined;
+  const saved = await updateSession(store, session.id, (stored) => {
+    const current = afterSkipped(stored, skipped);
+    // Facts gathered for one claim say nothing of another that has replaced it since.
+    const result = step(
+      current,
+      gateEvent(event),
+      stored.declaration?.at === session.declaration?.at ? facts : undefined,
+    );
+    if (result === 'needs facts') return current;
+    block = result.block;
+    const next: OwnSession = { ...current, ...result.record, ...facts?.found?.position };
+    if (event.kind !== 'stop') return next.declaration ? next : { ...next, advice: undefined };
+    advice = current.advice;
+    return { ...next, hasTasks, advice: undefined };
+  });
+
+  if (block) {
+    const teach = tellOnce(store.commonDir, SESSION_TOPICS.teaching(session.id));
+    return {
+      block: blockText(declareCommand(saved, event), block === 'commit' ? saved.declaration : undefined, teach),
+    };
+  }
+  return { advice: advice ?? (facts && (await nudge(facts, saved.declaration))) };
+}
