@@ -1,0 +1,22 @@
+import type { AgentProfile, EventKind, Reply, SessionEvent } from '../session/event.ts';
+
+export type Payload = Record<string, unknown>;
+
+/** Everything that is particular to one agent. */
+export interface Adapter extends AgentProfile {
+  title: string;
+  /** The executables that launch it. */
+  commands: string[];
+  /** Its hook events, in its own spelling. Any other event is ignored. */
+  events: Record<string, EventKind>;
+  /** The variable in which its hooks find the directory that it was launched in, if their own may be another. */
+  launchVariable?: string;
+  /** Whether a payload that came through another agent's hook file is really this one's. */
+  recognises?(payload: Payload): boolean;
+  /** Throws if the payload is not one of this agent's. */
+  read(kind: EventKind, event: string, payload: Payload): SessionEvent;
+  /** The one JSON object for stdout, or nothing. A block is the same for all agents and does not come here. */
+  reply(kind: EventKind, event: string, reply: Reply): object | undefined;
+  /** Whether `hook` also gives a block as stderr and exit code 2. */
+  blocksByExitCode?: boolean;
+}

@@ -1,0 +1,80 @@
+import { findRepo, type Repo } from '../git/repo.ts';
+import { logError } from '../host/error-log.ts';
+import { formatSize } from '../host/units.ts';
+import { getOwn, openStore } from '../ledger/store.ts';
+import type { SessionEvent } from '../session/event.ts';
+import { onEvent } from '../session/on-event.ts';
+import type { Adapter, Payload } from './adapter.ts';
+import { markFired } from './fired.ts';
+import { ADAPTERS } from './list.ts';
+
+export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
+/** The launcher passes on the directory in which it found the repository. */
+const LAUNCHED_IN = 'GIT_GATE_LAUNCHED_IN';
+
+export interface HookOutput {
+  stdout?: object;
+  /** A block, for an agent that also takes it as stderr and exit code 2. */
+  stderr?: string;
+}
+
+function parsePayload(input: Buffer): Payload {
+  if (input.length > MAX_PAYLOAD_BYTES)
+    throw new Error(`the payload is over the limit of ${formatSize(MAX_PAYLOAD_BYTES)}`);
+  let payload: unknown;
+  try {
+    // `trim` also removes byte-order marks.
+    payload = JSON.parse(input.toString().trim());
+  } catch {
+    // The parser's own message quotes the payload, which is the user's prompt or a tool's output.
+    throw new Error('the payload is not JSON');
+  }
+  if (typeof payload !== 'object' || payload === null) throw new Error('the payload is not a JSON object');
+  return payload as Payload;
+}
+
+function launchDirectory({ launchVariable = '' }: Adapter): string | undefined {
+  return process.env[LAUNCHED_IN] || process.env[launchVariable];
+}
+
+/**
+ * The worktree that a hook is about. The payload's directory follows the agent's `cd`, so it counts only at a start,
+ * and only within the clone that the agent was launched in or that already knows the session.
+ */
+async function repoFor(adapter: Adapter, event: SessionEvent): Promise<Repo | undefined> {
+  const launch = launchDirectory(adapter);
+  const [launched, current] = [launch, event.cwd ?? '.'].map((directory) =>
+    directory ? findRepo(directory) : undefined,
+  );
+  if (!launched) return current ?? (event.kind === 'start' ? undefined : findRepo('.'));
+  if (!current) return launched;
+  if (current.commonDir === launched.commonDir) return event.kind === 'start' ? current : launched;
+  return getOwn(await openStore(current, 'read'), 'session', event.id) ? current : launched;
+}
+
+/** One hook call. Whatever goes wrong is logged, and the agent hears nothing of it. */
+export async function handleHook(called: Adapter, eventName: string, input: Buffer): Promise<HookOutput> {
+  let repo: Repo | undefined;
+  try {
+    const payload = parsePayload(input);
+    // Some agents run Claude Code's hook file too.
+    const adapter = ADAPTERS.find((candidate) => candidate.recognises?.(payload)) ?? called;
+    const kind = Object.hasOwn(called.events, eventName) ? called.events[eventName] : undefined;
+    if (!kind) return {};
+    const event = adapter.read(kind, eventName, payload);
+    repo = await repoFor(adapter, event);
+    if (!repo) return {};
+    markFired(repo.commonDir, adapter.name, kind);
+
+    const reply = await onEvent({ event, repo, profile: adapter, profiles: ADAPTERS });
+    if (!reply.block) return { stdout: adapter.reply(kind, eventName, reply) };
+    return {
+      stdout: { decision: 'block', reason: reply.block },
+      stderr: adapter.blocksByExitCode ? reply.block : undefined,
+    };
+  } catch (error) {
+    const commonDir = (repo ?? findRepo(launchDirectory(called) ?? '.'))?.commonDir;
+    if (commonDir) logError(commonDir, `${called.name} ${eventName}`, error);
+    return {};
+  }
+}
