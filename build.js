@@ -1,0 +1,69 @@
+// Bundles the CLI into dist/. CommonJS, because Node starts it about 10 ms sooner than an ES module.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = dirname(fileURLToPath(import.meta.url));
+const dist = join(root, 'dist');
+
+// `npm install -g git+URL` runs this without the development dependencies, since its --global reaches the inner install.
+if (!existsSync(join(root, 'node_modules/esbuild'))) {
+  execFileSync('npm', ['ci', '--global=false', '--include=dev', '--ignore-scripts'], { cwd: root, stdio: 'inherit' });
+}
+const { build } = await import('esbuild');
+
+/** Whatever the source loads with `import()` becomes a file of its own, which is read only when it is needed. */
+const chunks = new Map([['git-gate', join(root, 'cli/git-gate.ts')]]);
+const lazyChunks = {
+  name: 'lazy-chunks',
+  setup(bundler) {
+    bundler.onResolve({ filter: /./ }, async ({ kind, path, importer, namespace, resolveDir }) => {
+      if (namespace === 'chunk') return { path, external: true };
+      if (kind !== 'dynamic-import' || path.startsWith('node:') || importer.includes('node_modules')) return undefined;
+      const target = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
+      const name = (path.startsWith('.') ? relative(root, target.path) : path)
+        .replace(/\.ts$/, '')
+        .replace(/\W+/g, '-');
+      chunks.set(`${name}.js`, target.path);
+      return { path: `./${name}.js`, namespace: 'chunk' };
+    });
+    // Imported directly, a chunk would follow Node's rule for CommonJS and lose its default export.
+    bundler.onLoad({ filter: /./, namespace: 'chunk' }, ({ path }) => ({
+      contents: `export * from '${path}'; export { default } from '${path}';`,
+    }));
+  },
+};
+
+const outputs = [];
+for (const [name, entry] of chunks) {
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    outfile: join(dist, name),
+    write: false,
+    bundle: true,
+    minify: true,
+    platform: 'node',
+    target: 'node20.19',
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    loader: { '.sh': 'text' },
+    define: { 'import.meta.url': '"file:///"' },
+    banner: name === 'git-gate' ? { js: '#!/usr/bin/env node' } : {},
+    plugins: [lazyChunks],
+  });
+  outputs.push([name, outputFiles[0].contents]);
+}
+outputs.push(['package.json', '{ "type": "commonjs" }\n']);
+
+// File by file and by renaming, so that a hook which runs during a rebuild finds whole files.
+mkdirSync(dist, { recursive: true });
+for (const [name, contents] of outputs) {
+  const draft = join(dist, `.${name}.${process.pid}`);
+  writeFileSync(draft, contents);
+  if (name === 'git-gate') chmodSync(draft, 0o755);
+  renameSync(draft, join(dist, name));
+}
+for (const name of readdirSync(dist)) {
+  if (!name.startsWith('.') && !outputs.some(([output]) => output === name)) rmSync(join(dist, name));
+}

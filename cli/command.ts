@@ -1,0 +1,39 @@
+import type { ArgumentsCamelCase, Argv } from 'yargs';
+import { type Repo, requireRepo } from '../lib/git/repo.ts';
+import { openStore, type Store } from '../lib/ledger/store.ts';
+import { isWritable } from '../lib/session/by-hand.ts';
+import { type Look, lookAt } from '../lib/session/look.ts';
+
+export interface Command<Args = object> {
+  /** In yargs' notation, such as `show <id>`. */
+  usage: string;
+  /** `false` hides the command. */
+  describe: string | false;
+  options?(yargs: Argv): Argv<Args>;
+  /**
+   * Returns the exit code, 0 if nothing. Typed with no arguments at all, a command that needs none is run without
+   * yargs, so an option's default belongs here and not in `options`.
+   */
+  run(args: ArgumentsCamelCase<Args>): Promise<number | undefined>;
+}
+
+export function command<Args>(definition: Command<Args>): Command {
+  return definition as unknown as Command;
+}
+
+export const jsonOption = { type: 'boolean', describe: 'Print JSON' } as const;
+
+export function currentRepo(): Repo {
+  return requireRepo(process.cwd());
+}
+
+/** `repair` writes where it can, to keep the ledger aligned and its caches warm, and reads where it cannot. */
+export async function lookHere(mode: Store['mode'] | 'repair', repo = currentRepo()): Promise<Look> {
+  const writable = mode !== 'read' && isWritable(repo.commonDir);
+  if (mode === 'write' && !writable) {
+    throw new Error(
+      `${repo.commonDir} is read-only, so nothing can be recorded. \`git gate check\` runs the suite without writing.`,
+    );
+  }
+  return lookAt(await openStore(repo, !writable ? 'read' : mode === 'repair' ? 'hook' : mode), repo);
+}

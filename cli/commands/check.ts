@@ -1,0 +1,21 @@
+import { viewerOf } from '../../lib/session/by-hand.ts';
+import { checkUp } from '../../lib/session/end.ts';
+import { requireWorktree } from '../../lib/session/look.ts';
+import { hasDebt, reportText } from '../../lib/session/report-text.ts';
+import { command, jsonOption, lookHere } from '../command.ts';
+import { print, printJson } from '../output.ts';
+import { reportJson } from '../report-json.ts';
+
+export const check = command({
+  usage: 'check',
+  describe: 'Run the suite and write nothing; exit 1 on debt',
+  options: (yargs) => yargs.option('json', jsonOption),
+  async run({ json }) {
+    const look = await lookHere('read');
+    requireWorktree(look);
+    const report = await checkUp(look, await viewerOf(look));
+    if (json) printJson(reportJson(report));
+    else print(reportText(report, 100));
+    return hasDebt(report) ? 1 : 0;
+  },
+});

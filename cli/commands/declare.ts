@@ -1,0 +1,57 @@
+import { ADAPTERS } from '../../lib/agents/list.ts';
+import { requireRepo } from '../../lib/git/repo.ts';
+import { placeOf } from '../../lib/ledger/identity.ts';
+import { isReady } from '../../lib/ledger/own.ts';
+import { PROPOSALS } from '../../lib/ledger/records.ts';
+import { openStore } from '../../lib/ledger/store.ts';
+import { isWritable } from '../../lib/session/by-hand.ts';
+import { declare as declareClaim, makeClaim } from '../../lib/session/declare.ts';
+import { hasHooks, requestText } from '../../lib/session/request-line.ts';
+import { CHOICES, DECLARE_LAST } from '../../lib/session/stop-texts.ts';
+import { declaringSession } from '../../lib/session/whose.ts';
+import { command, jsonOption } from '../command.ts';
+import { print, printJson, warn } from '../output.ts';
+
+export const declare = command({
+  usage: 'declare <choice>',
+  describe: "Say where the session's work stands",
+  options: (yargs) =>
+    yargs
+      .parserConfiguration({ 'nargs-eats-options': true, 'duplicate-arguments-array': false, 'parse-numbers': false })
+      .positional('choice', { choices: PROPOSALS, demandOption: true })
+      .option('message', { alias: 'm', type: 'string', nargs: 1, describe: 'A note; ask and park need one' })
+      .option('session', { type: 'string', nargs: 1, describe: "The session, if it is not the caller's own" })
+      .option('pid', { type: 'number', nargs: 1, describe: 'For park: the job that will wake the session' })
+      .option('C', { type: 'string', nargs: 1, describe: "The session's repository, if you have left it" })
+      .option('json', jsonOption)
+      .epilogue(`The choices:\n${CHOICES}\n\n${DECLARE_LAST}`),
+  async run({ choice, message, session: named, pid, C: directory = '.', json }) {
+    const repo = requireRepo(directory);
+    const writable = isWritable(repo.commonDir);
+    const store = await openStore(repo, writable ? 'write' : 'read');
+    const session = await declaringSession(store, await placeOf(repo, false), named, ADAPTERS);
+    if (!writable && !hasHooks(session))
+      throw new Error(`${repo.commonDir} is read-only, and this session has no hook to record for it.`);
+    const claim = await makeClaim(session, choice, message, pid);
+    const { session: declared, holds, text } = await declareClaim(store, session, claim);
+
+    const request = writable ? undefined : requestText(session, claim);
+    const { id, state, declaration } = declared;
+    if (json)
+      printJson({
+        id,
+        state,
+        proposal: choice,
+        holds,
+        ready: isReady(declared),
+        reason: declaration?.reason,
+        text,
+        request,
+      });
+    else {
+      print(request ?? (holds ? text : ''));
+      if (!holds) warn(`git gate: ${text}`);
+    }
+    return holds ? 0 : 1;
+  },
+});

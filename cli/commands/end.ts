@@ -1,0 +1,33 @@
+import { inSandbox } from '../../lib/host/processes.ts';
+import { openStore } from '../../lib/ledger/store.ts';
+import { endByHand, isWritable } from '../../lib/session/by-hand.ts';
+import { requireWorktree } from '../../lib/session/look.ts';
+import { hasDebt, reportText } from '../../lib/session/report-text.ts';
+import { hasHooks, requestText } from '../../lib/session/request-line.ts';
+import { callingSession } from '../../lib/session/whose.ts';
+import { command, currentRepo, jsonOption, lookHere } from '../command.ts';
+import { print, printJson } from '../output.ts';
+import { reportJson } from '../report-json.ts';
+
+export const end = command({
+  usage: 'end',
+  describe: "Run the suite and record this worktree's marker",
+  options: (yargs) =>
+    yargs.option('strict', { type: 'boolean', describe: 'Exit 1 on debt' }).option('json', jsonOption),
+  async run({ strict, json }) {
+    const repo = currentRepo();
+    const confined = !isWritable(repo.commonDir) || (await inSandbox());
+    const session = confined ? await callingSession(await openStore(repo, 'read')) : undefined;
+    if (session && hasHooks(session)) {
+      if (json) printJson({ state: 'unknown', request: requestText(session) });
+      else print(requestText(session));
+      return strict ? 1 : 0;
+    }
+    const look = await lookHere('write', repo);
+    requireWorktree(look);
+    const report = await endByHand(look);
+    if (json) printJson(reportJson(report));
+    else print(reportText(report, 5));
+    return strict && hasDebt(report) ? 1 : 0;
+  },
+});

@@ -1,0 +1,58 @@
+import { basename } from 'node:path';
+import { ADAPTERS } from '../../lib/agents/list.ts';
+import { worktreeNamed } from '../../lib/git/add-worktree.ts';
+import { logError } from '../../lib/host/error-log.ts';
+import { messageOf } from '../../lib/host/errors.ts';
+import { exitLike, runInForeground } from '../../lib/host/foreground.ts';
+import { requireWorktree } from '../../lib/session/look.ts';
+import { reportText } from '../../lib/session/report-text.ts';
+import { beginRun, endRun, followChild } from '../../lib/session/run.ts';
+import { RUN_VARIABLE } from '../../lib/session/whose.ts';
+import { command, currentRepo, lookHere } from '../command.ts';
+import { warn } from '../output.ts';
+
+export const run = command({
+  usage: 'run',
+  describe: 'Launch an agent as a governed session: run [--worktree NAME] -- CMD…',
+  options: (yargs) =>
+    yargs.option('worktree', {
+      type: 'string',
+      nargs: 1,
+      describe: 'Work in this worktree, made with a branch of that name if need be',
+    }),
+  async run({ worktree, '--': words }) {
+    const [file, ...args] = ((words as string[] | undefined) ?? []).map(String);
+    if (!file) throw new Error('name the command after `--`, as in `git gate run -- claude`.');
+    const repo = worktree === undefined ? currentRepo() : await worktreeNamed(currentRepo(), worktree);
+    const adapter = ADAPTERS.find(({ commands }) => commands.includes(basename(file)));
+    const look = await lookHere('write', repo);
+    requireWorktree(look);
+
+    const { session, text } = await beginRun(look, ADAPTERS, adapter?.name);
+    warn(text);
+    const failed = (error: unknown): void => {
+      logError(repo.commonDir, 'run', error);
+      warn(`git gate: ${messageOf(error)}`);
+    };
+    const ending = await runInForeground(file, args, {
+      cwd: worktree === undefined ? undefined : repo.root,
+      env: { ...process.env, [RUN_VARIABLE]: session.id },
+      onSpawn: (pid) => followChild(look.store, session.id, pid).catch(failed),
+    });
+    if (ending.error) warn(`git gate: ${ending.error}`);
+
+    try {
+      const { report, unhooked } = await endRun(await lookHere('write', repo), session.id, !ending.error);
+      warn(reportText(report, 5));
+      if (unhooked && adapter && !ending.error)
+        warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
+      if (unhooked?.declaration?.automatic)
+        warn(
+          `git gate: recorded as ${unhooked.state}: ${unhooked.declaration.reason ?? 'committed, with no declaration'}.`,
+        );
+    } catch (error) {
+      failed(error);
+    }
+    return exitLike(ending);
+  },
+});

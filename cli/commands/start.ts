@@ -1,0 +1,30 @@
+import { ADAPTERS } from '../../lib/agents/list.ts';
+import { isWritable, startByHand } from '../../lib/session/by-hand.ts';
+import { requireWorktree } from '../../lib/session/look.ts';
+import { startUnrecorded } from '../../lib/session/start.ts';
+import { command, currentRepo, jsonOption, lookHere } from '../command.ts';
+import { print, printJson, warn } from '../output.ts';
+import { findingJson } from '../report-json.ts';
+
+export const start = command({
+  usage: 'start',
+  describe: 'Open a session and print the debt that it inherits',
+  options: (yargs) => yargs.option('json', jsonOption),
+  async run({ json }) {
+    const repo = currentRepo();
+    if (!isWritable(repo.commonDir)) {
+      warn(`git gate: ${repo.commonDir} is read-only, so this session is not recorded.`);
+      const text = await startUnrecorded(repo);
+      if (json) printJson({ session: null, text });
+      else print(text);
+      return 0;
+    }
+    const look = await lookHere('write', repo);
+    requireWorktree(look);
+    const { session, briefing, text } = await startByHand(look, ADAPTERS);
+    const findings = briefing.here?.findings.map((finding) => findingJson(finding)) ?? [];
+    if (json) printJson({ session: session.id, state: findings.length > 0 ? 'debt' : 'ok', findings, text });
+    else print(text);
+    return 0;
+  },
+});

@@ -1,0 +1,61 @@
+import type { ArgumentsCamelCase, Argv } from 'yargs';
+import { codeOf, messageOf } from '../lib/host/errors.ts';
+import { plainLines } from '../lib/host/text.ts';
+import packageJson from '../package.json' with { type: 'json' };
+import type { Command } from './command.ts';
+import { COMMANDS } from './commands/list.ts';
+import { warn } from './output.ts';
+
+async function parse(args: string[]): Promise<number | undefined> {
+  const { default: yargs } = await import('yargs/yargs');
+  let chosen: (() => Promise<number | undefined>) | undefined;
+  const parser = yargs(args)
+    .scriptName('git gate')
+    .usage('Makes coding-agent sessions answer for what they leave behind.\n\nUsage: $0 <command> [options]')
+    .detectLocale(false)
+    .version(packageJson.version)
+    .alias('h', 'help')
+    .parserConfiguration({
+      'populate--': true,
+      'parse-positional-numbers': false,
+      'parse-numbers': false,
+      'dot-notation': false,
+      'duplicate-arguments-array': false,
+    })
+    .strict()
+    .recommendCommands()
+    .exitProcess(false)
+    .wrap(Math.min(process.stdout.columns || 100, 120))
+    .fail((message, error) => {
+      const topic = COMMANDS.some((command) => nameOf(command) === args[0]) ? ` ${args[0]}` : '';
+      throw new Error(`${message ?? messageOf(error)}\nSee \`git gate help${topic}\`.`);
+    });
+  for (const { usage, describe, options = (builder: Argv): Argv => builder, run } of COMMANDS) {
+    parser.command(usage, describe as string, options, (parsed) => {
+      chosen = () => run(parsed);
+    });
+  }
+  await parser.parseAsync();
+  return chosen?.();
+}
+
+const nameOf = ({ usage }: Command): string | undefined => usage.split(' ')[0];
+
+function main(args: string[]): Promise<number | undefined> {
+  // `git gate --help` never gets here: git turns it into a request for a manual page.
+  if (args.length === 0 || args[0] === 'help') return parse([...args.slice(1, 2), '--help']);
+  const bare =
+    args.length === 1 && COMMANDS.find((command) => nameOf(command) === args[0] && !command.usage.includes('<'));
+  // With nothing to parse, yargs would only add its 25 ms.
+  return bare ? bare.run({ _: args, $0: 'git gate' } as ArgumentsCamelCase) : parse(args);
+}
+
+process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
+
+main(process.argv.slice(2))
+  .catch((error) => {
+    warn(`git gate: ${plainLines(messageOf(error)).join('\n')}`);
+    return 1;
+  })
+  // A check that ran past its deadline must not keep the command alive, but the output must drain first.
+  .then((code = 0) => process.stdout.write('', () => process.stderr.write('', () => process.exit(code))));
