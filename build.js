@@ -47,7 +47,8 @@ for (const [name, entry] of chunks) {
     target: 'node20.19',
     format: 'cjs',
     supported: { 'dynamic-import': false },
-    loader: { '.sh': 'text' },
+    // The scripts in .githooks have no extension.
+    loader: { '.sh': 'text', '': 'text' },
     define: { 'import.meta.url': '"file:///"' },
     banner: name === 'git-gate' ? { js: '#!/usr/bin/env node' } : {},
     plugins: [lazyChunks],
