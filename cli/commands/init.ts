@@ -1,9 +1,32 @@
-import { command } from '../command.ts';
+import { ADAPTERS } from '../../lib/agents/list.ts';
+import { command, currentRepo } from '../command.ts';
+import { carryOut, dryRunOption, printTodo } from '../plan-output.ts';
 
 export const init = command({
   usage: 'init',
   describe: 'Wire agent hooks, git hooks and the fetch refspec',
-  async run() {
-    throw new Error('init is not built yet.');
+  options: (yargs) =>
+    yargs.options({
+      agent: {
+        type: 'string',
+        requiresArg: true,
+        describe: `Any of ${ADAPTERS.map(({ name }) => name).join(',')}. Default: those found here`,
+      },
+      govern: { type: 'boolean', describe: 'Put every session in this clone under the stop gate' },
+      shared: { type: 'boolean', describe: 'Write hook files to commit, for the whole team' },
+      user: { type: 'boolean', describe: 'Write to your own settings. They act only in repositories that ran init' },
+      'dry-run': dryRunOption,
+    }),
+  async run({ agent, govern = false, shared, user, dryRun = false }) {
+    if (shared && user) throw new Error('choose one of --shared and --user.');
+    const { planInit } = await import('../../lib/install/init.ts');
+    const plan = await planInit(currentRepo(), {
+      names: agent === undefined ? undefined : (agent.match(/[^\s,]+/g) ?? [agent]),
+      scope: shared ? 'shared' : user ? 'user' : 'local',
+      govern,
+    });
+    await carryOut(plan.steps, dryRun);
+    printTodo([...plan.todo, ...plan.obstacles()]);
+    return plan.incomplete ? 1 : 0;
   },
 });

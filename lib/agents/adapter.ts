@@ -1,4 +1,5 @@
 import type { AgentProfile, EventKind, Reply, SessionEvent } from '../session/event.ts';
+import type { Setup } from './setup.ts';
 
 export type Payload = Record<string, unknown>;
 
@@ -19,4 +20,8 @@ export interface Adapter extends AgentProfile {
   reply(kind: EventKind, event: string, reply: Reply): object | undefined;
   /** Whether `hook` also gives a block as stderr and exit code 2. */
   blocksByExitCode?: boolean;
+  /** Whether it runs hooks in the user's own shell, which may not be a POSIX one. */
+  usesOwnShell?: boolean;
+  /** The adapter's file imports itself for this, so that the build leaves `setup` out of the hook's bundle. */
+  load(): Promise<{ setup: Setup }>;
 }

@@ -1,9 +1,9 @@
+import { join } from 'node:path';
 import type { Adapter } from './adapter.ts';
-import { contextReply, field, readCommon } from './payload.ts';
+import { contextReply, field, list, readCommon } from './payload.ts';
+import { fileThatSets, homeDirectory, hookGroup, hooklessFlags, obstacleIf, type Setup } from './setup.ts';
 
 const ASK_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
-
-const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 export const claude: Adapter = {
   name: 'claude',
@@ -30,6 +30,7 @@ export const claude: Adapter = {
     task: '"status":"running"',
   },
   blocksByExitCode: true,
+  load: () => import('./claude.ts'),
 
   read: (kind, _event, payload) => ({
     ...readCommon(kind, payload, ASK_TOOLS),
@@ -47,4 +48,25 @@ export const claude: Adapter = {
     // At a stop, additionalContext would force another turn.
     return reply.advice ? { systemMessage: reply.advice } : contextReply(event, reply);
   },
+};
+
+export const setup: Setup = {
+  home: () => homeDirectory('CLAUDE_CONFIG_DIR', '.claude'),
+  files: { local: '.claude/settings.local.json', shared: '.claude/settings.json', user: 'settings.json' },
+  fromMain: { local: 'instead' },
+  topOnly: ['shared'],
+  signs: ['.claude', 'CLAUDE.md'],
+  format: {
+    hook: (command, seconds) => hookGroup(command, seconds),
+    allow: (gate) => [`Bash(${gate} declare *)`, `Bash(${gate} end)`],
+  },
+
+  obstacles(site) {
+    const { user, shared, local } = setup.files;
+    const paths = [join(setup.home(), user), join(site.root, shared), join(site.main, local)];
+    const off = fileThatSets(site, paths, ['disableAllHooks'], true);
+    return obstacleIf(off, 'all hooks are turned off', `Remove disableAllHooks from ${off}.`);
+  },
+
+  launch: (args) => hooklessFlags(args, ['--bare', '--safe-mode']),
 };

@@ -10,6 +10,8 @@ const SOURCES: Source[] = ['startup', 'resume', 'clear', 'compact', 'fork'];
 /** Only the session id is required. A field of another type than expected counts as absent. */
 export const text = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
 
+export const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
 export function field(value: unknown, name: string): unknown {
   return typeof value === 'object' && value !== null ? (value as Payload)[name] : undefined;
 }

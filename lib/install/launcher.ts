@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import type { Adapter } from '../agents/adapter.ts';
 import { MAX_PAYLOAD_BYTES } from '../agents/handle.ts';
+import { LAUNCHER, type Scope } from '../agents/setup.ts';
 import { cliPath } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
 import template from './launcher.sh';
-
-const LAUNCHER = 'gate-hook';
 
 /**
  * The one file that knows where Node and the gate are. Its presence is what makes a repository set up. It lies outside
@@ -25,16 +24,23 @@ export function launcherScript(): string {
 }
 
 /**
- * The POSIX shell command for one of an agent's hooks. It holds no path, so it is the same in every clone and after
- * every upgrade, and it always exits 0.
+ * The shell command for one of an agent's hooks. It holds no path, so it is the same in every clone and after every
+ * upgrade, and it always exits 0. A change to it makes Codex ask for trust again.
  */
-export function hookCommand(adapter: Adapter, event: string): string {
-  return [
-    `d=${adapter.launchVariable ? `\${${adapter.launchVariable}:-.}` : '.'}`,
-    'g=$d/.git',
+export function hookCommand(adapter: Adapter, event: string, scope: Scope = 'local'): string {
+  const { name, events, launchVariable, usesOwnShell } = adapter;
+  // A project's hooks serve a teammate who has the tool and never ran init. The user's own act only where init ran.
+  const withoutLauncher = `${scope === 'user' ? '' : `git-gate hook ${name} ${event} || `}cat >/dev/null`;
+  const script = [
+    'exec 2>/dev/null',
+    ...(launchVariable ? [`cd "\${${launchVariable}:-.}" || exit 0`] : []),
+    'g=.git',
+    // At the top of a worktree the common directory is found without starting git.
+    '[ -f .git ] && read -r _ g <.git && [ -f "$g/commondir" ] && g=${g%/*/*}',
     // A bare repository can be committed inside another, launcher and all.
-    '[ -d "$g" ] || g=$(git -c safe.bareRepository=explicit -C "$d" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)',
-    `[ -O "$g/${LAUNCHER}" ] && /bin/sh "$g/${LAUNCHER}" ${adapter.name} ${event} ${adapter.events[event]} "$d"`,
+    '[ -d "$g/objects" ] || g=$(git -c safe.bareRepository=explicit rev-parse --git-common-dir)',
+    `if [ -O "$g/${LAUNCHER}" ]; then /bin/sh "$g/${LAUNCHER}" ${name} ${event} ${events[event]} .; else ${withoutLauncher}; fi`,
     'exit 0',
   ].join('; ');
+  return usesOwnShell ? `exec /bin/sh -c '${script}'` : script;
 }

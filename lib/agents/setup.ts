@@ -1,0 +1,88 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { EventKind } from '../session/event.ts';
+
+/** In untracked files of the clone, in committed ones, or in the user's own settings. */
+export type Scope = 'local' | 'shared' | 'user';
+
+/** A place where an agent is started. */
+export interface Site {
+  directory: string;
+  root: string;
+  /** The clone's main checkout, or `root` if it has none. */
+  main: string;
+  /** The files that hold the gate's hooks and that the agent reads in this worktree. */
+  files: Partial<Record<Scope, string>>;
+  /** A value in a JSON or TOML file. It is handed in so that adapters need no parser. */
+  lookUp(path: string, ...keys: string[]): unknown;
+}
+
+/** Something that keeps configured hooks from firing. */
+export interface Obstacle {
+  finding: string;
+  fix: string;
+}
+
+interface SettingsFormat {
+  /** What a new file starts with. */
+  skeleton?: object;
+  /** The item to add to the list at `hooks.EVENT`. */
+  hook(command: string, seconds: number, kind: EventKind): object;
+  /** Whether the agent reads a file that has comments. */
+  comments?: boolean;
+  /** The rules for `permissions.allow` that let this way of calling the gate run `declare` and `end`. */
+  allow?(gate: string): string[];
+}
+
+interface PluginFormat {
+  /** The whole file, given the shell command for each event. */
+  plugin(commands: Record<string, string>): string;
+}
+
+/** Where an agent's hooks are configured, what it takes for them to fire, and how it must be launched. */
+export interface Setup {
+  /** The directory of the user's own settings. */
+  home(): string;
+  /** From the top of a worktree, and for `user` from `home`. */
+  files: Record<Scope, string>;
+  /** In a linked worktree, these scopes are read from the main checkout `instead`, or only if both have the file. */
+  fromMain?: Partial<Record<Scope, 'instead' | 'both'>>;
+  /** The scopes that are not read when the agent is started in a subdirectory. */
+  topOnly?: Scope[];
+  /** Paths in a worktree that show the agent is used there. */
+  signs: string[];
+  format: SettingsFormat | PluginFormat;
+  obstacles(site: Site): Obstacle[];
+  /** For `run`: the arguments to launch it with, and what the user should know about them. */
+  launch?(args: string[], site: Site): { args?: string[]; warnings: string[] };
+}
+
+/** Part of every hook command, and what tells the gate's hooks from the user's. */
+export const LAUNCHER = 'gate-hook';
+
+export const isGateCommand = (command: unknown): command is string =>
+  typeof command === 'string' && command.includes(`$g/${LAUNCHER}`);
+
+export function homeDirectory(variable: string, fallback: string): string {
+  return process.env[variable] || join(homedir(), fallback);
+}
+
+/** The shape that Claude Code introduced. */
+export function hookGroup(command: string, timeout: number, more?: object): object {
+  return { hooks: [{ type: 'command', ...more, command, timeout }] };
+}
+
+export function obstacleIf(condition: unknown, finding: string, fix: string): Obstacle[] {
+  return condition ? [{ finding, fix }] : [];
+}
+
+/** For `launch`: a warning for each of these flags that is among the arguments. */
+export function hooklessFlags(args: string[], flags: string[]): { warnings: string[] } {
+  return { warnings: flags.filter((flag) => args.includes(flag)).map((flag) => `${flag} turns its hooks off.`) };
+}
+
+/** The strongest of these files, weakest first, that sets a key, if it sets it to `value`. */
+export function fileThatSets({ lookUp }: Site, paths: string[], keys: string[], value: unknown): string | undefined {
+  const strongest = paths.findLast((path) => lookUp(path, ...keys) !== undefined);
+  return strongest && lookUp(strongest, ...keys) === value ? strongest : undefined;
+}

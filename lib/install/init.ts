@@ -1,0 +1,53 @@
+import { ADAPTERS, adapterNamed } from '../agents/list.ts';
+import type { Scope } from '../agents/setup.ts';
+import { loadConfig } from '../checks/config.ts';
+import type { Repo } from '../git/repo.ts';
+import { messageOf } from '../host/errors.ts';
+import { planAgents, planLauncher } from './agent-wiring.ts';
+import { cloneOf } from './clone.ts';
+import { planGitWiring } from './git-wiring.ts';
+import { planGovern } from './govern.ts';
+import { loadAgent, siteOf } from './hook-file.ts';
+import { allAgents, isInUse } from './in-use.ts';
+import type { Plan } from './plan.ts';
+
+export interface InitOptions {
+  /** Absent for those that are in use here. */
+  names?: string[];
+  scope: Scope;
+  govern: boolean;
+}
+
+export interface InitPlan extends Plan {
+  /** Whether an agent that was asked for by name is left without hooks. */
+  incomplete: boolean;
+  /** What keeps the hooks from firing once the steps are done, such as trust that only the user can give. */
+  obstacles(): string[];
+}
+
+export async function planInit(repo: Repo, { names, scope, govern }: InitOptions): Promise<InitPlan> {
+  const [clone, config] = await Promise.all([cloneOf(repo), loadConfig(repo)]);
+  if (scope === 'shared' && config.bare) throw new Error('--shared writes files to commit. Run it in a worktree.');
+  const agents = names
+    ? await Promise.all([...new Set(names.map(adapterNamed))].map(loadAgent))
+    : (await allAgents()).filter((agent) => isInUse(clone, agent));
+  const [launcher, hooks] = await (async () =>
+    [planLauncher(clone), await planAgents(clone, agents, scope, clone.roots)] as const)().catch((error) => {
+    throw new Error(`${messageOf(error)}. Nothing was changed. Mend that, then run \`git gate init\` again.`);
+  });
+  const gitWiring = await planGitWiring(repo, config.remote);
+  const noAgent = `No agent was found. Name yours with \`git gate init --agent NAME\`: ${ADAPTERS.map(({ name }) => name).join(', ')}.`;
+  const root = config.bare ? clone.roots[0] : clone.root;
+
+  return {
+    steps: [...launcher, ...hooks.steps, ...gitWiring.steps, ...(govern ? await planGovern(clone) : [])],
+    todo: [...(agents.length === 0 ? [noAgent] : []), ...hooks.todo, ...gitWiring.todo, ...config.problems],
+    incomplete: names !== undefined && hooks.unwired.length > 0,
+    obstacles: () =>
+      agents.flatMap((agent) =>
+        root && !hooks.unwired.includes(agent)
+          ? agent.obstacles(siteOf(clone, agent, root)).map(({ finding, fix }) => `${agent.title}: ${finding}. ${fix}`)
+          : [],
+      ),
+  };
+}
