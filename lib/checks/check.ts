@@ -3,7 +3,7 @@ import type { Repo } from '../git/repo.ts';
 import type { Status } from '../git/status.ts';
 import type { Notice, OwnFinding, Place, QuietSpell } from '../ledger/own.ts';
 import type { Store } from '../ledger/store.ts';
-import type { CheckSettings } from './config-keys.ts';
+import type { CheckSettings, GateSettings } from './config-keys.ts';
 import type { Leftover } from './leftovers.ts';
 import type { Presence } from './presence.ts';
 
@@ -26,6 +26,7 @@ export interface Context extends Scene {
   answersFor(leftover: Leftover): boolean;
   status(): Promise<Status>;
   refs: Refs;
+  config: Pick<GateSettings, 'base'> & { remote: string };
 }
 
 export interface Outcome {

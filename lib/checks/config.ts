@@ -149,6 +149,8 @@ export async function loadConfig(repo: Repo): Promise<Config> {
       config.checks.push({ name, settings, check: checkFor(name, settings) });
     } catch (error) {
       report(file ?? path, error);
+      const builtIn = BUILT_IN.find((check) => check.name === name);
+      if (builtIn) config.checks.push({ name, settings: {}, check: builtIn });
     }
   }
   return config;

@@ -103,8 +103,12 @@ export function leave<R extends GateRecord>(record: R, at: number, facts?: Facts
     return withDeclaration(record, askInstead({ ...declaration, flaw: 'no-waker', reason: 'the session ended' }, at));
   }
   if (!governed) return state === 'active' ? { ...record, state: 'idle' } : record;
-  if (declaration)
-    return state === STATE_OF[declaration.proposal] ? record : withDeclaration(record, askInstead(declaration, at));
+  if (declaration) {
+    const claim = facts ? judge(declaration, facts) : declaration;
+    // A claim that held at its stop and lapsed later has not become a question.
+    const stands = isFinal(claim) || (facts ? !claim.flaw : state === STATE_OF[claim.proposal]);
+    return stands ? { ...record, declaration: claim } : withDeclaration(record, askInstead(claim, at));
+  }
   if (facts) return withDeclaration(record, declareFor(facts, at));
   if (state !== 'active') return record;
   return withDeclaration(record, {

@@ -87,6 +87,7 @@ export async function survey(
         place.id === (visibleElsewhere.has(session.place.id) ? session.place.id : look.place.id),
       status: once(() => readStatus(repo)),
       refs,
+      config,
     };
     // Started first, so that git works while the process table is read.
     const changes = context.status().then(

@@ -1,0 +1,15 @@
+// Preloaded into the CLI: it kills itself just before its Nth change to the disk or start of a process.
+let remaining = Number(process.env.GATE_TEST_DIE_AT);
+
+for (const [module, names] of [
+  [require('node:fs'), ['writeFileSync', 'renameSync', 'unlinkSync', 'symlinkSync']],
+  [require('node:child_process'), ['spawn']],
+]) {
+  for (const name of names) {
+    const real = module[name];
+    module[name] = (...args) => {
+      if (--remaining === 0) process.kill(process.pid, 'SIGKILL');
+      return real(...args);
+    };
+  }
+}

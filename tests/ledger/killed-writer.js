@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import * as assert from 'uvu/assert';
+import { backdate } from '../helpers/incident.js';
+import { CLI, MINUTE } from '../helpers/world.js';
+
+const PRELOAD = `--require ${JSON.stringify(fileURLToPath(new URL('die-at.cjs', import.meta.url)))}`;
+
+/** Kills `git gate end` at each of its steps in turn. `refLock` is the file that a git killed with it would leave. */
+export async function killWriterAtEveryPoint(repo, refLock) {
+  const endDyingAt = (point) =>
+    repo.run(CLI, ['end'], { env: { NODE_OPTIONS: PRELOAD, GATE_TEST_DIE_AT: String(point) } });
+  const recordedCount = () => repo.notes().find(({ kind }) => kind === 'marker').findings[0].count;
+  let files = 0;
+  const addDebt = () => repo.write({ [`file-${files++}`]: '' });
+  addDebt();
+  repo.gate('end');
+
+  let point = 1;
+  let interruptedAt;
+  for (; ; point++) {
+    addDebt();
+    if (endDyingAt(point).signal !== 'SIGKILL') break;
+    await repo.world.workersDone();
+    if (existsSync(repo.path('.git/gate/state/writing'))) interruptedAt ??= point;
+    repo.git('fsck', '--strict');
+    assert.is(repo.gate('end').stderr, '');
+    assert.is(recordedCount(), files, `after a kill at step ${point}`);
+  }
+  assert.ok(point > 10 && interruptedAt, 'the kills fell inside the write');
+
+  addDebt();
+  endDyingAt(interruptedAt);
+  repo.write({ [`.git/${refLock}`]: '' });
+  backdate(repo.path('.git', refLock), MINUTE);
+  assert.is(repo.gate('end').stderr, '');
+  assert.equal([recordedCount(), existsSync(repo.path('.git', refLock))], [files, false]);
+}
