@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { listNames, removeFile } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
-import { git, gitBytes } from './run.ts';
+import { git, gitBytes, NO_HOOKS } from './run.ts';
 
 export type ObjectFormat = 'sha1' | 'sha256';
 
@@ -105,7 +105,7 @@ export async function buildCommit(
   ];
   try {
     // Small writes become loose objects, which git does not sync by default: syncing the interim pack buys nothing.
-    const config = ['fastimport.unpackLimit=100', ...(edits.length < 30 ? ['core.fsync=none'] : [])];
+    const config = [NO_HOOKS, 'fastimport.unpackLimit=100', ...(edits.length < 30 ? ['core.fsync=none'] : [])];
     const output = await git({ commonDir }, ['fast-import', '--quiet', '--done'], { input: stream.join('\n'), config });
     const [commit = '', , , tree = ''] = output.split(/\s/);
     return { commit, tree };

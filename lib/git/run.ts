@@ -31,6 +31,9 @@ const PLUMBING: NodeJS.ProcessEnv = {
   GIT_TERMINAL_PROMPT: '0',
 };
 
+/** The user's reference-transaction hook has no business with the ledger. */
+export const NO_HOOKS = 'core.hooksPath=/dev/null';
+
 /** Runs local plumbing and leaves the exit code to the caller. */
 export function tryGit(where: Where, args: string[], options: GitOptions = {}): Promise<ExecResult> {
   const location = 'root' in where ? ['-C', where.root] : ['--git-dir', where.commonDir];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { sleep } from '../host/async.ts';
 import { ifPresent, removeFile } from '../host/files.ts';
 import { SECOND } from '../host/units.ts';
-import { git } from './run.ts';
+import { git, NO_HOOKS } from './run.ts';
 
 /** Git holds a ref's lock for about a millisecond. */
 const ABANDONED_AFTER = 2 * SECOND;
@@ -16,8 +16,7 @@ export async function swapRef(
   expected: string | undefined,
 ): Promise<void> {
   await git({ commonDir }, ['update-ref', '--no-deref', '-m', 'git gate', ref, next, expected ?? ''], {
-    // The user's reference-transaction hook has no business with the ledger.
-    config: ['core.hooksPath=/dev/null'],
+    config: [NO_HOOKS],
     shielded: true,
   });
 }
