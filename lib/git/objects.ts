@@ -86,12 +86,13 @@ export async function buildCommit(
   commonDir: string,
   from: { tree?: string; parent?: string },
   edits: TreeEdit[],
+  message = 'git gate ledger',
 ): Promise<Snapshot> {
   const stream = [
     'commit refs/gate/draft',
     'mark :1',
     'committer git gate <git-gate@localhost> 86400 +0000',
-    'data <<END\ngit gate ledger\nEND',
+    `data <<END\n${message}\nEND`,
     ...(from.parent ? [`from ${from.parent}`] : []),
     ...(from.tree ? [`M 040000 ${from.tree} ""`] : []),
     ...edits.map(editCommand),

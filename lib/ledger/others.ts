@@ -4,6 +4,7 @@ import { messageOf } from '../host/errors.ts';
 import { readJson, replaceFile } from '../host/files.ts';
 import { stateDir } from '../host/private-dir.ts';
 import { changedNotes, noteIdAt } from './notes.ts';
+import { withPushedBranch } from './pushed-branch.ts';
 import { FORMAT_VERSION, type LedgerRecord, type Unreadable } from './records.ts';
 import type { Store } from './store.ts';
 import { lastWritten } from './written.ts';
@@ -114,7 +115,7 @@ export async function readOthers(store: Store, refs: Refs, remote: string, selec
       const { clones, notes } = await extract(store, source, selection);
       for (const [path, content] of Object.entries(notes)) {
         if (typeof content !== 'string') {
-          if (!known.has(content.clone)) others.records.push(content);
+          if (!known.has(content.clone)) others.records.push(withPushedBranch(content, refs, remote));
         } else if (!reported.has(noteIdAt(path))) {
           reported.add(noteIdAt(path));
           others.unreadable.push({ ref: source.ref, id: noteIdAt(path), why: content });

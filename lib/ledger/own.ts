@@ -26,6 +26,8 @@ export interface Position {
   /** Whether the remote has the branch, which makes its name public. */
   branchShared?: boolean;
   head?: string;
+  /** The commit that was pushed as the branch, which stands in for its name until that is public. */
+  pushing?: string;
 }
 
 export interface Notice {

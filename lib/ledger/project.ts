@@ -5,8 +5,8 @@ import { type FindingRecord, FORMAT_VERSION, type LedgerRecord, MAX_FINDINGS } f
 
 const MAX_NAME = 256;
 
-function projectPosition({ branch, branchShared, head }: Position, detail: boolean): Pick<Position, 'branch' | 'head'> {
-  return { branch: branchShared || detail ? branch?.slice(0, MAX_NAME) : undefined, head };
+function projectPosition({ branch, branchShared, head, pushing }: Position, detail: boolean): Position {
+  return branchShared || detail ? { branch: branch?.slice(0, MAX_NAME), head } : { head, pushing };
 }
 
 function projectFinding(finding: OwnFinding, detail: boolean): FindingRecord {

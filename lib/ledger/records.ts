@@ -33,7 +33,7 @@ const common = {
   agent: v.optional(Name),
 };
 
-const position = { branch: v.optional(Name), head: v.optional(Commit) };
+const position = { branch: v.optional(Name), head: v.optional(Commit), pushing: v.optional(Commit) };
 
 const FindingSchema = v.object({
   check: Name,
