@@ -4,6 +4,7 @@ import { worktreeNamed } from '../../lib/git/add-worktree.ts';
 import { logError } from '../../lib/host/error-log.ts';
 import { messageOf } from '../../lib/host/errors.ts';
 import { exitLike, runInForeground } from '../../lib/host/foreground.ts';
+import { plain } from '../../lib/host/text.ts';
 import { requireWorktree } from '../../lib/session/look.ts';
 import { reportText } from '../../lib/session/report-text.ts';
 import { beginRun, endRun, followChild } from '../../lib/session/run.ts';
@@ -28,14 +29,19 @@ export const run = command({
     const look = await lookHere('write', repo);
     requireWorktree(look);
 
+    const cwd = worktree === undefined ? undefined : repo.root;
+    const launch =
+      adapter && (await (await import('../../lib/install/launch.ts')).prepareLaunch(repo, adapter, args, cwd ?? '.'));
+    for (const note of launch?.notes ?? []) warn(`git gate: ${plain(note, 2000)}`);
+
     const { session, text } = await beginRun(look, ADAPTERS, adapter?.name);
     warn(text);
     const failed = (error: unknown): void => {
       logError(repo.commonDir, 'run', error);
       warn(`git gate: ${messageOf(error)}`);
     };
-    const ending = await runInForeground(file, args, {
-      cwd: worktree === undefined ? undefined : repo.root,
+    const ending = await runInForeground(file, launch?.args ?? args, {
+      cwd,
       env: { ...process.env, [RUN_VARIABLE]: session.id },
       onSpawn: (pid) => followChild(look.store, session.id, pid).catch(failed),
     });

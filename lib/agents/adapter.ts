@@ -13,11 +13,13 @@ export interface Adapter extends AgentProfile {
   /** The variable in which its hooks find the directory that it was launched in, if their own may be another. */
   launchVariable?: string;
   /** Whether a payload that came through another agent's hook file is really this one's. */
-  recognises?(payload: Payload): boolean;
+  recognises?(payload: Payload, calledAs: string): boolean;
   /** Throws if the payload is not one of this agent's. */
   read(kind: EventKind, event: string, payload: Payload): SessionEvent;
-  /** The one JSON object for stdout, or nothing. A block is the same for all agents and does not come here. */
+  /** The one JSON object for stdout, or nothing. A block does not come here. */
   reply(kind: EventKind, event: string, reply: Reply): object | undefined;
+  /** For an agent that does not take `{"decision":"block","reason":…}`. */
+  block?(reason: string): object;
   /** Whether `hook` also gives a block as stderr and exit code 2. */
   blocksByExitCode?: boolean;
   /** Whether it runs hooks in the user's own shell, which may not be a POSIX one. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Adapter } from './adapter.ts';
 import { contextReply, field, list, readCommon } from './payload.ts';
-import { fileThatSets, homeDirectory, hookGroup, hooklessFlags, obstacleIf, type Setup } from './setup.ts';
+import { fileThatSets, homeDirectory, hookGroup, obstacleIf, type Setup } from './setup.ts';
 
 const ASK_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
 
@@ -67,6 +67,5 @@ export const setup: Setup = {
     const off = fileThatSets(site, paths, ['disableAllHooks'], true);
     return obstacleIf(off, 'all hooks are turned off', `Remove disableAllHooks from ${off}.`);
   },
-
-  launch: (args) => hooklessFlags(args, ['--bare', '--safe-mode']),
+  hookless: ['--bare', '--safe-mode'],
 };

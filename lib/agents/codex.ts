@@ -52,6 +52,23 @@ function untrustedEvents({ lookUp }: Site, path: string): string[] {
   });
 }
 
+/** Any other first word is a prompt, `resume` or `fork`, which all open the terminal interface. */
+const HEADLESS = /^(exec|e|review)$/;
+const UTILITY =
+  /^(agents|log(in|out)|mcp|plugin|(app|exec)-server|remote-control|completion|update|doctor|sandbox|debug|queue|(un)?archive|delete|migrate-\S+|features|help|--remote(=.*)?|--cloud)$/;
+
+/** Codex keeps .git read-only in every sandbox, unless it is added to that of the main checkout. */
+function canCommit(site: Site): boolean {
+  const { root, main, args, lookUp } = site;
+  const line = ` ${args.join(' ')} `;
+  if (/ (--yolo|--dangerously-bypass-approvals-and-sandbox|--approve-for-me) /.test(line)) return true;
+  const mode =
+    /(?: -s ?| --sandbox[ =]|[ =]sandbox_mode=["']?)(read-only|workspace-write|danger-full-access)/.exec(line)?.[1] ??
+    lookUp(join(root, '.codex/config.toml'), 'sandbox_mode') ??
+    lookUp(configPath(), 'sandbox_mode');
+  return mode === 'danger-full-access' || (root === main && / --add-dir[ =](\S*\/)?\.git\/? /.test(line));
+}
+
 export const setup: Setup = {
   home: () => homeDirectory('CODEX_HOME', '.codex'),
   files: { local: '.codex/hooks.json', shared: '.codex/hooks.json', user: 'hooks.json' },
@@ -63,9 +80,9 @@ export const setup: Setup = {
   },
 
   obstacles(site) {
-    const { root, main, files, lookUp } = site;
+    const { root, main, files, args, lookUp } = site;
     const path = files.user ?? files.local ?? '';
-    const untrusted = untrustedEvents(site, path);
+    const untrusted = args.includes('--dangerously-bypass-hook-trust') ? [] : untrustedEvents(site, path);
     const stray = Object.keys(lookUp(path) ?? {}).find((key) => key !== 'hooks' && key !== 'description');
     const off = fileThatSets(site, [configPath(), join(root, '.codex/config.toml')], ['features', 'hooks'], false);
     const level = [root, main].map((folder) => lookUp(configPath(), 'projects', folder, 'trust_level')).find(Boolean);
@@ -73,7 +90,7 @@ export const setup: Setup = {
       ...obstacleIf(off, 'hooks are turned off', `Remove \`hooks = false\` from [features] in ${off}.`),
       ...obstacleIf(stray, `the unknown key "${stray}" disables all of ${path}`, 'Remove that key.'),
       ...obstacleIf(
-        !files.user && level !== 'trusted',
+        !files.user && level !== 'trusted' && !args.includes('--trust'),
         'the folder is not trusted, so its hooks are not read',
         `Start \`codex\` in ${main} and trust the folder.`,
       ),
@@ -83,5 +100,19 @@ export const setup: Setup = {
         `Start \`codex\` in ${main}, review the hooks when it asks or with /hooks, and trust them.`,
       ),
     ];
+  },
+
+  launch(site) {
+    const { args } = site;
+    if (args.some((arg) => UTILITY.test(arg))) return { warnings: [] };
+    const headless = args.some((arg) => HEADLESS.test(arg));
+    const warning = headless
+      ? 'its sandbox keeps .git read-only, so it cannot commit, and work that it leaves will end as `asking`. See its --sandbox and --add-dir.'
+      : 'its sandbox keeps .git read-only, so it cannot commit without your approval.';
+    return {
+      // The shared daemon would run the hooks with the environment of whichever terminal started it.
+      args: headless || args.includes('--no-daemon') ? args : ['--no-daemon', ...args],
+      warnings: canCommit(site) ? [] : [warning],
+    };
   },
 };

@@ -58,7 +58,7 @@ export async function handleHook(called: Adapter, eventName: string, input: Buff
   try {
     const payload = parsePayload(input);
     // Some agents run Claude Code's hook file too.
-    const adapter = ADAPTERS.find((candidate) => candidate.recognises?.(payload)) ?? called;
+    const adapter = ADAPTERS.find((candidate) => candidate.recognises?.(payload, called.name)) ?? called;
     const kind = Object.hasOwn(called.events, eventName) ? called.events[eventName] : undefined;
     if (!kind) return {};
     const event = adapter.read(kind, eventName, payload);
@@ -69,7 +69,7 @@ export async function handleHook(called: Adapter, eventName: string, input: Buff
     const reply = await onEvent({ event, repo, profile: adapter, profiles: ADAPTERS });
     if (!reply.block) return { stdout: adapter.reply(kind, eventName, reply) };
     return {
-      stdout: { decision: 'block', reason: reply.block },
+      stdout: adapter.block?.(reply.block) ?? { decision: 'block', reason: reply.block },
       stderr: adapter.blocksByExitCode ? reply.block : undefined,
     };
   } catch (error) {

@@ -1,8 +1,12 @@
 import type { Adapter } from './adapter.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
+import { copilot } from './copilot.ts';
+import { cursor } from './cursor.ts';
+import { gemini } from './gemini.ts';
+import { opencode } from './opencode.ts';
 
-export const ADAPTERS: Adapter[] = [claude, codex];
+export const ADAPTERS: Adapter[] = [claude, codex, gemini, copilot, cursor, opencode];
 
 export function adapterNamed(name: string): Adapter {
   const adapter = ADAPTERS.find((candidate) => candidate.name === name.toLowerCase());

@@ -8,6 +8,8 @@ export type Scope = 'local' | 'shared' | 'user';
 /** A place where an agent is started. */
 export interface Site {
   directory: string;
+  /** Its arguments, if `run` starts it. */
+  args: string[];
   root: string;
   /** The clone's main checkout, or `root` if it has none. */
   main: string;
@@ -23,13 +25,15 @@ export interface Obstacle {
   fix: string;
 }
 
+export type JsonExtension = 'comments' | 'a trailing comma' | 'a byte-order mark';
+
 interface SettingsFormat {
   /** What a new file starts with. */
   skeleton?: object;
   /** The item to add to the list at `hooks.EVENT`. */
   hook(command: string, seconds: number, kind: EventKind): object;
-  /** Whether the agent reads a file that has comments. */
-  comments?: boolean;
+  /** What the agent accepts beyond plain JSON. */
+  reads?: JsonExtension[];
   /** The rules for `permissions.allow` that let this way of calling the gate run `declare` and `end`. */
   allow?(gate: string): string[];
 }
@@ -53,8 +57,12 @@ export interface Setup {
   signs: string[];
   format: SettingsFormat | PluginFormat;
   obstacles(site: Site): Obstacle[];
+  /** What else may keep the hooks from firing, and cannot be seen from outside the agent. */
+  unseen?: string;
+  /** The flags that turn its hooks off. */
+  hookless?: string[];
   /** For `run`: the arguments to launch it with, and what the user should know about them. */
-  launch?(args: string[], site: Site): { args?: string[]; warnings: string[] };
+  launch?(site: Site): { args?: string[]; warnings: string[] };
 }
 
 /** Part of every hook command, and what tells the gate's hooks from the user's. */
@@ -74,11 +82,6 @@ export function hookGroup(command: string, timeout: number, more?: object): obje
 
 export function obstacleIf(condition: unknown, finding: string, fix: string): Obstacle[] {
   return condition ? [{ finding, fix }] : [];
-}
-
-/** For `launch`: a warning for each of these flags that is among the arguments. */
-export function hooklessFlags(args: string[], flags: string[]): { warnings: string[] } {
-  return { warnings: flags.filter((flag) => args.includes(flag)).map((flag) => `${flag} turns its hooks off.`) };
 }
 
 /** The strongest of these files, weakest first, that sets a key, if it sets it to `value`. */

@@ -77,7 +77,7 @@ export function siteOf(clone: Clone, agent: Agent, root: string, directory = roo
     const needed = filesFor(clone, agent, scope, root);
     return needed.every(hasHooks) ? [[scope, needed[0]?.path]] : [];
   });
-  return { directory, root, main: clone.main ?? root, files: Object.fromEntries(read), lookUp };
+  return { directory, args: [], root, main: clone.main ?? root, files: Object.fromEntries(read), lookUp };
 }
 
 export function receiptOf({ commonDir }: Clone, { path }: HookFile): FileReceipt | undefined {

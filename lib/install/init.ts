@@ -9,6 +9,7 @@ import { planGitWiring } from './git-wiring.ts';
 import { planGovern } from './govern.ts';
 import { loadAgent, siteOf } from './hook-file.ts';
 import { allAgents, isInUse } from './in-use.ts';
+import { obstaclesAt } from './obstacles.ts';
 import type { Plan } from './plan.ts';
 
 export interface InitOptions {
@@ -46,7 +47,9 @@ export async function planInit(repo: Repo, { names, scope, govern }: InitOptions
     obstacles: () =>
       agents.flatMap((agent) =>
         root && !hooks.unwired.includes(agent)
-          ? agent.obstacles(siteOf(clone, agent, root)).map(({ finding, fix }) => `${agent.title}: ${finding}. ${fix}`)
+          ? obstaclesAt(clone, agent, siteOf(clone, agent, root)).map(
+              ({ finding, fix }) => `${agent.title}: ${finding}. ${fix}`,
+            )
           : [],
       ),
   };

@@ -5,6 +5,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser/lib/esm/main.js';
+import type { JsonExtension } from '../agents/setup.ts';
 
 // Edits to JSON with comments. `removed` undoes `appended` byte for byte, which jsonc-parser's `modify` does not: it
 // formats the neighbouring lines and drops their comments.
@@ -60,8 +61,15 @@ export function member(object: Node | undefined, name: string): Node | undefined
     : undefined;
 }
 
-export function hasComments(text: string): boolean {
-  return tokensIn(text, 0, text.length).some((token) => token.text.startsWith('/'));
+export function extensionsIn(text: string): JsonExtension[] {
+  const tokens = tokensIn(text, 0, text.length).map((token) => token.text);
+  const code = tokens.filter((token) => !token.startsWith('/'));
+  const found: [JsonExtension, boolean][] = [
+    ['comments', code.length < tokens.length],
+    ['a trailing comma', code.some((token, index) => '}]'.includes(token) && code[index - 1] === ',')],
+    ['a byte-order mark', text.startsWith('\ufeff')],
+  ];
+  return found.flatMap(([extension, present]) => (present ? extension : []));
 }
 
 export function isBlank(text: string, container: Node): boolean {

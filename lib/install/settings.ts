@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Node, parse } from 'jsonc-parser/lib/esm/main.js';
 import { isGateCommand } from '../agents/setup.ts';
-import { appended, endOf, hasComments, isBlank, lineOf, member, parseObject, removed, replaced } from './json-text.ts';
+import { appended, endOf, extensionsIn, isBlank, lineOf, member, parseObject, removed, replaced } from './json-text.ts';
 
 // The gate's entries in an agent's JSON settings, merged in and taken out again.
 
@@ -51,7 +51,7 @@ export function gateCommands(text: string): Map<string, string> {
 
 function isVacant(text: string, skeleton = {}): boolean {
   const value = parse(text.trim() || '{}');
-  return !hasComments(text) && [{}, skeleton].some((vacant) => isDeepStrictEqual(value, vacant));
+  return !extensionsIn(text).includes('comments') && [{}, skeleton].some((vacant) => isDeepStrictEqual(value, vacant));
 }
 
 export function originalOf(text: string | undefined, skeleton?: object): Original {

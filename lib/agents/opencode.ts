@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import type { Adapter } from './adapter.ts';
+import plugin from './opencode-plugin.js' with { type: 'text' };
+import { field, list, sessionId, text } from './payload.ts';
+import { homeDirectory, obstacleIf, type Setup } from './setup.ts';
+
+const ASK_TOOLS = ['question', 'plan_exit'];
+
+/** OpenCode has no command hooks. Its plugin passes on each event or hook call as it gets it, with the session's id. */
+export const opencode: Adapter = {
+  name: 'opencode',
+  title: 'OpenCode',
+  commands: ['opencode'],
+  events: {
+    'session.created': 'start',
+    'chat.message': 'prompt',
+    'tool.execute.before': 'tool',
+    'tool.execute.after': 'result',
+    'session.idle': 'stop',
+    'session.error': 'error',
+    dispose: 'end',
+  },
+  sessionVariable: 'OPENCODE_SESSION_ID',
+  isAgent: ({ name }) => /^\.?opencode(\.exe)?$/.test(name),
+  isDaemon: (proc) => /^\S+ (serve|web|acp)( |$)/.test(proc.command()),
+  cues: { attention: ASK_TOOLS.map((tool) => `"tool":"${tool}"`), subagent: '"subagent":true' },
+  load: () => import('./opencode.ts'),
+
+  read(kind, _event, { session_id, cwd, subagent, id, input, output, properties }) {
+    const aborted = field(field(properties, 'error'), 'name') === 'MessageAbortedError';
+    const parts = list(field(output, 'parts')).map((part) => text(field(part, 'text')) ?? '');
+    return {
+      kind: aborted ? 'interrupt' : kind,
+      id: sessionId(session_id ?? field(input ?? properties, 'sessionID')),
+      cwd: text(cwd),
+      subagent: subagent === true || text(field(field(properties, 'info'), 'parentID')) !== undefined,
+      prompt: parts.join('\n'),
+      asksUser: ASK_TOOLS.includes(text(field(input, 'tool')) ?? ''),
+      command: text(field(field(input, 'args') ?? field(output, 'args'), 'command')),
+      output: text(field(output, 'output')),
+      fingerprint: text(id),
+    };
+  },
+  reply: (_kind, _event, { context }) => (context ? { context } : undefined),
+};
+
+export const setup: Setup = {
+  home: () => join(homeDirectory('XDG_CONFIG_HOME', '.config'), 'opencode'),
+  files: {
+    local: '.opencode/plugins/git-gate.js',
+    shared: '.opencode/plugins/git-gate.js',
+    user: 'plugins/git-gate.js',
+  },
+  signs: ['.opencode', 'opencode.json', 'opencode.jsonc'],
+  format: {
+    plugin: (commands) => plugin.replace('COMMANDS = {}', () => `COMMANDS = ${JSON.stringify(commands, null, 2)}`),
+  },
+
+  obstacles: ({ files }) =>
+    ['OPENCODE_PURE', ...(files.user ? [] : ['OPENCODE_DISABLE_PROJECT_CONFIG'])].flatMap((name) =>
+      obstacleIf(/^(1|true)$/i.test(process.env[name] ?? ''), `${name} keeps the plugin from loading`, 'Unset it.'),
+    ),
+  hookless: ['--pure'],
+};

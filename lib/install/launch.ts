@@ -1,0 +1,42 @@
+import { realpathSync } from 'node:fs';
+import type { Adapter } from '../agents/adapter.ts';
+import type { Repo } from '../git/repo.ts';
+import { messageOf } from '../host/errors.ts';
+import { planAgents, planLauncher } from './agent-wiring.ts';
+import { type Clone, cloneOf } from './clone.ts';
+import { type Agent, loadAgent, siteOf } from './hook-file.ts';
+import { obstaclesAt } from './obstacles.ts';
+
+export interface Launch {
+  args: string[];
+  /** For the user: what was written, and what will keep the session from being gated. */
+  notes: string[];
+}
+
+async function wire(clone: Clone, agent: Agent, directory: string): Promise<string[]> {
+  const reached = Object.keys(siteOf(clone, agent, clone.root, directory).files).length > 0;
+  const hooks = reached ? undefined : await planAgents(clone, [agent], 'local', [clone.root]);
+  const steps = [...planLauncher(clone), ...(hooks?.steps ?? [])];
+  for (const step of steps) await step.apply();
+  const written = hooks?.steps.length
+    ? [`set up ${agent.title}'s hooks here. \`git gate uninstall\` removes them.`]
+    : [];
+  return [...written, ...(hooks?.todo ?? [])];
+}
+
+/** Gets a worktree ready for `run`. Whatever fails here, the agent is still launched, and judged when it exits. */
+export async function prepareLaunch(repo: Repo, adapter: Adapter, args: string[], cwd: string): Promise<Launch> {
+  const [clone, agent] = await Promise.all([cloneOf(repo), loadAgent(adapter)]);
+  const directory = realpathSync(cwd);
+  const notes = await wire(clone, agent, directory).catch((error) => [
+    `${agent.title}'s hooks could not be set up: ${messageOf(error)}.`,
+  ]);
+  const site = { ...siteOf(clone, agent, clone.root, directory), args };
+  const launch = agent.launch?.(site);
+  const warnings = [
+    ...obstaclesAt(clone, agent, site).map(({ finding, fix }) => `${finding}. ${fix}`),
+    ...(agent.hookless ?? []).filter((flag) => args.includes(flag)).map((flag) => `${flag} turns its hooks off.`),
+    ...(launch?.warnings ?? []),
+  ];
+  return { args: launch?.args ?? args, notes: [...notes, ...warnings.map((text) => `${agent.title}: ${text}`)] };
+}
