@@ -1,17 +1,11 @@
 // Bundles the CLI into dist/. CommonJS, because Node starts it about 10 ms sooner than an ES module.
-import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 
 const root = dirname(fileURLToPath(import.meta.url));
 const dist = join(root, 'dist');
-
-// `npm install -g git+URL` runs this without the development dependencies, since its --global reaches the inner install.
-if (!existsSync(join(root, 'node_modules/esbuild'))) {
-  execFileSync('npm', ['ci', '--global=false', '--include=dev', '--ignore-scripts'], { cwd: root, stdio: 'inherit' });
-}
-const { build } = await import('esbuild');
 
 /** Whatever the source loads with `import()` becomes a file of its own, which is read only when it is needed. */
 const chunks = new Map([['git-gate', join(root, 'cli/git-gate.ts')]]);
