@@ -1,0 +1,73 @@
+import { mapLimited } from '../host/async.ts';
+import { git, tryGit } from './run.ts';
+
+export interface Commit {
+  id: string;
+  tree: string;
+  parents: string[];
+}
+
+export type Graph = Map<string, Commit>;
+
+/** Where a commit left the base, and what it has added since. */
+export interface Branching {
+  commit: string;
+  tree: string;
+  fork: string;
+  forkTree: string;
+  own: Commit[];
+}
+
+export const asLines = (lines: Iterable<string>): string => [...lines].map((line) => `${line}\n`).join('');
+
+export async function readGraph(commonDir: string, revisions: string[], flags: string[] = []): Promise<Graph> {
+  const args = ['rev-list', '--no-commit-header', '--format=%H %T %P', ...flags, '--stdin'];
+  const graph: Graph = new Map();
+  for (const line of (await git({ commonDir }, args, { input: asLines(revisions) })).split('\n')) {
+    const [id, tree = '', ...parents] = line.trim().split(' ');
+    if (id) graph.set(id, { id, tree, parents });
+  }
+  return graph;
+}
+
+/** `from` and its ancestors, as far as the graph has them. */
+export function ancestry(graph: Graph, from: string): Commit[] {
+  const seen = new Set([from]);
+  const commits: Commit[] = [];
+  for (const id of seen) {
+    const commit = graph.get(id);
+    if (!commit) continue;
+    commits.push(commit);
+    for (const parent of commit.parents) seen.add(parent);
+  }
+  return commits;
+}
+
+/** The newest ancestor that all of the commits share. A shallow clone may have none. */
+export async function commonAncestor(commonDir: string, commits: string[]): Promise<string | undefined> {
+  if (commits.length === 1) return commits[0];
+  return (await tryGit({ commonDir }, ['merge-base', '--octopus', ...commits])).stdout.toString().trim() || undefined;
+}
+
+/** Sorts `commits` into ancestors of `tip` and branches off its history. One that shares no history is neither. */
+export async function branchings(
+  commonDir: string,
+  commits: string[],
+  tip: string,
+): Promise<{ tipTree?: string; merged: string[]; branches: Branching[] }> {
+  const graph = await readGraph(commonDir, [...commits, `^${tip}`]);
+  const unmerged = commits.filter((commit) => graph.has(commit));
+  const forked = await mapLimited(unmerged, 4, async (commit) => {
+    const own = ancestry(graph, commit);
+    const edge = new Set(own.flatMap(({ parents }) => parents.filter((parent) => !graph.has(parent))));
+    // A branch that has merged the base meets it in several places.
+    const fork = edge.size > 1 ? await commonAncestor(commonDir, [commit, tip]) : [...edge][0];
+    return fork ? [{ commit, tree: own[0]?.tree ?? '', fork, own }] : [];
+  });
+  const trees = await readGraph(commonDir, [tip, ...forked.flat().map(({ fork }) => fork)], ['--no-walk']);
+  return {
+    tipTree: trees.get(tip)?.tree,
+    merged: commits.filter((commit) => !graph.has(commit)),
+    branches: forked.flat().map((branch) => ({ ...branch, forkTree: trees.get(branch.fork)?.tree ?? '' })),
+  };
+}
