@@ -1,24 +1,40 @@
-import { withDeadline } from '../../lib/host/async.ts';
+import { sleep, withDeadline } from '../../lib/host/async.ts';
 import { logError } from '../../lib/host/error-log.ts';
+import { findProcess } from '../../lib/host/processes.ts';
 import { MINUTE } from '../../lib/host/units.ts';
 import { finishEnding } from '../../lib/session/end.ts';
 import { command, currentRepo, lookHere } from '../command.ts';
 
 const LIFETIME = MINUTE;
+const LONGEST_PUSH = 10 * MINUTE;
 
-/** Finishes, in the background, what an end hook had no time for. */
+async function outlast(pid: number): Promise<void> {
+  const start = Date.now();
+  while (Date.now() - start < LONGEST_PUSH && (await findProcess(pid))) await sleep(20 + (Date.now() - start) / 20);
+}
+
+/** Does in the background what a hook had no time for, or must not wait for. */
 export const worker = command({
   usage: 'worker <job>',
   describe: false,
-  options: (yargs) => yargs.positional('job', { choices: ['end'] as const }),
-  async run() {
+  options: (yargs) =>
+    yargs
+      .positional('job', { choices: ['end', 'publish'] as const })
+      .option('after', { type: 'number', describe: 'Wait for this process, a push, to exit' }),
+  async run({ job, after }) {
     const repo = currentRepo();
+    const work = async (): Promise<void> => {
+      const look = await lookHere('hook', repo);
+      if (job === 'end') await finishEnding(look);
+      if (job === 'end' && look.config.publish !== 'always') return;
+      const { publishUnattended } = await import('../../lib/session/unattended.ts');
+      await publishUnattended(look, { background: true });
+    };
     const late = (): never => {
       throw new Error('ran out of time');
     };
-    await withDeadline(lookHere('hook', repo).then(finishEnding), LIFETIME, late).catch((error) =>
-      logError(repo.commonDir, 'worker', error),
-    );
+    if (after) await outlast(after);
+    await withDeadline(work(), LIFETIME, late).catch((error) => logError(repo.commonDir, `worker ${job}`, error));
     return 0;
   },
 });

@@ -1,0 +1,54 @@
+// What the scripts in .githooks call: `git-hook pre-push REMOTE` and `git-hook post-checkout LEDGERS`.
+import { readFileSync } from 'node:fs';
+import { markFired } from '../lib/agents/fired.ts';
+import { parsePushedRefs } from '../lib/git/caller.ts';
+import { findRepo, type Repo } from '../lib/git/repo.ts';
+import { withDeadline } from '../lib/host/async.ts';
+import { logError } from '../lib/host/error-log.ts';
+import { SECOND } from '../lib/host/units.ts';
+import type { EventKind } from '../lib/session/event.ts';
+import { onCheckout } from '../lib/session/post-checkout.ts';
+import { debtBeforePush } from '../lib/session/pre-push.ts';
+import { lookHere } from './command.ts';
+import { exitWith } from './exit.ts';
+import { warn } from './output.ts';
+
+/** .githooks/pre-push stops the push on this code alone. */
+const BLOCKED = 75;
+/** For everything, such as a ledger lock that is never released. Publishing gives up sooner. */
+const DEADLINE = 4 * SECOND;
+
+async function prePush(repo: Repo, remote: string): Promise<number> {
+  const look = await lookHere('repair', repo);
+  const pushed = parsePushedRefs(
+    process.getBuiltinModule('node:tty').isatty(0) ? '' : readFileSync(0, 'utf8'),
+    look.refs.branch,
+  );
+  const { text, blocked } = await debtBeforePush(look, pushed);
+  warn(text);
+  if (blocked) return BLOCKED;
+  const { publishWithPush } = await import('../lib/session/unattended.ts');
+  warn(await publishWithPush(look, remote, pushed));
+  return 0;
+}
+
+async function postCheckout(repo: Repo, ledgers: string): Promise<number> {
+  warn(await onCheckout(await lookHere('repair', repo), ledgers));
+  return 0;
+}
+
+async function main([hook = '', argument = '']: string[]): Promise<number> {
+  const repo = process.env.GIT_GATE === '0' ? undefined : findRepo(process.cwd());
+  const handle = hook === 'pre-push' ? prePush : hook === 'post-checkout' ? postCheckout : undefined;
+  if (!repo || !handle) return 0;
+  markFired(repo.commonDir, 'git', hook as EventKind);
+  const late = (): never => {
+    throw new Error('ran out of time');
+  };
+  return withDeadline(handle(repo, argument), DEADLINE - process.uptime() * SECOND, late).catch((error) => {
+    logError(repo.commonDir, hook, error);
+    return 0;
+  });
+}
+
+main(process.argv.slice(3)).then(exitWith, () => exitWith(0));

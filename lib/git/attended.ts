@@ -1,0 +1,49 @@
+import { simpleGit } from 'simple-git';
+import { messageOf } from '../host/errors.ts';
+import type { ExecResult } from '../host/exec.ts';
+import { randomId } from '../host/hash.ts';
+import { platform } from '../host/processes.ts';
+import { formatDuration } from '../host/units.ts';
+import { type NetworkGit, networkEnvironment } from './network.ts';
+import type { Repo } from './repo.ts';
+
+/** simple-git interrupts git alone, which leaves its ssh or HTTP helper waiting. */
+async function endHelpers(tag: string): Promise<void> {
+  for (const { pid } of (await platform.list()).filter((found) => found.environment().includes(tag))) {
+    try {
+      process.kill(pid);
+    } catch {
+      // It went with git.
+    }
+  }
+}
+
+/** For a command that a person typed: git may ask for a password. It gives up after `patience` with no progress. */
+export function attendedGit({ root }: Repo, patience: number): NetworkGit {
+  return async (args) => {
+    const call = randomId();
+    const env = { ...networkEnvironment(), GIT_GATE_CALL: call };
+    let result: ExecResult | undefined;
+    const client = simpleGit({
+      baseDir: root,
+      timeout: { block: patience },
+      // The environment and the settings are the user's own, and a plain `git push` would obey them too.
+      allowEnvironment: Object.keys(env),
+      allowConfig: ['*'],
+      unsafe: { allowUnsafeConfigEnvCount: true, allowAbbreviatedOptions: true },
+      // By itself, simple-git takes a silent failure for success.
+      errors(error, { exitCode, stdOut, stdErr }) {
+        if (error instanceof Error && 'plugin' in error) return error;
+        result = { code: exitCode ?? 128, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() };
+        return undefined;
+      },
+    });
+    try {
+      await client.env(env).raw(args);
+      return result as ExecResult;
+    } catch (error) {
+      await endHelpers(`GIT_GATE_CALL=${call}`);
+      throw /timeout/.test(messageOf(error)) ? new Error(`no answer for ${formatDuration(patience)}`) : error;
+    }
+  };
+}

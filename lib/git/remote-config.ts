@@ -1,0 +1,53 @@
+import { userConfig } from './config.ts';
+import { FETCHED_LEDGERS, LEDGER_REF } from './refs.ts';
+import type { Repo } from './repo.ts';
+import { git } from './run.ts';
+
+export interface RemoteConfig {
+  name: string;
+  fetch: string[];
+  /** A partial clone's remote, whose fetches leave blobs behind. */
+  partial: boolean;
+}
+
+export async function readRemotes(repo: Repo): Promise<RemoteConfig[]> {
+  const entries = await userConfig(repo, '^remote\\..*\\.(url|fetch|promisor)$');
+  const values = (name: string, key: string): string[] =>
+    entries.flatMap((entry) => (entry.key === `remote.${name}.${key}` ? (entry.value ?? 'true') : []));
+  const names = new Set(entries.flatMap(({ key }) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []));
+  return [...names].map((name) => ({
+    name,
+    fetch: values(name, 'fetch'),
+    partial: values(name, 'promisor').includes('true'),
+  }));
+}
+
+export async function findRemote(repo: Repo, name: string): Promise<RemoteConfig | undefined> {
+  return (await readRemotes(repo)).find((remote) => remote.name === name);
+}
+
+/** Without the `*`, a remote that lacks the ref would fail every fetch. */
+export function ledgerRefspec(remote: string): string {
+  return `+${LEDGER_REF}*:${FETCHED_LEDGERS}/${remote}/gate*`;
+}
+
+export function isLedgerRefspec(refspec: string): boolean {
+  return refspec.startsWith(`+${LEDGER_REF}*:${FETCHED_LEDGERS}/`);
+}
+
+/** A mirror fetches every ref already, and git refuses two sources for one destination. */
+export function lacksLedgerRefspec({ name, fetch }: RemoteConfig): boolean {
+  return !fetch.includes(ledgerRefspec(name)) && !fetch.includes('+refs/*:refs/*');
+}
+
+export async function addSetting(repo: Repo, key: string, value: string): Promise<void> {
+  await git(repo, ['config', '--local', '--add', key, value]);
+}
+
+export async function removeSetting(repo: Repo, key: string, value: string): Promise<void> {
+  await git(repo, ['config', '--local', '--fixed-value', '--unset-all', key, value]);
+}
+
+export function addLedgerRefspec(repo: Repo, remote: string): Promise<void> {
+  return addSetting(repo, `remote.${remote}.fetch`, ledgerRefspec(remote));
+}

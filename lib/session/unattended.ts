@@ -1,0 +1,62 @@
+import { callingGit, isDryRun, isMirroring, type PushedRef } from '../git/caller.ts';
+import { unattendedGit } from '../git/network.ts';
+import { LEDGER_REF } from '../git/refs.ts';
+import { findRemote } from '../git/remote-config.ts';
+import { withDeadline } from '../host/async.ts';
+import { logError } from '../host/error-log.ts';
+import { messageOf } from '../host/errors.ts';
+import { processStart, startWorker } from '../host/self.ts';
+import { plain } from '../host/text.ts';
+import { tellOnce } from '../host/told.ts';
+import { SECOND } from '../host/units.ts';
+import { fetchedLedgerRef } from '../ledger/others.ts';
+import type { Look } from './look.ts';
+import { mayPublish, NOT_SHARED_TOPIC, type Shared, type ShareOrder, share } from './share.ts';
+
+// Publishing with nobody to ask: from pre-push, and from a worker.
+
+/** Counted from the start of the hook. It leaves a slow machine room within the five seconds that are promised. */
+const PUSH_BUDGET = 3.5 * SECOND;
+
+export async function publishUnattended(
+  look: Look,
+  order: Pick<ShareOrder, 'background' | 'pushed' | 'onFound'>,
+): Promise<Shared | undefined> {
+  const { repo, config } = look;
+  const remote = mayPublish(config) && (await findRemote(repo, config.remote));
+  return remote ? share(look, { ...order, remote, intent: 'publish', run: unattendedGit(repo) }) : undefined;
+}
+
+/** Publishes ahead of the user's push to `remote`. Returns what to tell the user, which is nearly always nothing. */
+export async function publishWithPush(look: Look, remote: string, pushed: PushedRef[]): Promise<string> {
+  const { repo, config, refs } = look;
+  if (remote !== config.remote || !mayPublish(config) || look.store.mode === 'read') return '';
+  const push = await callingGit('push');
+  if (!push || isDryRun(push)) return '';
+  const afterPush = (): string => {
+    startWorker(['worker', 'publish', '--after', String(push.pid)], repo.root);
+    return '';
+  };
+  // Git has already read the remote's refs, and would fail on one that has moved since.
+  if (isMirroring(push) || pushed.some(({ remoteRef }) => remoteRef === LEDGER_REF)) return afterPush();
+
+  let answered = false;
+  const onFound = (): void => {
+    answered = true;
+  };
+  try {
+    const shared = await withDeadline<Shared | undefined | 'late'>(
+      publishUnattended(look, { pushed: pushed.filter(({ deleted }) => !deleted), onFound }),
+      PUSH_BUDGET - (Date.now() - processStart()),
+      () => 'late',
+    );
+    if (shared === 'late' && !answered) throw new Error('no answer in time');
+    if (shared === 'late' || shared?.withheld) return afterPush();
+    if (shared && !shared.found && refs.tips.has(fetchedLedgerRef(remote))) throw new Error('it no longer has one');
+    return '';
+  } catch (error) {
+    logError(repo.commonDir, 'publish', error);
+    if (!tellOnce(repo.commonDir, NOT_SHARED_TOPIC)) return '';
+    return `git gate: the ledger was not shared with ${remote}: ${plain(messageOf(error), 300)}. Your push goes on. To share it: \`git gate sync\`.`;
+  }
+}
