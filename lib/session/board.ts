@@ -1,79 +1,109 @@
-import { sessionLiveness } from '../checks/presence.ts';
+import { CONFIG_FILE } from '../checks/config.ts';
+import { findBase } from '../git/base.ts';
+import { knownCommits } from '../git/known-commits.ts';
+import { lastFetch } from '../git/last-fetch.ts';
+import { FETCHED_LEDGERS, LEDGER_REF, remoteTip } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
-import type { Liveness } from '../host/liveness.ts';
-import { type Ack, acksInForce, unacked } from '../ledger/acks.ts';
-import { readOthers, type UnreadableNote } from '../ledger/others.ts';
+import { messageOf } from '../host/errors.ts';
+import { counted } from '../host/text.ts';
+import { acksInForce } from '../ledger/acks.ts';
+import { readOthers } from '../ledger/others.ts';
 import { project } from '../ledger/project.ts';
-import type { FindingRecord, MarkerRecord, Proposal, SessionRecord } from '../ledger/records.ts';
+import type { AckRecord } from '../ledger/records.ts';
 import { listOwn } from '../ledger/store.ts';
-import { asItStands } from './lapse.ts';
+import { assemble } from './board/assemble.ts';
+import { wantsHuman } from './board/attention.ts';
+import { ownMarkers, ownSessions, PROBES_AT_ONCE } from './board/own.ts';
+import { teamRows } from './board/team.ts';
+import type { Board, BoardMarker, BoardSession } from './board/types.ts';
 import type { Look } from './look.ts';
+import { type Probe, probeOf } from './probe.ts';
 
-export interface BoardMarker extends Omit<MarkerRecord, 'branch' | 'findings'> {
-  /** This clone's, and this worktree's. */
-  own: boolean;
-  here: boolean;
-  branch: string | null;
-  path?: string;
-  findings: (FindingRecord & { ack?: Ack })[];
+/** Each costs git processes whenever the base has moved, and a fetched ledger decides how many there are. */
+const MAX_TEAM_CLAIMS_CHECKED = 100;
+
+/** Holds the latest of teammates' claims against this clone's base, where it has their commits. */
+async function measureTeam({ store }: Look, probe: Probe, sessions: BoardSession[]): Promise<void> {
+  const claims = sessions.filter((session) => session.state === 'awaiting' && session.head && wantsHuman(session));
+  const known = await knownCommits(
+    store,
+    claims.map(({ head = '' }) => head),
+  );
+  const checkable = claims
+    .filter((claim) => known.has(claim.head ?? ''))
+    .sort((a, b) => b.at - a.at)
+    .slice(0, MAX_TEAM_CLAIMS_CHECKED);
+  await mapLimited(checkable, PROBES_AT_ONCE, async (claim) => {
+    const against = probe.against(claim.branch);
+    const { ahead, behind, landed } = await probe.standing(claim.head ?? '', against);
+    Object.assign(claim, { ahead, behind, measured: true });
+    if (!landed) return;
+    claim.settled = 'landed';
+    if (claim.proposal === 'merge')
+      Object.assign(claim, { ready: false, flaw: 'landed', reason: 'the work has landed' });
+  });
 }
 
-export interface BoardSession extends Omit<SessionRecord, 'proposal'> {
-  own: boolean;
-  proposal: Proposal | null;
-  liveness: Liveness;
-  reason?: string;
+/** Why this clone may not know of all the debt there is. */
+function doubts({ refs, config }: Look, markers: BoardMarker[], sessions: BoardSession[]): string[] {
+  const hasLedger = [...refs.tips.keys()].some((ref) => ref === LEDGER_REF || ref.startsWith(`${FETCHED_LEDGERS}/`));
+  const unchecked = sessions.filter(({ ended, liveness }) => ended === undefined && liveness === 'gone').length;
+  const stale = markers.filter(({ stale, removed }) => stale && !removed).map(({ path }) => path);
+  return [
+    ...config.problems,
+    !hasLedger &&
+      markers.length + sessions.length === 0 &&
+      `There is no ledger here. \`git gate init\` starts one; \`git fetch ${config.remote} ${LEDGER_REF}:${LEDGER_REF}\` gets the team's.`,
+    unchecked > 0 &&
+      `${counted(unchecked, 'session has', 'sessions have')} gone without a check of what was left. Run \`git gate end\`.`,
+    stale.length > 0 &&
+      `The ledger was repaired, so ${counted(stale.length, 'marker is', 'markers are')} out of date. Run \`git gate end\` in: ${stale.join(', ')}`,
+  ].filter((doubt) => doubt !== false);
 }
 
-export interface Board {
-  markers: BoardMarker[];
-  sessions: BoardSession[];
-  unreadable: UnreadableNote[];
-  failures: string[];
+function baseOf({ refs, config }: Look): { base: string | null; problem?: string } {
+  try {
+    return { base: findBase(refs, config.remote, config.base).branch };
+  } catch (error) {
+    return { base: null, problem: `Ahead and behind are unknown: ${messageOf(error)}.` };
+  }
 }
 
 export async function readBoard(look: Look): Promise<Board> {
-  const { store, refs, config, place } = look;
-  const { records, unreadable, failures } = await readOthers(store, refs, config.remote, 'all');
-  const acks = acksInForce([...records, ...listOwn(store, 'ack')]);
-
-  const boardMarker = (marker: MarkerRecord, path?: string): BoardMarker => ({
-    ...marker,
-    own: marker.clone === store.clone,
-    here: marker.clone === store.clone && marker.id === place.id,
-    branch: marker.branch ?? null,
-    path,
-    state: unacked(marker.findings, acks).length > 0 ? 'debt' : 'ok',
-    findings: marker.findings.map((finding) => ({ ...finding, ack: acks.get(finding.stamp) })),
+  const { store, refs, config } = look;
+  const probe = probeOf(look);
+  const [others, sessions] = await Promise.all([
+    readOthers(store, refs, config.remote, 'all'),
+    ownSessions(look, probe),
+  ]);
+  const acks = [
+    ...others.records.filter((record) => record.kind === 'ack'),
+    ...listOwn(store, 'ack').map((ack) => project(ack, store.clone, true) as AckRecord),
+  ];
+  const inForce = acksInForce(acks);
+  const markers = ownMarkers(look, probe, inForce);
+  // A single-branch or shallow clone lacks branches that the remote has.
+  const team = teamRows(others.records, inForce, {
+    tip: (branch) => remoteTip(refs, config.remote, branch),
+    complete: false,
   });
-  const ownMarkers = listOwn(store, 'marker').map((marker) =>
-    boardMarker(project(marker, store.clone, true) as MarkerRecord, marker.place.root),
-  );
-  const ownSessions = await mapLimited(
-    listOwn(store, 'session').filter(({ unlisted }) => !unlisted),
-    4,
-    async (stored): Promise<BoardSession> => {
-      const liveness = await sessionLiveness(stored);
-      const session = await asItStands(look, stored, liveness);
-      const record = project(session, store.clone, true) as SessionRecord;
-      return { ...record, own: true, proposal: record.proposal ?? null, liveness, reason: session.declaration?.reason };
+  const { base, problem } = baseOf(look);
+  // A claim that cannot be held against the base stays on the board as its clone published it.
+  if (base) await measureTeam(look, probe, team.sessions).catch(() => {});
+  probe.save();
+
+  return assemble(
+    others,
+    { markers: [...markers, ...team.markers], sessions: [...sessions, ...team.sessions] },
+    {
+      acks,
+      unknown: doubts(look, markers, sessions),
+      warnings: [
+        ...(problem && (config.base || sessions.length > 0) ? [problem] : []),
+        ...config.ignored.map((key) => `${key} in ${CONFIG_FILE} has no effect: set it in your own git config.`),
+      ],
+      base,
+      fetchedAt: lastFetch(store.commonDir, config.remote) ?? null,
     },
   );
-
-  return {
-    markers: [
-      ...ownMarkers,
-      ...records.flatMap((record) => (record.kind === 'marker' ? boardMarker(record) : [])),
-    ].filter(({ retired }) => !retired),
-    sessions: [
-      ...ownSessions,
-      ...records.flatMap((record): BoardSession[] =>
-        record.kind === 'session'
-          ? [{ ...record, own: false, proposal: record.proposal ?? null, liveness: record.ended ? 'gone' : 'unknown' }]
-          : [],
-      ),
-    ],
-    unreadable,
-    failures,
-  };
 }

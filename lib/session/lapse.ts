@@ -1,54 +1,62 @@
 import { sessionLiveness } from '../checks/presence.ts';
-import { baseTips, findBase } from '../git/base.ts';
-import { standing } from '../git/landed.ts';
-import { readRefs } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { type Liveness, livenessOf } from '../host/liveness.ts';
-import { locate } from '../ledger/identity.ts';
 import { isReady, type OwnSession } from '../ledger/own.ts';
 import type { Flaw } from '../ledger/records.ts';
 import { getOwn, listOwn } from '../ledger/store.ts';
 import { transact } from '../ledger/transaction.ts';
 import { askInstead } from './claims.ts';
-import { dirtyPaths, knownStanding } from './facts.ts';
+import { knownStanding } from './facts.ts';
 import { withDeclaration } from './gates.ts';
 import type { Look } from './look.ts';
+import { type Probe, probeOf } from './probe.ts';
 import { saveSession } from './save.ts';
 
 // A declaration was true when it was made. This says whether it still is.
 
+const LANDED: [Flaw, string] = ['landed', 'the work has landed'];
+
 async function flawInReady(
-  { store, refs, config }: Look,
-  session: OwnSession,
+  { refs }: Look,
+  probe: Probe,
+  { branch, place, declaration }: OwnSession,
   commit: string,
 ): Promise<[Flaw, string] | undefined> {
-  const { branch, place, declaration } = session;
-  if (branch && refs.tips.get(`refs/heads/${branch}`) !== commit)
-    return ['moved', 'the branch has moved since it was checked'];
-  const repo = locate(store.commonDir, place);
-  if (repo === 'hidden') return ['unknown', 'the worktree is not visible'];
-  const current = repo === 'removed' ? undefined : await readRefs(repo);
-  if (!branch && current?.head !== commit) return ['moved', 'HEAD has moved since it was checked'];
-  // A worktree that has gone on to another branch says nothing about this one.
-  if (repo !== 'removed' && current?.branch === branch && (await dirtyPaths(store, repo, place)).length > 0) {
-    return ['dirty', 'the tree was dirtied after it was checked'];
+  if (branch) {
+    const tip = refs.tips.get(`refs/heads/${branch}`);
+    if (tip !== commit) return ['moved', tip ? 'the branch has moved since it was checked' : 'the branch is gone'];
   }
-  const against = baseTips(findBase(refs, config.remote, config.base), branch);
-  const { landed } = knownStanding(declaration, commit, against) ?? (await standing(store, commit, against));
-  return landed ? ['landed', 'the work has landed'] : undefined;
+  const repo = probe.worktree(place);
+  if (repo === 'hidden') return ['unknown', 'the worktree is not visible'];
+  const current = repo === 'removed' ? undefined : await probe.head(repo);
+  if (!branch && current?.head !== commit) return ['moved', 'HEAD has moved since it was checked'];
+  const against = probe.against(branch);
+  const { landed } = knownStanding(declaration, commit, against) ?? (await probe.standing(commit, against));
+  if (landed) return LANDED;
+  // A worktree that has gone on to another branch says nothing about this one.
+  const isDirty = repo !== 'removed' && current?.branch === branch && (await probe.isDirty(repo, place));
+  return isDirty ? ['dirty', 'the tree was dirtied after it was checked'] : undefined;
+}
+
+function withFlaw(session: OwnSession, [flaw, reason]: [Flaw, string]): OwnSession {
+  return { ...session, declaration: session.declaration && { ...session.declaration, flaw, reason } };
 }
 
 /** The session as it stands now: a `ready` that has lapsed is flawed, and a park that nothing will wake is asking. */
-export async function asItStands(look: Look, session: OwnSession, liveness: Liveness): Promise<OwnSession> {
+export async function asItStands(
+  look: Look,
+  session: OwnSession,
+  liveness: Liveness,
+  probe = probeOf(look),
+): Promise<OwnSession> {
   const { declaration } = session;
   if (declaration?.commit && isReady(session)) {
-    const [flaw, reason] =
-      (await flawInReady(look, session, declaration.commit).catch((error): [Flaw, string] => [
-        'unknown',
-        messageOf(error),
-      ])) ?? [];
-    return flaw ? { ...session, declaration: { ...declaration, flaw, reason } } : session;
+    const flaw = await flawInReady(look, probe, session, declaration.commit).catch((error): [Flaw, string] => [
+      'unknown',
+      messageOf(error),
+    ]);
+    return flaw ? withFlaw(session, flaw) : session;
   }
   if (declaration && session.state === 'parked') {
     const wakerGone = declaration.waker !== undefined && (await livenessOf(declaration.waker)) === 'gone';
@@ -59,12 +67,27 @@ export async function asItStands(look: Look, session: OwnSession, liveness: Live
   return session;
 }
 
+/** A branch is most often deleted because it has landed, which a reader who never had its commits cannot find out. */
+async function explained({ refs }: Look, probe: Probe, session: OwnSession): Promise<OwnSession> {
+  const { branch, declaration } = session;
+  if (declaration?.flaw !== 'moved' || !declaration.commit || refs.tips.has(`refs/heads/${branch}`)) return session;
+  try {
+    return (await probe.standing(declaration.commit, probe.against(branch))).landed
+      ? withFlaw(session, LANDED)
+      : session;
+  } catch {
+    // The commit has been pruned.
+    return session;
+  }
+}
+
 /** Writes lapses into the ledger, for readers who cannot see this machine. Call it before publishing. */
 export async function recordLapses(look: Look): Promise<void> {
   const { store } = look;
   const claims = listOwn(store, 'session').filter((session) => isReady(session) || session.state === 'parked');
+  const probe = probeOf(look);
   const current = await mapLimited(claims, 4, async (session) =>
-    asItStands(look, session, await sessionLiveness(session)),
+    explained(look, probe, await asItStands(look, session, await sessionLiveness(session), probe)),
   );
   const lapsed = current.filter((session, index) => session !== claims[index]);
   if (lapsed.length === 0) return;

@@ -1,0 +1,32 @@
+import { basename, dirname } from 'node:path';
+import { SECOND } from '../../lib/host/units.ts';
+import { isGreen } from '../../lib/session/board/assemble.ts';
+import type { Board } from '../../lib/session/board/types.ts';
+import { readBoard } from '../../lib/session/board.ts';
+import { lookHere } from '../command.ts';
+import type { BoardOptions } from './options.ts';
+import { present, rowLimit, savePage } from './present.ts';
+import { viewOf } from './view.ts';
+import { type Reading, WATCH_INTERVAL, watch } from './watch.ts';
+
+async function read(): Promise<[Reading, Board]> {
+  const look = await lookHere('repair');
+  const { commonDir } = look.repo;
+  const name = basename(basename(commonDir).startsWith('.') ? dirname(commonDir) : commonDir);
+  const board = await readBoard(look);
+  return [(limit) => viewOf(name, board, limit), board];
+}
+
+export async function showStatus(options: BoardOptions): Promise<number> {
+  const [reading, board] = await read();
+  await present(options, [reading], board);
+  return options.strict && !isGreen(board) ? 1 : 0;
+}
+
+export function watchStatus(options: BoardOptions): Promise<never> {
+  return watch(async () => {
+    const [reading, board] = await read();
+    savePage(options, [reading], (5 * WATCH_INTERVAL) / SECOND);
+    return [reading, JSON.stringify(board)];
+  }, rowLimit(options));
+}

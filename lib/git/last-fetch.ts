@@ -1,0 +1,20 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, listNames } from '../host/files.ts';
+import { FETCHED_LEDGERS } from './refs.ts';
+
+/** When the clone last heard from a remote, as the files that a fetch, a sync or the clone itself wrote tell it. */
+export function lastFetch(commonDir: string, remote: string): number | undefined {
+  const traces = [
+    'FETCH_HEAD',
+    ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
+    `${FETCHED_LEDGERS}/${remote}/gate`,
+    `logs/refs/remotes/${remote}/HEAD`,
+  ];
+  const times = traces.flatMap((trace) => {
+    const file = ifPresent(() => statSync(join(commonDir, trace), { throwIfNoEntry: false }));
+    // A fetch that fails leaves FETCH_HEAD empty.
+    return file?.size ? Math.round(file.mtimeMs) : [];
+  });
+  return times.length > 0 ? Math.max(...times) : undefined;
+}
