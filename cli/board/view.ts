@@ -131,3 +131,9 @@ export function viewOf(name: string, board: Board, limit: number): View {
     ],
   };
 }
+
+/** In place of a board that could not be read. */
+export function failedView(name: string, why: string): View {
+  const alerts: Cell[] = [{ text: plain(why, 600), tone: 'bad' }];
+  return { name: plain(name), summary: [{ text: 'not read', tone: 'bad' }], context: [], alerts, sections: [] };
+}

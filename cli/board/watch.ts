@@ -1,9 +1,8 @@
 import { messageOf } from '../../lib/host/errors.ts';
-import { plain } from '../../lib/host/text.ts';
 import { SECOND } from '../../lib/host/units.ts';
 import { print } from '../output.ts';
 import { boardLines } from './terminal.ts';
-import type { View } from './view.ts';
+import { failedView, type View } from './view.ts';
 
 export const WATCH_INTERVAL = 2 * SECOND;
 
@@ -57,10 +56,9 @@ export async function watch(read: () => Promise<[Reading, string]>, limit: numbe
       wake = resolve;
       setTimeout(resolve, WATCH_INTERVAL);
     });
-    [reading, version] = await read().catch((error): [Reading, string] => {
-      const text = plain(messageOf(error), 600);
-      const view: View = { name: 'git gate', summary: [], context: [], alerts: [{ text, tone: 'bad' }], sections: [] };
-      return [() => view, text];
-    });
+    [reading, version] = await read().catch((error): [Reading, string] => [
+      () => failedView('git gate', messageOf(error)),
+      messageOf(error),
+    ]);
   }
 }

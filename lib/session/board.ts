@@ -14,7 +14,7 @@ import { listOwn } from '../ledger/store.ts';
 import { assemble } from './board/assemble.ts';
 import { wantsHuman } from './board/attention.ts';
 import { ownMarkers, ownSessions, PROBES_AT_ONCE } from './board/own.ts';
-import { teamRows } from './board/team.ts';
+import { markLanded, teamRows } from './board/team.ts';
 import type { Board, BoardMarker, BoardSession } from './board/types.ts';
 import type { Look } from './look.ts';
 import { type Probe, probeOf } from './probe.ts';
@@ -37,10 +37,7 @@ async function measureTeam({ store }: Look, probe: Probe, sessions: BoardSession
     const against = probe.against(claim.branch);
     const { ahead, behind, landed } = await probe.standing(claim.head ?? '', against);
     Object.assign(claim, { ahead, behind, measured: true });
-    if (!landed) return;
-    claim.settled = 'landed';
-    if (claim.proposal === 'merge')
-      Object.assign(claim, { ready: false, flaw: 'landed', reason: 'the work has landed' });
+    if (landed) markLanded(claim);
   });
 }
 

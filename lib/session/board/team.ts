@@ -62,9 +62,17 @@ function teamSession(record: SessionRecord, marker: MarkerRecord | undefined, br
   const isPublished = branch !== undefined && branches.tip(branch) !== undefined;
   const mayBePublished = isPublished || (branch !== undefined && !branches.complete);
   if (state === 'awaiting' && record.flaw === 'landed') session.settled = 'landed';
+  else if (state === 'awaiting' && branch !== undefined && !mayBePublished) session.settled = 'removed';
   else if (session.removed && !(state === 'awaiting' && (session.ready ? mayBePublished : isPublished)))
     session.settled = 'removed';
   return session;
+}
+
+/** For a claim whose commit the base is found to hold. */
+export function markLanded(session: BoardSession): void {
+  if (session.state !== 'awaiting') return;
+  session.settled = 'landed';
+  if (session.proposal === 'merge') Object.assign(session, { ready: false, flaw: 'landed', reason: REASONS.landed });
 }
 
 export function teamRows(

@@ -1,0 +1,47 @@
+import { mapLimited, withDeadline } from '../../lib/host/async.ts';
+import { messageOf } from '../../lib/host/errors.ts';
+import { plain } from '../../lib/host/text.ts';
+import { formatDuration } from '../../lib/host/units.ts';
+import { peekAt } from '../../lib/ledger/peek/fetch.ts';
+import { parseTarget, printable } from '../../lib/ledger/peek/target.ts';
+import { isGreen } from '../../lib/session/board/assemble.ts';
+import { peekedBoard } from '../../lib/session/board/peeked.ts';
+import type { Board } from '../../lib/session/board/types.ts';
+import { warn } from '../output.ts';
+import type { BoardOptions } from './options.ts';
+import { present } from './present.ts';
+import { failedView, viewOf } from './view.ts';
+import type { Reading } from './watch.ts';
+
+const AT_ONCE = 4;
+
+type Outcome = { url: string } & (Board | { error: string });
+
+async function peekOne(typed: string, timeout: number): Promise<Outcome> {
+  const url = printable(typed);
+  const controller = new AbortController();
+  try {
+    const peeked = await withDeadline(peekAt(parseTarget(typed), controller.signal), timeout, () => {
+      throw new Error(`not read within ${formatDuration(timeout)}. Allow longer with --timeout.`);
+    });
+    return { url, ...peekedBoard(peeked) };
+  } catch (error) {
+    return { url, error: plain(messageOf(error), 400) };
+  } finally {
+    controller.abort();
+  }
+}
+
+export async function peekAll(urls: string[], options: BoardOptions & { timeout: number }): Promise<number> {
+  const repositories = await mapLimited(urls, AT_ONCE, (url) => peekOne(url, options.timeout));
+  const readings = repositories.map(
+    (outcome): Reading =>
+      (limit) =>
+        'error' in outcome ? failedView(outcome.url, outcome.error) : viewOf(outcome.url, outcome, limit),
+  );
+  await present(options, readings, { repositories });
+  // On a terminal the board has just said it.
+  const failed = process.stdout.isTTY && !options.json ? [] : repositories.filter((outcome) => 'error' in outcome);
+  for (const { url, error } of failed) warn(`git gate: ${plain(url)}: ${error}`);
+  return repositories.some((outcome) => 'error' in outcome || (options.strict && !isGreen(outcome))) ? 1 : 0;
+}

@@ -1,0 +1,96 @@
+import { fetch, getRemoteInfo2, type HttpClient, init, readBlob, readTree } from 'isomorphic-git';
+import { memfs } from 'memfs';
+import { LEDGER_REF } from '../../git/refs.ts';
+import { isNotePath, MAX_LEDGER_BYTES, noteIdAt, readNote } from '../notes.ts';
+import type { Others } from '../others.ts';
+import { MAX_NOTE_BYTES } from '../records.ts';
+import { ADVERTISEMENT_TYPE, type Connection, connect } from './http.ts';
+import { checkPackLimits, MAX_OBJECTS, TOO_MANY_BYTES, TOO_MANY_NOTES } from './pack-limits.ts';
+import { type Target, WITH_A_CLONE } from './target.ts';
+
+/** What a server says of a repository. */
+export interface Peeked {
+  /** Absent if it has no ledger. */
+  ledger?: Others;
+  /** Commit ids by branch name. */
+  branches: Map<string, string>;
+  defaultBranch?: string;
+}
+
+type Memory = Pick<Parameters<typeof readTree>[0], 'fs' | 'gitdir' | 'cache'>;
+
+/** isomorphic-git speaks the protocol, and the connection alone touches the network. */
+function clientFor({ advertisement, uploadPack }: Connection): HttpClient {
+  return {
+    async request({ url, body }) {
+      const request: Uint8Array[] = [];
+      for await (const chunk of body ?? []) request.push(chunk);
+      const answer = body ? await uploadPack(Buffer.concat(request)) : advertisement;
+      if (body) checkPackLimits(answer);
+      const stream = (async function* () {
+        yield answer;
+      })();
+      return { url, statusCode: 200, statusMessage: 'OK', headers: { 'content-type': ADVERTISEMENT_TYPE }, body: stream };
+    },
+  };
+}
+
+/** isomorphic-git's fetch fails where HEAD names no branch, as in many a bare repository. So it is shown this. */
+function ledgerOnly(tip: string, capabilities: string[]): Buffer {
+  const line = (text: string): string => `${(text.length + 5).toString(16).padStart(4, '0')}${text}\n`;
+  const head = line(`${tip} HEAD\0${capabilities.join(' ')}`);
+  return Buffer.from(`${line('# service=git-upload-pack')}0000${head}${line(`${tip} ${LEDGER_REF}`)}0000`);
+}
+
+async function readLedger(memory: Memory, tip: string, signal: AbortSignal): Promise<Others> {
+  const ledger: Others = { records: [], unreadable: [], failures: [] };
+  const texts = new Map<string, string | undefined>();
+  let entries = 0;
+  let bytes = 0;
+  const walk = async (oid: string, directory: string): Promise<void> => {
+    for (const entry of (await readTree({ ...memory, oid })).tree) {
+      signal.throwIfAborted();
+      // One tree or blob can be named any number of times, so the pack's size is no bound on these.
+      if (++entries > MAX_OBJECTS) throw new Error(TOO_MANY_NOTES);
+      if (bytes > MAX_LEDGER_BYTES) throw new Error(TOO_MANY_BYTES);
+      const path = directory + entry.path;
+      if (entry.type === 'tree' && /^([0-9a-f]{2}\/){1,19}$/.test(`${path}/`)) await walk(entry.oid, `${path}/`);
+      if (entry.type !== 'blob' || !isNotePath(path)) continue;
+      if (!texts.has(entry.oid)) {
+        const { blob } = await readBlob({ ...memory, oid: entry.oid });
+        texts.set(entry.oid, blob.length > MAX_NOTE_BYTES ? undefined : Buffer.from(blob).toString());
+      }
+      const text = texts.get(entry.oid);
+      bytes += text?.length ?? 0;
+      const content = readNote(path, text);
+      if (typeof content === 'string') ledger.unreadable.push({ ref: LEDGER_REF, id: noteIdAt(path), why: content });
+      else ledger.records.push(content);
+    }
+  };
+  await walk(tip, '');
+  return ledger;
+}
+
+/** Fetches the tip of the ledger, and nothing else, into memory. */
+export async function peekAt(target: Target, signal: AbortSignal): Promise<Peeked> {
+  const connection = await connect(target, signal);
+  const url = target.url.href;
+  const { capabilities, refs = [] } = await getRemoteInfo2({ http: clientFor(connection), url, protocolVersion: 1 });
+  if ((capabilities['object-format'] ?? 'sha1') !== 'sha1')
+    throw new Error(`peek cannot read a SHA-256 repository. Instead, ${WITH_A_CLONE}`);
+  const branchOf = (ref = ''): string | undefined => /^refs\/heads\/(.+)/.exec(ref)?.[1];
+  const peeked: Peeked = { branches: new Map(), defaultBranch: branchOf(refs.find(({ ref }) => ref === 'HEAD')?.target) };
+  for (const { ref, oid } of refs) {
+    const branch = branchOf(ref);
+    if (branch) peeked.branches.set(branch, oid);
+  }
+  const tip = refs.find(({ ref }) => ref === LEDGER_REF)?.oid;
+  if (!tip) return peeked;
+
+  const memory: Memory = { fs: memfs().fs, gitdir: '/ledger', cache: {} };
+  await init({ ...memory, bare: true });
+  const flags = Object.keys(capabilities).filter((name) => capabilities[name] === true);
+  const http = clientFor({ ...connection, advertisement: ledgerOnly(tip, flags) });
+  await fetch({ ...memory, http, url, ref: LEDGER_REF, singleBranch: true, depth: 1 });
+  return { ...peeked, ledger: await readLedger(memory, tip, signal) };
+}
