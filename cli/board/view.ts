@@ -62,11 +62,17 @@ function summaryOf({ unknown, markers }: Board, waiting: number, open: number, o
   ];
 }
 
-/** `limit` is how many rows each section gets. */
+/** `limit` is how many rows each section gets. Notices, which ask nothing of anyone, get half. */
 export function viewOf(name: string, board: Board, limit: number): View {
   const short = shortener(board);
-  const section = <T>(title: string, items: T[], columns: string[], row: (item: T) => Cell[]): Section[] =>
-    items.length > 0 ? [{ title, columns, total: items.length, rows: items.slice(0, limit).map(row) }] : [];
+  const section = <T>(
+    title: string,
+    items: T[],
+    columns: string[],
+    row: (item: T) => Cell[],
+    most = limit,
+  ): Section[] =>
+    items.length > 0 ? [{ title, columns, total: items.length, rows: items.slice(0, most).map(row) }] : [];
   const sessions = (title: string, items: BoardSession[]): Section[] =>
     section(title, items, ['State', 'Branch', '+/-', 'Owner', 'Agent', 'Age', 'ID', 'Note'], (session) => [
       stateCell(session),
@@ -120,14 +126,20 @@ export function viewOf(name: string, board: Board, limit: number): View {
         ...placeCells(marker, finding.since),
         { text: `${findingText(finding)}, ${ackText(ack)}`, tone: ack.agent ? 'warn' : undefined },
       ]),
-      ...section('Notices', noticed, [...placeColumns, 'Notice'], (marker) => [
-        ...placeCells(marker, marker.at),
-        {
-          text: marker.own
-            ? joined(marker.notices.map(({ summary = '' }) => plain(summary)))
-            : findingsText(marker.notices),
-        },
-      ]),
+      ...section(
+        'Notices',
+        noticed,
+        [...placeColumns, 'Notice'],
+        (marker) => [
+          ...placeCells(marker, marker.at),
+          {
+            text: marker.own
+              ? joined(marker.notices.map(({ summary = '' }) => plain(summary)))
+              : findingsText(marker.notices),
+          },
+        ],
+        Math.ceil(limit / 2),
+      ),
     ],
   };
 }

@@ -2,7 +2,7 @@ import { CONFIG_FILE } from '../checks/config.ts';
 import { findBase } from '../git/base.ts';
 import { knownCommits } from '../git/known-commits.ts';
 import { lastFetch } from '../git/last-fetch.ts';
-import { FETCHED_LEDGERS, LEDGER_REF, remoteTip } from '../git/refs.ts';
+import { FETCHED_LEDGERS, LEDGER_REF } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { counted } from '../host/text.ts';
@@ -79,11 +79,7 @@ export async function readBoard(look: Look): Promise<Board> {
   ];
   const inForce = acksInForce(acks);
   const markers = ownMarkers(look, probe, inForce);
-  // A single-branch or shallow clone lacks branches that the remote has.
-  const team = teamRows(others.records, inForce, {
-    tip: (branch) => remoteTip(refs, config.remote, branch),
-    complete: false,
-  });
+  const team = teamRows(others.records, inForce, refs, config.remote);
   const { base, problem } = baseOf(look);
   // A claim that cannot be held against the base stays on the board as its clone published it.
   if (base) await measureTeam(look, probe, team.sessions).catch(() => {});

@@ -1,20 +1,22 @@
-import { fetch, getRemoteInfo2, type HttpClient, init, readBlob, readTree } from 'isomorphic-git';
+import { fetch, getRemoteInfo2, type HttpClient, init, readBlob, readTree, type ServerRef } from 'isomorphic-git';
 import { memfs } from 'memfs';
-import { LEDGER_REF } from '../../git/refs.ts';
+import { LEDGER_REF, type Refs } from '../../git/refs.ts';
 import { isNotePath, MAX_LEDGER_BYTES, noteIdAt, readNote } from '../notes.ts';
 import type { Others } from '../others.ts';
+import { withPushedBranch } from '../pushed-branch.ts';
 import { MAX_NOTE_BYTES } from '../records.ts';
 import { ADVERTISEMENT_TYPE, type Connection, connect } from './http.ts';
 import { checkPackLimits, MAX_OBJECTS, TOO_MANY_BYTES, TOO_MANY_NOTES } from './pack-limits.ts';
 import { type Target, WITH_A_CLONE } from './target.ts';
 
+export const PEEKED_REMOTE = 'origin';
+
 /** What a server says of a repository. */
 export interface Peeked {
   /** Absent if it has no ledger. */
   ledger?: Others;
-  /** Commit ids by branch name. */
-  branches: Map<string, string>;
-  defaultBranch?: string;
+  /** Its branches, as a clone would have fetched them from `PEEKED_REMOTE`. */
+  refs: Refs;
 }
 
 type Memory = Pick<Parameters<typeof readTree>[0], 'fs' | 'gitdir' | 'cache'>;
@@ -30,7 +32,13 @@ function clientFor({ advertisement, uploadPack }: Connection): HttpClient {
       const stream = (async function* () {
         yield answer;
       })();
-      return { url, statusCode: 200, statusMessage: 'OK', headers: { 'content-type': ADVERTISEMENT_TYPE }, body: stream };
+      return {
+        url,
+        statusCode: 200,
+        statusMessage: 'OK',
+        headers: { 'content-type': ADVERTISEMENT_TYPE },
+        body: stream,
+      };
     },
   };
 }
@@ -71,6 +79,16 @@ async function readLedger(memory: Memory, tip: string, signal: AbortSignal): Pro
   return ledger;
 }
 
+function asFetched(advertised: ServerRef[]): Refs {
+  const refs: Refs = { tips: new Map(), targets: new Map() };
+  const renamed = (ref: string): string => ref.replace(/^(refs\/heads\/)?/, `refs/remotes/${PEEKED_REMOTE}/`);
+  for (const { ref, oid, target } of advertised) {
+    if (ref.startsWith('refs/heads/')) refs.tips.set(renamed(ref), oid);
+    if (ref === 'HEAD' && target) refs.targets.set(renamed(ref), renamed(target));
+  }
+  return refs;
+}
+
 /** Fetches the tip of the ledger, and nothing else, into memory. */
 export async function peekAt(target: Target, signal: AbortSignal): Promise<Peeked> {
   const connection = await connect(target, signal);
@@ -78,19 +96,16 @@ export async function peekAt(target: Target, signal: AbortSignal): Promise<Peeke
   const { capabilities, refs = [] } = await getRemoteInfo2({ http: clientFor(connection), url, protocolVersion: 1 });
   if ((capabilities['object-format'] ?? 'sha1') !== 'sha1')
     throw new Error(`peek cannot read a SHA-256 repository. Instead, ${WITH_A_CLONE}`);
-  const branchOf = (ref = ''): string | undefined => /^refs\/heads\/(.+)/.exec(ref)?.[1];
-  const peeked: Peeked = { branches: new Map(), defaultBranch: branchOf(refs.find(({ ref }) => ref === 'HEAD')?.target) };
-  for (const { ref, oid } of refs) {
-    const branch = branchOf(ref);
-    if (branch) peeked.branches.set(branch, oid);
-  }
   const tip = refs.find(({ ref }) => ref === LEDGER_REF)?.oid;
-  if (!tip) return peeked;
+  const fetched = asFetched(refs);
+  if (!tip) return { refs: fetched };
 
   const memory: Memory = { fs: memfs().fs, gitdir: '/ledger', cache: {} };
   await init({ ...memory, bare: true });
   const flags = Object.keys(capabilities).filter((name) => capabilities[name] === true);
   const http = clientFor({ ...connection, advertisement: ledgerOnly(tip, flags) });
   await fetch({ ...memory, http, url, ref: LEDGER_REF, singleBranch: true, depth: 1 });
-  return { ...peeked, ledger: await readLedger(memory, tip, signal) };
+  const ledger = await readLedger(memory, tip, signal);
+  const records = ledger.records.map((record) => withPushedBranch(record, fetched, PEEKED_REMOTE));
+  return { refs: fetched, ledger: { ...ledger, records } };
 }

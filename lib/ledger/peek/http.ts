@@ -41,7 +41,9 @@ function redirected(from: URL, location: string): URL {
   const path = to.pathname.replace(/\/info\/refs$/, '');
   if (path !== to.pathname && to.host === from.host && [from.protocol, 'https:'].includes(to.protocol))
     return new URL(to.origin + path);
-  throw new Error(`the server redirects to ${printable(to.origin + path)}. If that is the repository, peek at it there.`);
+  throw new Error(
+    `the server redirects to ${printable(to.origin + path)}. If that is the repository, peek at it there.`,
+  );
 }
 
 /** Credentials are sent only after the server has asked for them, and redirects are followed by hand. */

@@ -30,7 +30,8 @@ function packIn(response: Buffer): Buffer {
 function readSize(bytes: Buffer, from: number, firstBits = 7): [number, number] {
   let at = from;
   let size = bytes.readUInt8(at) % 2 ** firstBits;
-  for (let shift = firstBits; bytes.readUInt8(at++) & 0x80; shift += 7) size += (bytes.readUInt8(at) & 0x7f) * 2 ** shift;
+  for (let shift = firstBits; bytes.readUInt8(at++) & 0x80; shift += 7)
+    size += (bytes.readUInt8(at) & 0x7f) * 2 ** shift;
   return [size, at];
 }
 

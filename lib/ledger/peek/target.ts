@@ -24,11 +24,15 @@ export function parseTarget(text: string): Target {
     throw new Error(`peek reads over HTTP(S) only, not SSH. Try ${https}, or ${WITH_A_CLONE}`);
   }
   const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
-  if (!url) throw new Error('not an http:// or https:// URL. For a repository on this machine, run `git gate status` in it.');
+  if (!url)
+    throw new Error('not an http:// or https:// URL. For a repository on this machine, run `git gate status` in it.');
   // With such a character in its password, a URL names another host than the one that was meant.
   if (url.search || url.hash || url.pathname.includes('@'))
     throw new Error('a URL cannot have "?", "#", or "@" after its host. Percent-encode them, in a password too.');
 
   const given = { username: percentDecode(url.username), password: percentDecode(url.password) };
-  return { url: new URL(url.origin + url.pathname.replace(/\/+$/, '')), given: url.username || url.password ? given : undefined };
+  return {
+    url: new URL(url.origin + url.pathname.replace(/\/+$/, '')),
+    given: url.username || url.password ? given : undefined,
+  };
 }

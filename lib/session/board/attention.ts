@@ -28,11 +28,11 @@ export function isOpen({ ended, liveness }: BoardSession): boolean {
 }
 
 export function labelOf(session: BoardSession): Label {
-  const { state, proposal, flaw, ready } = session;
+  const { state, proposal, ready } = session;
   if (state === 'asking' || state === 'error') return state;
   if (state === 'awaiting') {
     if (proposal === 'close') return 'closed';
-    if (flaw === 'landed' || session.settled === 'landed') return 'landed';
+    if (session.settled === 'landed') return 'landed';
     if (proposal === 'merge') return ready ? 'ready' : 'lapsed';
     return 'done';
   }
@@ -45,21 +45,22 @@ export function wantsHuman(session: BoardSession): boolean {
   return !session.settled && LABELS.indexOf(labelOf(session)) <= LABELS.indexOf('done');
 }
 
-function supersedes(later: BoardSession, session: BoardSession): boolean {
+function supersedes(later: BoardSession, session: BoardSession, hasWork: boolean): boolean {
   const { ended = session.at, declaredAt } = session;
   // One that merely ran beside it has not seen what it left.
   const cameAfter = later.started >= (declaredAt ?? ended - CLOSING_TIME);
   if (!cameAfter || later.started <= session.started) return false;
-  if (session.state !== 'awaiting' || session.proposal === 'close') return true;
+  if (!hasWork || session.proposal === 'close') return true;
   // Work awaits its review on its branch, whatever the worktree has gone on to.
-  return later.branch === session.branch && (!session.ready || later.proposal !== null);
+  const isSameWork = session.branch === undefined ? later.head === session.head : later.branch === session.branch;
+  return isSameWork && (!session.ready || later.proposal !== null);
 }
 
 /** Enough to find a successor, and a bound on the work for a worktree with thousands of sessions. */
 const SUCCESSORS = 50;
 
 /** Settles the sessions that are over and that a later one in their worktree has taken over from. */
-export function settleSuperseded(sessions: BoardSession[]): void {
+export function settleSuperseded(sessions: BoardSession[], hasWorkToReview: (session: BoardSession) => boolean): void {
   const byWorktree = new Map<string, BoardSession[]>();
   for (const session of sessions) {
     const key = `${session.clone}/${session.worktree}`;
@@ -69,9 +70,9 @@ export function settleSuperseded(sessions: BoardSession[]): void {
     group.sort((a, b) => a.started - b.started);
     for (const [index, session] of group.entries()) {
       if (isOpen(session) || session.settled) continue;
-      if (group.slice(index + 1, index + 1 + SUCCESSORS).some((later) => supersedes(later, session))) {
-        session.settled = 'superseded';
-      }
+      const hasWork = hasWorkToReview(session);
+      const successors = group.slice(index + 1, index + 1 + SUCCESSORS);
+      if (successors.some((later) => supersedes(later, session, hasWork))) session.settled = 'superseded';
     }
   }
 }

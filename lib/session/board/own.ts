@@ -46,6 +46,7 @@ async function ownSession(look: Look, probe: Probe, stored: OwnSession): Promise
     liveness,
     needsHuman: false,
     reason: session.declaration?.reason,
+    settled: record.state === 'awaiting' && record.flaw === 'landed' ? 'landed' : undefined,
     declaredAt: session.declaration?.at,
   };
 }
@@ -76,7 +77,10 @@ async function measure({ refs, config }: Look, probe: Probe, stored: OwnSession,
 export async function ownSessions(look: Look, probe: Probe): Promise<BoardSession[]> {
   const stored = listOwn(look.store, 'session').filter(({ unlisted }) => !unlisted);
   const rows = await mapLimited(stored, PROBES_AT_ONCE, (session) => ownSession(look, probe, session));
-  settleSuperseded(rows);
+  settleSuperseded(
+    rows,
+    ({ state, ready, branch }) => state === 'awaiting' && (ready || look.refs.tips.has(`refs/heads/${branch}`)),
+  );
   const shown = [...rows.entries()].filter(([, row]) => isOpen(row) || wantsHuman(row));
   await mapLimited(shown, PROBES_AT_ONCE, ([index, row]) =>
     // With no base, or a pruned commit, the row keeps what was counted at the declaration and stays on the board.

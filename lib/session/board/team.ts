@@ -1,3 +1,4 @@
+import { type Refs, remoteTip } from '../../git/refs.ts';
 import type { Acks } from '../../ledger/acks.ts';
 import { isReady } from '../../ledger/own.ts';
 import type { Flaw, LedgerRecord, MarkerRecord, SessionRecord } from '../../ledger/records.ts';
@@ -8,11 +9,8 @@ import type { BoardMarker, BoardSession } from './types.ts';
 
 // Other clones' records, judged by the ledger and the remote's branches alone.
 
-export interface RemoteBranches {
-  tip(branch: string): string | undefined;
-  /** Whether a branch that has no tip here is gone from the remote, and not merely unfetched. */
-  complete: boolean;
-}
+/** The commit that the remote's branch is at. No answer proves nothing: it may be unpushed, or not fetched. */
+type TipOf = (branch: string | undefined) => string | undefined;
 
 /** A note names the flaw and never carries its wording. */
 const REASONS: Record<Flaw, string> = {
@@ -29,9 +27,9 @@ const REASONS: Record<Flaw, string> = {
 function flawInReady(
   { branch, head, at, ended }: SessionRecord,
   marker: MarkerRecord | undefined,
-  branches: RemoteBranches,
+  tipOf: TipOf,
 ): [Flaw, string] | undefined {
-  const tip = branch === undefined ? undefined : branches.tip(branch);
+  const tip = tipOf(branch);
   if (tip !== undefined && tip !== head) return ['moved', "the remote's branch is not at the commit that was checked"];
   // A session's end writes its marker, so only an open session can have one that is older than its claim.
   if (!marker || marker.branch !== branch || (ended === undefined && marker.at <= at)) return undefined;
@@ -40,8 +38,13 @@ function flawInReady(
   return uncommitted && ['dirty', 'its worktree has since shown uncommitted work'];
 }
 
-function teamSession(record: SessionRecord, marker: MarkerRecord | undefined, branches: RemoteBranches): BoardSession {
-  const { state, proposal, branch, ended } = record;
+/** Its own clone withdraws a `ready` whose branch is gone. */
+function hasWorkToReview({ state, ready, branch }: BoardSession, tipOf: TipOf): boolean {
+  return state === 'awaiting' && (ready || tipOf(branch) !== undefined);
+}
+
+function teamSession(record: SessionRecord, marker: MarkerRecord | undefined, tipOf: TipOf): BoardSession {
+  const { state, proposal, ended } = record;
   const session: BoardSession = {
     own: false,
     here: false,
@@ -52,18 +55,14 @@ function teamSession(record: SessionRecord, marker: MarkerRecord | undefined, br
   };
   // Its `ready` counts only if the rest of the note bears it out.
   session.ready &&= isReady({ state, declaration: proposal && { proposal, flaw: record.flaw, at: record.at } });
-  const lapse = session.ready ? flawInReady(record, marker, branches) : undefined;
+  const lapse = session.ready ? flawInReady(record, marker, tipOf) : undefined;
   if (lapse) Object.assign(session, { ready: false, flaw: lapse[0], reason: lapse[1] });
   else if (record.flaw) session.reason = REASONS[record.flaw];
   if (marker?.retired) session.removed = true;
-  if (ended === undefined) return session;
 
+  if (record.flaw === 'landed') markLanded(session);
   // A question goes with its worktree, and work to review with its branch.
-  const isPublished = branch !== undefined && branches.tip(branch) !== undefined;
-  const mayBePublished = isPublished || (branch !== undefined && !branches.complete);
-  if (state === 'awaiting' && record.flaw === 'landed') session.settled = 'landed';
-  else if (state === 'awaiting' && branch !== undefined && !mayBePublished) session.settled = 'removed';
-  else if (session.removed && !(state === 'awaiting' && (session.ready ? mayBePublished : isPublished)))
+  if (!session.settled && ended !== undefined && session.removed && !hasWorkToReview(session, tipOf))
     session.settled = 'removed';
   return session;
 }
@@ -78,8 +77,10 @@ export function markLanded(session: BoardSession): void {
 export function teamRows(
   records: LedgerRecord[],
   acks: Acks,
-  branches: RemoteBranches,
+  refs: Refs,
+  remote: string,
 ): { markers: BoardMarker[]; sessions: BoardSession[] } {
+  const tipOf: TipOf = (branch) => (branch === undefined ? undefined : remoteTip(refs, remote, branch));
   const markers = new Map<string, MarkerRecord>();
   const active = new Set<string>();
   const since = Date.now() - RETENTION;
@@ -89,11 +90,11 @@ export function teamRows(
   }
   const sessions = records
     .filter((record) => record.kind === 'session')
-    .map((record) => teamSession(record, markers.get(`${record.clone}/${record.worktree}`), branches));
+    .map((record) => teamSession(record, markers.get(`${record.clone}/${record.worktree}`), tipOf));
   for (const session of sessions) {
     if (!active.has(session.clone)) Object.assign(session, { vanished: true, settled: session.settled ?? 'vanished' });
   }
-  settleSuperseded(sessions);
+  settleSuperseded(sessions, (session) => hasWorkToReview(session, tipOf));
   return {
     markers: [...markers.values()].map((marker) =>
       boardMarker(marker, acks, { own: false, here: false, vanished: !active.has(marker.clone) || undefined }),

@@ -32,7 +32,7 @@ export interface BoardMarker extends Omit<MarkerRecord, 'branch' | 'findings' | 
   stale?: boolean;
 }
 
-/** Why a closed session is history, whatever it declared. */
+/** Why a session is history, whatever it declared. */
 export type Settled = 'superseded' | 'landed' | 'removed' | 'vanished';
 
 export interface BoardSession extends Omit<SessionRecord, 'proposal'>, Located {
