@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
 import type { Change } from '../git/status.ts';
 import { ifPresent } from '../host/files.ts';
+import { MINUTE } from '../host/units.ts';
 import type { OwnMarker, QuietSpell } from '../ledger/own.ts';
 
 export interface SortedChanges {
@@ -14,10 +15,12 @@ export interface SortedChanges {
   spellsInUse: Set<QuietSpell>;
 }
 
-export function quietSpells(marker: OwnMarker | undefined, now: number): QuietSpell[] {
-  const open: QuietSpell[] = marker?.quietSince === undefined ? [] : [[marker.quietSince, now]];
-  // A spell that lies ahead means the clock was set back, and a session's edit could fall into it.
-  return [...(marker?.quiet ?? []), ...open].filter(([from, to]) => from <= to && to <= now);
+const CLOCK_SKEW = MINUTE;
+
+export function quietSpells(marker: OwnMarker | undefined): QuietSpell[] {
+  const open: QuietSpell[] = marker?.quietSince === undefined ? [] : [[marker.quietSince, Infinity]];
+  // If the clock has been set back since a spell ended, a session's edit could fall into it.
+  return [...(marker?.quiet ?? []).filter(([, to]) => to < Date.now() + CLOCK_SKEW), ...open];
 }
 
 /** Claude Code's sandbox leaves empty read-only placeholders, and agents nest worktrees in the checkout. */
@@ -44,7 +47,7 @@ export function sortChanges(repo: Repo, changes: Change[], spells: QuietSpell[])
     // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
     const datable = stats ? !stats.isDirectory() && !change.deleted : change.deleted;
     const time = datable && spells.length > 0 ? (stats?.ctimeMs ?? deletedAt(path)) : Number.NaN;
-    const spell = spells.find(([from, to]) => from <= time && time <= to);
+    const spell = spells.find(([from, to]) => from <= time && time < to);
     if (spell) sorted.spellsInUse.add(spell);
     sorted[spell ? 'personal' : 'debt'].push(change);
   }

@@ -1,4 +1,6 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeText } from './files.ts';
 
 /** What is private or disposable. Nothing in it ever enters a git object. */
 export function privateDir(commonDir: string, ...parts: string[]): string {
@@ -8,4 +10,10 @@ export function privateDir(commonDir: string, ...parts: string[]): string {
 /** The part of the private directory that belongs to one clone id, and that a copy of the clone starts without. */
 export function stateDir(commonDir: string, ...parts: string[]): string {
   return privateDir(commonDir, 'state', ...parts);
+}
+
+/** Now, by the clock that stamps files. A file server's or a virtual machine's can differ from this process's. */
+export function fileClock(commonDir: string): number {
+  writeText(stateDir(commonDir, 'clock'), '\n');
+  return statSync(stateDir(commonDir, 'clock')).ctimeMs;
 }

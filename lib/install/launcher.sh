@@ -41,7 +41,7 @@ IFS=' '
 case $after:$word in
 colon:*/*) ;;
 colon:*)
-  {
+  [ -f "$private/state/skip/$word" ] && {
     read -r agent
     while read -r kind verdict text; do
       [ "$kind" = "$3" ] || continue

@@ -16,7 +16,7 @@ export interface Store {
 
 /** Each kind has a shelf for what every start must look at, and one for the rest, which may grow large. */
 const SHELVES: Record<Kind, [string, ...string[]]> = {
-  marker: ['debt', 'markers'],
+  marker: ['unsettled-markers', 'markers'],
   session: ['unsettled', 'sessions'],
   ack: ['acks'],
 };
@@ -26,7 +26,7 @@ export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, mode: St
 }
 
 function isSettled(record: OwnRecord): boolean {
-  if (record.kind === 'marker') return record.findings.length === 0;
+  if (record.kind === 'marker') return record.findings.length === 0 && (!record.stale || record.retired === true);
   return record.kind === 'session' && record.ended !== undefined && !record.lingering;
 }
 
@@ -64,8 +64,13 @@ export function currentSessions(store: Store): OwnSession[] {
   return readShelf<'session'>(store, SHELVES.session[0]);
 }
 
-export function markersWithFindings(store: Store): OwnMarker[] {
+/** Markers that have findings or are stale. */
+export function unsettledMarkers(store: Store): OwnMarker[] {
   return readShelf<'marker'>(store, SHELVES.marker[0]);
+}
+
+export function markersWithFindings(store: Store): OwnMarker[] {
+  return unsettledMarkers(store).filter(({ findings }) => findings.length > 0);
 }
 
 /** Written before it leaves its old shelf: a crash in between leaves it unsettled, never missing. */

@@ -24,7 +24,7 @@ export interface Gathered extends Facts {
 /** Uncommitted paths that are not a person's own. An ack never counts here. */
 export async function dirtyPaths(store: Store, repo: Repo, place: Place): Promise<string[]> {
   const { changes } = await readStatus(repo);
-  const spells = quietSpells(getOwn(store, 'marker', place.id), Date.now());
+  const spells = quietSpells(getOwn(store, 'marker', place.id));
   return sortChanges(repo, changes, spells).debt.map(({ path }) => path);
 }
 

@@ -13,6 +13,8 @@ export interface MarkerInput {
   carried: OwnFinding[];
   acks: Acks;
   checkedAt: number;
+  /** Now, by the clock that stamps files. */
+  fileTime: number;
   user?: string;
   /** The session that has just ended here, or asked for this check. */
   author?: OwnSession;
@@ -35,12 +37,14 @@ function stamped(finding: Finding, before: OwnFinding | undefined, now: number):
 export function endQuiet(marker: OwnMarker, at: number): OwnMarker {
   if (marker.quietSince === undefined) return marker;
   const quiet: OwnMarker['quiet'] = [...marker.quiet, [marker.quietSince, at]];
-  return { ...marker, quiet: quiet.slice(-MAX_QUIET_SPELLS), quietSince: undefined };
+  // A spell that lies ahead means that the clock was set back, and a session's edit could fall into it.
+  const past = quiet.filter(([from, to]) => from < to && to <= at);
+  return { ...marker, quiet: past.slice(-MAX_QUIET_SPELLS), quietSince: undefined };
 }
 
 export function nextMarker(input: MarkerInput): OwnMarker {
-  const { inspection, previous, carried, checkedAt, author, ended } = input;
-  const { place, position, notices, spellsInUse } = inspection;
+  const { inspection, previous, carried, checkedAt, fileTime, author, ended } = input;
+  const { place, position, notices, spentSpells = [] } = inspection;
   const now = Date.now();
   const findings = inspection.findings.map((finding) => {
     const before = (finding.machineWide ? carried : previous?.findings)?.find(({ check }) => check === finding.check);
@@ -66,11 +70,9 @@ export function nextMarker(input: MarkerInput): OwnMarker {
     findings,
     notices,
     checkedAt,
-    quiet: (previous?.quiet ?? []).filter(
-      ([from, to]) => to >= checkedAt || !spellsInUse || spellsInUse.some(([used]) => used === from),
-    ),
+    quiet: (previous?.quiet ?? []).filter(([from]) => !spentSpells.includes(from)),
     quietSince: previous?.quietSince,
   };
   const isQuiet = !input.hasOpenSession && unacked(findings, input.acks).length === 0;
-  return isQuiet ? { ...marker, quietSince: marker.quietSince ?? now } : endQuiet(marker, now);
+  return isQuiet ? { ...marker, quietSince: marker.quietSince ?? fileTime } : endQuiet(marker, fileTime);
 }

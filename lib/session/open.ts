@@ -2,8 +2,8 @@ import { currentPresences, type Presence } from '../checks/presence.ts';
 import { randomId } from '../host/hash.ts';
 import { type ProcessRef, refOf, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
+import { fileClock } from '../host/private-dir.ts';
 import { platform } from '../host/processes.ts';
-import { processStart } from '../host/self.ts';
 import { MINUTE } from '../host/units.ts';
 import type { OwnSession, Place } from '../ledger/own.ts';
 import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
@@ -127,7 +127,7 @@ export async function openSession(look: Look, opening: Opening): Promise<Opened>
     saveSession(transaction, opened);
 
     const marker = getOwn(store, 'marker', place.id);
-    if (marker?.quietSince !== undefined) transaction.put(endQuiet(marker, processStart()));
+    if (marker?.quietSince !== undefined) transaction.put(endQuiet(marker, fileClock(store.commonDir)));
     const wrapper = run && governed && getOwn(store, 'session', run.id);
     if (wrapper && !wrapper.unlisted) saveSession(transaction, { ...wrapper, unlisted: true, governed: false });
     return opened;

@@ -1,9 +1,10 @@
 import type { Presence } from '../checks/presence.ts';
+import { fileClock } from '../host/private-dir.ts';
 import type { Acks } from '../ledger/acks.ts';
 import { lastSeen } from '../ledger/heartbeat.ts';
 import type { OwnMarker, OwnSession } from '../ledger/own.ts';
 import { isRetentionDue, retire } from '../ledger/retention.ts';
-import { currentSessions, getOwn, markersWithFindings, type Store } from '../ledger/store.ts';
+import { currentSessions, getOwn, markersWithFindings, type Store, unsettledMarkers } from '../ledger/store.ts';
 import { transact } from '../ledger/transaction.ts';
 import { leave } from './gates.ts';
 import type { Look } from './look.ts';
@@ -35,6 +36,7 @@ function markerFor(look: Look, survey: Survey, acks: Acks, inspection: Inspectio
       : [],
     acks,
     checkedAt: survey.startedAt,
+    fileTime: store.mode === 'read' ? Date.now() : fileClock(store.commonDir),
     user: look.config.user,
     ended,
     author: ended ?? [survey.viewer ?? []].flat().find((viewer) => viewer.briefed && isHere(viewer)),
@@ -97,7 +99,7 @@ export function settle(look: Look, survey: Survey, acks: Acks): Promise<Report> 
       return checkedAt <= survey.startedAt || checkedAt > Date.now() || closed.some(({ place }) => place.id === id);
     });
     for (const marker of written) transaction.put(marker);
-    for (const marker of markersWithFindings(store)) {
+    for (const marker of unsettledMarkers(store)) {
       const findings = marker.findings.filter(
         ({ check, machineWide }) => !(machineWide && survey.machineWide.has(check)),
       );

@@ -6,7 +6,7 @@ import { DAY } from '../host/units.ts';
 import { type Acks, unacked } from '../ledger/acks.ts';
 import type { OwnFinding, OwnMarker, OwnSession } from '../ledger/own.ts';
 import { RETENTION } from '../ledger/retention.ts';
-import { currentSessions, getOwn, markersWithFindings, openStore, unshelve } from '../ledger/store.ts';
+import { currentSessions, getOwn, openStore, unsettledMarkers, unshelve } from '../ledger/store.ts';
 import { forgetWritten } from '../ledger/written.ts';
 import { type Briefing, briefingText } from './briefing-text.ts';
 import { type Look, lookAt, readTeamDebt, type TeamDebt } from './look.ts';
@@ -29,7 +29,7 @@ function isGreen({ store, place }: Look, { presences, died }: Opened, acks: Acks
   if (!marker || marker.stale || marker.findings.length > 0 || Math.abs(Date.now() - marker.checkedAt) > GREEN_FOR)
     return false;
   if (died || presences.some(({ liveness }) => liveness !== 'live')) return false;
-  return markersWithFindings(store).every(({ findings }) => unacked(findings, acks).length === 0);
+  return unsettledMarkers(store).every(({ stale, findings }) => !stale && unacked(findings, acks).length === 0);
 }
 
 /** Processes are shown to every worktree too, and two sessions should not race to clear the same thing. */

@@ -11,15 +11,15 @@ import { mapLimited, once } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain, shellWord } from '../host/text.ts';
 import { locate, placeOf } from '../ledger/identity.ts';
-import type { OwnSession, Place, Position, QuietSpell } from '../ledger/own.ts';
-import { getOwn, markersWithFindings } from '../ledger/store.ts';
+import type { OwnSession, Place, Position } from '../ledger/own.ts';
+import { getOwn, unsettledMarkers } from '../ledger/store.ts';
 import { type Look, positionOf } from './look.ts';
 
 export interface Inspection extends SuiteResult {
   place: Place;
   position?: Position;
-  /** The quiet spells that still explain a change; absent if that could not be told. */
-  spellsInUse?: QuietSpell[];
+  /** When each quiet spell began that no longer explains any change. */
+  spentSpells?: number[];
 }
 
 /** What the suite found, before any of it is written. */
@@ -42,9 +42,9 @@ const RECHECKS = 6;
 
 function otherPlaces({ store, place: here }: Look, presences: Presence[], also: Place[]): Place[] {
   const unsettled = presences.filter(({ present }) => !present).map(({ session }) => session.place);
-  const indebted = markersWithFindings(store)
+  const indebted = unsettledMarkers(store)
     .filter(({ id }) => id !== here.id)
-    .sort((a, b) => a.checkedAt - b.checkedAt)
+    .sort((a, b) => Number(b.stale ?? false) - Number(a.stale ?? false) || a.checkedAt - b.checkedAt)
     .slice(0, RECHECKS)
     .map(({ place }) => place);
   return [...new Map([...also, ...unsettled, ...indebted].map((place) => [place.id, place])).values()].filter(
@@ -78,7 +78,7 @@ export async function survey(
       ...scene,
       repo,
       place,
-      quiet: quietSpells(getOwn(store, 'marker', place.id), Date.now()),
+      quiet: quietSpells(getOwn(store, 'marker', place.id)),
       inUse: presences.some(
         ({ present, session }) =>
           present && session.place.id === place.id && session.id !== viewer?.id && !session.unlisted,
@@ -97,8 +97,10 @@ export async function survey(
     const result = await runSuite(context, config, done);
     const known =
       context.quiet.length > 0 && !result.findings.some(({ unknown }) => unknown) ? await changes : undefined;
-    const spellsInUse = known && [...sortChanges(repo, known, context.quiet).spellsInUse];
-    return { ...result, place, position: positionOf({ refs, config }), spellsInUse };
+    const inUse = known && sortChanges(repo, known, context.quiet).spellsInUse;
+    const spentSpells =
+      inUse && context.quiet.filter((spell) => spell[1] !== Infinity && !inUse.has(spell)).map(([from]) => from);
+    return { ...result, place, position: positionOf({ refs, config }), spentSpells };
   };
 
   const inspectOther = async (place: Place, repo: Repo | 'hidden'): Promise<Inspection> => {

@@ -1,5 +1,5 @@
 /** As root, namespaces need no user namespace around them. */
-const UNSHARE = process.getuid() === 0 ? [] : ['--user', '--map-root-user'];
+export const UNSHARE = process.getuid() === 0 ? [] : ['--user', '--map-root-user'];
 
 /** Runs a program with the repository's .git mounted read-only, as Codex's sandbox has it. */
 export function withReadOnlyGit(repo, file, args, options) {

@@ -1,0 +1,82 @@
+// npm run bench -- [--runs 11] [--sizes new,team,huge,files,processes] [--rows REGEX]
+import { spawnSync } from 'node:child_process';
+import { cpus } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { World } from '../helpers/world.js';
+import { measure } from './measure.js';
+import { ROWS } from './rows.js';
+import { buildScene, SIZES } from './scenes.js';
+
+const { values } = parseArgs({
+  options: {
+    runs: { type: 'string', default: '11' },
+    sizes: { type: 'string', default: Object.keys(SIZES).join() },
+    rows: { type: 'string' },
+  },
+});
+const runs = Number(values.runs);
+const sizes = values.sizes.split(',');
+const rows = ROWS.filter(({ name }) => new RegExp(values.rows ?? '').test(name));
+const GIT_STATUS = {
+  name: 'git status, for comparison',
+  prepare: ({ main }) => [main, ['git', ['--no-optional-locks', 'status', '-uall']]],
+};
+
+const results = new Map([...rows, GIT_STATUS].map((row) => [row, {}]));
+for (const size of sizes) {
+  console.error(`Measuring the size "${size}"`);
+  const world = new World();
+  try {
+    const agents = Array.from({ length: 4 * (runs + 3) }, () => world.orphan('sleep 36000'));
+    const scene = { ...buildScene(world, SIZES[size]), agents };
+    for (const [row, cells] of results)
+      cells[size] = await measure(row, scene, row.target ? runs : Math.ceil(runs / 3));
+  } finally {
+    await world.destroy();
+  }
+}
+
+function misses(row, cells) {
+  const held = sizes.filter((size) => size !== 'huge' || !row.upTo);
+  const allowance = (size) => (size === 'files' && row.status ? results.get(GIT_STATUS)[size].multiple : 0);
+  // The ledger sizes are held to the growth limit where there is one, and otherwise to the target.
+  const limit = (size) =>
+    SIZES[size].records && row.growth && cells.new ? row.growth * cells.new.multiple : row.target + allowance(size);
+  return [
+    ...held
+      .filter((size) => cells[size].multiple > limit(size))
+      .map(
+        (size) =>
+          `${row.name}, ${SIZES[size].label}: ${cells[size].multiple.toFixed(2)} against ${limit(size).toFixed(2)}`,
+      ),
+    ...held
+      .filter((size) => cells[size].memory > row.memory)
+      .map((size) => `${row.name}, ${SIZES[size].label}: ${Math.round(cells[size].memory)} MB against ${row.memory}`),
+  ];
+}
+
+const cell = ({ multiple, memory }) =>
+  `${multiple.toFixed(multiple < 1 ? 2 : 1)}${memory ? ` (${Math.round(memory)})` : ''}`;
+const nodeTimes = [...results.values()]
+  .flatMap((cells) => Object.values(cells).map(({ node }) => node))
+  .sort((a, b) => a - b);
+const missed = [...results].flatMap(([row, cells]) => misses(row, cells));
+console.log(
+  [
+    `Node ${process.version}, ${spawnSync('git', ['--version'], { encoding: 'utf8' }).stdout.trim()}, ${cpus().length} cores of ${cpus()[0].model}.`,
+    `Medians as multiples of \`node -e 0\` (${nodeTimes[nodeTimes.length >> 1].toFixed(0)} ms), with peak MB where Node starts.`,
+    '',
+    `| Path | Target | ${sizes.map((size) => SIZES[size].label).join(' | ')} |`,
+    `|---|---|${'---|'.repeat(sizes.length)}`,
+    ...[...results].map(
+      ([row, cells]) => `| ${row.name} | ${row.target ?? ''} | ${sizes.map((size) => cell(cells[size])).join(' | ')} |`,
+    ),
+    '',
+    missed.length > 0 ? `Missed:\n${missed.map((miss) => `- ${miss}`).join('\n')}` : 'Every target holds.',
+  ].join('\n'),
+);
+if (!values.rows)
+  process.exitCode = spawnSync(process.execPath, [fileURLToPath(new URL('sweep.js', import.meta.url))], {
+    stdio: 'inherit',
+  }).status;

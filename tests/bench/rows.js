@@ -1,0 +1,212 @@
+import { Installed } from '../helpers/installed.js';
+
+const TOOL = { tool_name: 'Bash', tool_input: { command: 'npm test' } };
+const silent = ({ code, stdout }) => code === 0 && stdout === '';
+
+/** Ends the scene's session, if it has one, and makes another that has yet to start. */
+async function nextSession(scene) {
+  await scene.session?.end();
+  // An agent that has been up for a while is older than most processes, which an end must then look at.
+  scene.session = new Installed(scene.main, scene.main, { pid: scene.agents.pop() });
+  return scene.session;
+}
+
+async function working(scene) {
+  if (!scene.session?.isOpen) Object.assign(await nextSession(scene), { isOpen: true }).start();
+  scene.session.prompt();
+  return scene.session;
+}
+
+/** A hook of a session at work, after `setUp`. */
+const hook = (event, fields, setUp) => async (scene) => {
+  const session = await working(scene);
+  setUp?.(session);
+  return [session.shell, session.hookCall(event, fields)];
+};
+
+const typed =
+  (...args) =>
+  ({ main }) => [main, ['git', ['gate', ...args]]];
+const asked = (session) => session.declare('ask', '-m', 'Which one?');
+const stateIs =
+  (state) =>
+  (result, { main, session }) =>
+    silent(result) && JSON.parse(main.read(`.git/gate/state/unsettled/${session.id}.json`)).state === state;
+
+function gitHook(name, args, input) {
+  return ({ main, remote }) => {
+    const head = main.git('rev-parse', 'HEAD');
+    return [main, [main.path('.git/hooks', name), args(head, remote), { input: input?.(head) }]];
+  };
+}
+
+/** `target` is a multiple of `node -e 0`. `growth` is how much slower the 10,000-record case may be than the new one. */
+export const ROWS = [
+  {
+    name: 'tool hook, nothing to change',
+    target: 0.2,
+    growth: 1.25,
+    prepare: hook('PreToolUse', TOOL),
+    expect: silent,
+  },
+  {
+    name: 'tool result of 30 KB',
+    target: 0.2,
+    growth: 1.25,
+    prepare: hook('PostToolUse', { ...TOOL, tool_response: { stdout: 'a "line" of output\n'.repeat(1500) } }),
+    expect: silent,
+  },
+  {
+    name: 'prompt hook, nothing to change',
+    target: 0.2,
+    growth: 1.25,
+    prepare: hook('UserPromptSubmit', { prompt: 'Go on.' }),
+    expect: silent,
+  },
+  { name: 'stop after ask', target: 0.9, growth: 1.25, prepare: hook('Stop', {}, asked), expect: stateIs('asking') },
+  {
+    name: 'stop after park',
+    target: 0.9,
+    growth: 1.25,
+    prepare: hook('Stop', {}, (session) => session.declare('park', '-m', 'CI', '--pid', String(process.pid))),
+    expect: stateIs('parked'),
+  },
+  {
+    name: 'tool hook that flips the state',
+    target: 2.4,
+    growth: 1.25,
+    prepare: hook('PreToolUse', TOOL, asked),
+    expect: stateIs('active'),
+  },
+  {
+    name: 'stop that blocks',
+    target: 2.4,
+    growth: 1.25,
+    prepare: hook('Stop', {}),
+    expect: ({ stdout }) => stdout.includes('"block"'),
+  },
+  {
+    name: 'stop that checks a merge',
+    target: 3,
+    growth: 1.25,
+    status: true,
+    prepare: hook('Stop', {}, (session) => session.declare('merge')),
+    expect: stateIs('awaiting'),
+  },
+  {
+    name: 'stop that declares for the agent',
+    target: 3,
+    growth: 1.25,
+    status: true,
+    prepare: hook('Stop', {}, (session) => session.stop()),
+    expect: stateIs('awaiting'),
+  },
+  {
+    name: 'declare merge',
+    target: 3.5,
+    growth: 1.25,
+    status: true,
+    prepare: async (scene) => [(await working(scene)).shell, ['git', ['gate', 'declare', 'merge']]],
+  },
+  {
+    name: 'declare ask',
+    target: 3.5,
+    growth: 1.25,
+    prepare: async (scene) => [(await working(scene)).shell, ['git', ['gate', 'declare', 'ask', '-m', 'Which one?']]],
+  },
+  {
+    name: 'start hook, green',
+    target: 2.4,
+    growth: 1.25,
+    memory: 80,
+    expect: silent,
+    async prepare(scene) {
+      const session = await nextSession(scene);
+      return [session.shell, session.hookCall('SessionStart', { source: 'startup' })];
+    },
+  },
+  {
+    name: 'end hook',
+    target: 3.5,
+    growth: 2,
+    memory: 80,
+    status: true,
+    expect: silent,
+    async prepare(scene) {
+      const session = await nextSession(scene);
+      session.start();
+      session.declare('done');
+      return [session.shell, session.hookCall('SessionEnd', { reason: 'other' })];
+    },
+  },
+  {
+    name: 'ungoverned stop',
+    target: 0.2,
+    growth: 1.25,
+    expect: silent,
+    async prepare(scene) {
+      const session = await nextSession(scene);
+      session.start('startup', { GIT_CONFIG_PARAMETERS: "'gate.govern=false'" });
+      return [session.shell, session.hookCall('Stop')];
+    },
+  },
+  {
+    name: 'start, green',
+    target: 2.4,
+    growth: 1.25,
+    memory: 80,
+    expect: silent,
+    async prepare(scene) {
+      await scene.session?.end();
+      scene.session = undefined;
+      scene.main.gate('end');
+      return typed('start')(scene);
+    },
+  },
+  {
+    name: 'end',
+    target: 3.5,
+    growth: 2,
+    memory: 80,
+    status: true,
+    prepare(scene) {
+      scene.main.gate('start');
+      return typed('end')(scene);
+    },
+  },
+  {
+    name: 'post-checkout, nothing to say',
+    target: 2,
+    prepare: gitHook('post-checkout', (head) => [head, head, '1']),
+    expect: ({ code, stdout, stderr }) => code === 0 && !stdout && !stderr,
+  },
+  {
+    name: 'pre-push',
+    prepare: gitHook(
+      'pre-push',
+      (_, remote) => ['origin', remote.dir],
+      (head) => `refs/heads/feature ${head} refs/heads/main ${head}\n`,
+    ),
+  },
+  { name: 'check', prepare: typed('check') },
+  { name: 'status', target: 12, memory: 150, upTo: 'team', prepare: typed('status') },
+  { name: 'status --json', prepare: typed('status', '--json') },
+  { name: 'log', prepare: typed('log') },
+  {
+    name: 'show',
+    prepare: (scene) => typed('show', scene.main.notes().find(({ kind }) => kind === 'marker').id)(scene),
+  },
+  { name: 'sync', prepare: typed('sync') },
+  { name: 'run -- true', prepare: typed('run', '--', 'true') },
+  {
+    name: 'ack',
+    prepare: ({ main }) => [main, ['git', ['-c', 'gate.kept.command=echo one', 'gate', 'ack', 'kept', '-m', 'Known.']]],
+  },
+  { name: 'sweep, the plan', prepare: typed('sweep') },
+  { name: 'restore, the list', prepare: typed('restore') },
+  { name: 'clean, the plan', prepare: typed('clean') },
+  { name: 'doctor', prepare: typed('doctor'), expect: ({ stdout }) => stdout !== '' },
+  { name: 'init, nothing to change', prepare: typed('init', '--agent', 'claude') },
+  { name: 'trust', prepare: typed('trust') },
+  { name: 'help', prepare: typed('help') },
+];

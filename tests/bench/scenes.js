@@ -1,0 +1,65 @@
+import { rmSync } from 'node:fs';
+import { Installed } from '../helpers/installed.js';
+import { sessionRecord, teamRecords, writeLedger } from '../helpers/team-ledger.js';
+import { HOUR } from '../helpers/world.js';
+
+export const SIZES = {
+  new: { label: 'new' },
+  team: { label: '10k', records: 10_000, worktrees: 100 },
+  huge: { label: '100k', records: 100_000, worktrees: 100 },
+  files: { label: 'files', files: 100_000 },
+  processes: { label: 'procs', processes: 2000 },
+};
+
+function addFiles(repo, count) {
+  const entries = Array.from({ length: count }, (_, index) => `M 100644 :1 src/${index % 1000}/file-${index}.txt\n`);
+  const input = `blob\nmark :1\ndata 2\nx\n\ncommit refs/heads/main\ncommitter Test User <test@example.com> now\ndata 5\nFiles\nfrom refs/heads/main^0\n${entries.join('')}\n`;
+  repo.run('git', ['fast-import', '--quiet', '--date-format=now'], { input });
+  repo.git('reset', '-q', '--hard');
+  // Files as new as the index are compared by content at every status, until the index is written again.
+  repo.run('sh', ['-c', 'sleep 1.1; git update-index --force-write-index --refresh']);
+}
+
+/** A tenth of the records are this clone's own sessions, and the rest are fetched from 199 other clones. */
+function addRecords(main, remote, count) {
+  const { clone, id: worktree } = main.marker();
+  const at = Date.now() - HOUR;
+  const own = Array.from({ length: count / 10 }, (_, index) =>
+    sessionRecord({
+      clone,
+      worktree,
+      id: `past-${index}`,
+      at: at - index,
+      ended: at - index,
+      state: 'idle',
+      governed: false,
+    }),
+  );
+  writeLedger(main, [...main.notes(), ...own], 'refs/notes/gate');
+  writeLedger(remote, teamRecords({ records: count - own.length, clones: 199 }), 'refs/notes/gate');
+  main.git('fetch', '-q');
+}
+
+/** A clone that is set up and governed, on a branch one commit ahead, with a green marker. */
+export function buildScene(world, { records, worktrees = 0, files, processes }) {
+  const remote = world.remote();
+  const main = world.clone(remote, 'clone');
+  if (files) addFiles(main, files);
+  main.gate('init', '--agent', 'claude', '--govern');
+  main.git('switch', '-q', '-c', 'feature');
+  main.commit({ 'work.txt': 'x' });
+  main.gate('end');
+  if (records) addRecords(main, remote, records);
+  const trees = Array.from({ length: worktrees }, (_, index) => main.worktree(`tree-${index}`));
+  for (const tree of trees) tree.gate('end');
+  // Nine other agents are at work.
+  for (const tree of trees.slice(0, 9)) new Installed(main, tree).start();
+  main.gate('sync');
+  if (processes)
+    world.run('sh', [
+      '-c',
+      `for _ in $(seq ${processes}); do env -i GATE_TEST_WORLD="$GATE_TEST_WORLD" sleep 36000 & done >/dev/null 2>&1`,
+    ]);
+  rmSync(world.path('remote.git.seed'), { recursive: true });
+  return { world, main, remote };
+}
