@@ -3,6 +3,7 @@
 const [command, agent] = process.argv.slice(2);
 
 if (command === 'hook' && agent && !agent.startsWith('-')) import('./hook.ts');
+else if (command === 'git-hook') import('./git-hook.ts');
 else import('./main.ts');
 
 export {};

@@ -1,3 +1,5 @@
+import { escaped } from '../lib/host/text.ts';
+
 /** Prints a line or several, and nothing at all for empty text. */
 export function print(text: string): void {
   if (text) process.stdout.write(`${text}\n`);
@@ -8,13 +10,7 @@ export function warn(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  // JSON escapes the C0 controls but not DEL and the C1 controls, which some terminals obey.
-  print(
-    JSON.stringify(value, null, 2).replace(
-      /[\u007f-\u009f]/g,
-      (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
-    ),
-  );
+  print(escaped(value, 2));
 }
 
 export function isInteractive(): boolean {

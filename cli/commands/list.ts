@@ -6,7 +6,7 @@ import { completion } from './completion.ts';
 import { declare } from './declare.ts';
 import { doctor } from './doctor.ts';
 import { end } from './end.ts';
-import { gitHook } from './git-hook.ts';
+
 import { hook } from './hook.ts';
 import { init } from './init.ts';
 import { log } from './log.ts';
@@ -44,6 +44,6 @@ export const COMMANDS: Command[] = [
   uninstall,
   completion,
   hook,
-  gitHook,
+
   worker,
 ];

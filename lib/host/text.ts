@@ -1,6 +1,9 @@
 /** Control characters, line separators, and the invisible characters that reorder text or hide it from a reader. */
 const UNSAFE = /[\p{Cc}\u2028\u2029]|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 
+/** JSON escapes the C0 controls by itself, and its line breaks are layout. */
+const UNSAFE_IN_JSON = new RegExp(`(?!\\n)(?:${UNSAFE.source})`, 'gu');
+
 /** One line of at most `limit` characters that cannot steer a terminal. */
 export function plain(text: string, limit = 200): string {
   const characters = [...text.slice(0, limit * 2 + 2).replace(UNSAFE, ' ')];
@@ -17,9 +20,11 @@ export function quoted(text: string, limit = 200): string {
   return JSON.stringify(plain(text, limit)).replaceAll('<', '\\u003c');
 }
 
-/** Whole and in quotes, with everything that could hide a part of it written as an escape. */
-export function escaped(text: string): string {
-  return JSON.stringify(text).replace(UNSAFE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+/** JSON in which everything that could steer a terminal or hide from a reader is written as an escape. */
+export function escaped(value: unknown, indent?: number): string {
+  const asEscapes = (character: string): string =>
+    character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return JSON.stringify(value, null, indent).replace(UNSAFE_IN_JSON, asEscapes);
 }
 
 /** One word for a POSIX shell. */

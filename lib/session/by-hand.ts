@@ -43,7 +43,7 @@ async function openingFor(profiles: AgentProfile[]): Promise<Opening> {
 
 export async function startByHand(look: Look, profiles: AgentProfile[]): Promise<Started> {
   const session = await callingSession(look.store);
-  if (session) return brief(look, { session, presences: await currentPresences(look.store) });
+  if (session) return brief(look, { session, presences: await currentPresences(look.store) }, { again: true });
   // Nothing tells when a session started by hand is over, except that another one starts in its place.
   const previous = manualSession(look.store, look.place);
   if (previous) await markEnding(look.store, previous);

@@ -2,7 +2,7 @@ import { currentPresences } from '../checks/presence.ts';
 import type { Repo } from '../git/repo.ts';
 import { withDeadline } from '../host/async.ts';
 import { logError } from '../host/error-log.ts';
-import { refOf, sameProcess } from '../host/liveness.ts';
+import { refOf } from '../host/liveness.ts';
 import { processStart, startWorker } from '../host/self.ts';
 import { SECOND } from '../host/units.ts';
 import { beat } from '../ledger/heartbeat.ts';
@@ -14,7 +14,7 @@ import { BRIEFING_HEADER } from './briefing-text.ts';
 import { handOver, judgeLeaving, markEnding, publishAfterEnd, record, surveyNow } from './end.ts';
 import type { AgentProfile, Reply, SessionEvent } from './event.ts';
 import { lookAt } from './look.ts';
-import { openSession } from './open.ts';
+import { isSameStart, openSession } from './open.ts';
 import { updateSession } from './save.ts';
 import { serveRequests } from './serve.ts';
 import { skipEverything } from './skip.ts';
@@ -32,8 +32,6 @@ export interface Hook {
 
 /** Agents give an end hook about a second. Past this, a worker takes over. */
 const END_BUDGET = 0.6 * SECOND;
-/** Two hook files report one start within this time. */
-const SAME_START = 10 * SECOND;
 
 const isOpen = (session: OwnSession | undefined): session is OwnSession & { ended?: undefined } =>
   session?.ended === undefined && session !== undefined && !session.ending;
@@ -51,11 +49,7 @@ async function start(
 ): Promise<Reply> {
   const { id, source = known ? 'resume' : 'startup' } = event;
   const agent = await findAgent(profile);
-  const continues =
-    source === 'compact' ||
-    (Math.abs(processStart() - (known?.openedAt ?? 0)) < SAME_START &&
-      sameProcess(known?.process, agent && refOf(agent)));
-  if (event.kind === 'start' && isOpen(known) && continues) {
+  if (isOpen(known) && (source === 'compact' || isSameStart(known, agent && refOf(agent)))) {
     beat(store, id);
     return {};
   }
@@ -63,7 +57,7 @@ async function start(
   if (look.config.bare) return {};
   // At a tool call or a stop there is no way to speak, so the text waits for the next prompt.
   const keep = event.mayDropContext || (event.kind !== 'start' && event.kind !== 'prompt');
-  const { text } = await brief(look, await openSession(look, { id, source, profile, profiles, agent }), keep);
+  const { text } = await brief(look, await openSession(look, { id, source, profile, profiles, agent }), { keep });
   return event.kind === 'start' || event.kind === 'prompt' ? { context: text || undefined } : {};
 }
 

@@ -4,7 +4,8 @@ import { type ProcessRef, refOf, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
 import { fileClock } from '../host/private-dir.ts';
 import { platform } from '../host/processes.ts';
-import { MINUTE } from '../host/units.ts';
+import { processStart } from '../host/self.ts';
+import { MINUTE, SECOND } from '../host/units.ts';
 import type { OwnSession, Place } from '../ledger/own.ts';
 import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
 import { type Transaction, transact } from '../ledger/transaction.ts';
@@ -13,6 +14,8 @@ import { type Look, positionOf } from './look.ts';
 import { endQuiet } from './markers.ts';
 import { saveSession } from './save.ts';
 import { isNested, RUN_VARIABLE } from './whose.ts';
+
+const SAME_START = 10 * SECOND;
 
 export interface Opening {
   id: string;
@@ -74,6 +77,13 @@ function adopt(transaction: Transaction, session: OwnSession, source: Source): O
   };
 }
 
+/** Whether another hook has just opened this session for the same start: a second hook file, or the first prompt. */
+export function isSameStart(session: OwnSession, agent: ProcessRef | undefined): boolean {
+  if (session.ended !== undefined || session.ending) return false;
+  const sinceOpened = processStart() - session.openedAt;
+  return Math.abs(sinceOpened) < SAME_START && (sinceOpened < 0 || sameProcess(session.process, agent));
+}
+
 /** Records the session as open, or reopens it. */
 export async function openSession(look: Look, opening: Opening): Promise<Opened> {
   const { store, place, config, refs } = look;
@@ -91,6 +101,7 @@ export async function openSession(look: Look, opening: Opening): Promise<Opened>
 
   const session = await transact(store, (transaction) => {
     const earlier = getOwn(store, 'session', id);
+    if (earlier && isSameStart(earlier, ref)) return earlier;
     // What an earlier life of this session left running is its own again.
     const unsettled = earlier && (earlier.ended === undefined || earlier.lingering) ? earlier : undefined;
     const now = Date.now();
@@ -109,8 +120,7 @@ export async function openSession(look: Look, opening: Opening): Promise<Opened>
         governed,
         state: earlier?.declaration ? earlier.state : 'active',
         declaration: earlier?.declaration,
-        // A second firing of the start must not give the gates their blocks back.
-        turn: earlier?.ended === undefined ? (earlier?.turn ?? {}) : {},
+        turn: {},
         process: ref,
         daemon,
         floor: unsettled ? unsettled.floor : ref,

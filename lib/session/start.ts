@@ -73,9 +73,9 @@ function takenByOthers({ store }: Look, presences: Presence[], id: string): Set<
 
 /**
  * Runs the suite if anything calls for it, and puts the debt to the session. Of two hooks that race here, one
- * speaks. `keep` holds the text back for the first prompt as well.
+ * speaks, unless it is asked `again`. `keep` holds the text back for the first prompt as well.
  */
-export async function brief(look: Look, opened: Opened, keep = false): Promise<Started> {
+export async function brief(look: Look, opened: Opened, { keep = false, again = false } = {}): Promise<Started> {
   const { session, presences, died } = opened;
   const team = await readTeamDebt(look);
   const report = isGreen(look, opened, team.acks)
@@ -85,7 +85,7 @@ export async function brief(look: Look, opened: Opened, keep = false): Promise<S
   let briefing: Briefing = { elsewhere: [], onBranch: [], others: [] };
   let text = '';
   const briefed = await updateSession(look.store, session.id, (current) => {
-    if (current.briefed && !session.briefed) return current;
+    if (current.briefed && !again) return current;
     briefing = compose(look, report, team, report ? takenByOthers(look, presences, session.id) : new Set());
     // A run tells the person. What is said once, or to one session, is kept for its agent.
     const isRun = session.id === session.run;

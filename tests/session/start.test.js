@@ -316,4 +316,16 @@ test(
   }),
 );
 
+test(
+  'of a start and a first prompt that fire together, one speaks',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    repo.write({ 'left.txt': 'x' });
+    const session = new StandIn(repo);
+    const events = ['SessionStart', 'UserPromptSubmit', 'SessionStart', 'UserPromptSubmit'];
+    const replies = await Promise.all(events.map((event) => session.shell.start(...session.hookCall(event)).done));
+    assert.is(replies.filter(({ stdout }) => stdout.includes('left.txt')).length, 1);
+  }),
+);
+
 test.run();
