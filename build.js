@@ -2,32 +2,52 @@
 import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const root = dirname(fileURLToPath(import.meta.url));
 const dist = join(root, 'dist');
+
+/** The chunks that hooks, `declare`, `start` and `end` load. */
+const HOT = ['cli-hook.js', 'cli-git-hook.js', 'cli-main.js', 'yargs-yargs.js'];
 
 /** Whatever the source loads with `import()` becomes a file of its own, which is read only when it is needed. */
 const chunks = new Map([['git-gate', join(root, 'cli/git-gate.ts')]]);
 const lazyChunks = {
   name: 'lazy-chunks',
   setup(bundler) {
-    bundler.onResolve({ filter: /./ }, async ({ kind, path, importer, namespace, resolveDir }) => {
-      if (namespace === 'chunk') return { path, external: true };
+    bundler.onResolve({ filter: /^loaded:/ }, ({ path }) => ({
+      path: path.slice('loaded:'.length),
+      namespace: 'loaded',
+    }));
+    bundler.onResolve({ filter: /./ }, async ({ kind, path, importer, resolveDir }) => {
       if (kind !== 'dynamic-import' || path.startsWith('node:') || importer.includes('node_modules')) return undefined;
       const target = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
       const name = (path.startsWith('.') ? relative(root, target.path) : path)
         .replace(/\.ts$/, '')
         .replace(/\W+/g, '-');
       chunks.set(`${name}.js`, target.path);
-      return { path: `./${name}.js`, namespace: 'chunk' };
+      return { path: `${name}.js`, namespace: 'chunk' };
     });
     // Imported directly, a chunk would follow Node's rule for CommonJS and lose its default export.
     bundler.onLoad({ filter: /./, namespace: 'chunk' }, ({ path }) => ({
-      contents: `export * from '${path}'; export { default } from '${path}';`,
+      contents: `export * from 'loaded:${path}'; export { default } from 'loaded:${path}';`,
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'loaded' }, ({ path }) => ({
+      contents: `module.exports = require('./cli/load-chunk.ts').loadChunk('${path}');`,
+      resolveDir: root,
     }));
   },
 };
+
+/** Compiles every function now, where V8 would wait for its first call. */
+function bytecode(source) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source);
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
 
 const outputs = [];
 for (const [name, entry] of chunks) {
@@ -44,10 +64,14 @@ for (const [name, entry] of chunks) {
     // The scripts in .githooks have no extension.
     loader: { '.sh': 'text', '': 'text' },
     define: { 'import.meta.url': '"file:///"' },
-    banner: name === 'git-gate' ? { js: '#!/usr/bin/env node' } : {},
+    banner: { js: name === 'git-gate' ? '#!/usr/bin/env node' : '(function (module, exports, require, __dirname) {' },
+    footer: { js: name === 'git-gate' ? '' : '})' },
     plugins: [lazyChunks],
   });
-  outputs.push([name, outputFiles[0].contents]);
+  const [{ text }] = outputFiles;
+  outputs.push([name, text]);
+  if (HOT.includes(name))
+    outputs.push([`${name}.${process.platform}-${process.arch}-${process.version}`, bytecode(text)]);
 }
 outputs.push(['package.json', '{ "type": "commonjs" }\n']);
 

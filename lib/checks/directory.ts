@@ -1,5 +1,5 @@
-import { lstatSync } from 'node:fs';
-import { opendir } from 'node:fs/promises';
+import { lstatSync, promises } from 'node:fs';
+
 import { join, resolve } from 'node:path';
 import { isMissing } from '../host/errors.ts';
 import { counted } from '../host/text.ts';
@@ -22,7 +22,7 @@ async function tally(root: string, isOver: (tally: Tally) => boolean, deadline: 
   const pending = [root];
   for (let directory = pending.pop(); directory; directory = pending.pop()) {
     try {
-      for await (const entry of await opendir(directory, { bufferSize: 1024 })) {
+      for await (const entry of await promises.opendir(directory, { bufferSize: 1024 })) {
         const path = join(directory, entry.name);
         if (entry.isDirectory()) pending.push(path);
         else {
