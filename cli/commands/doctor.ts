@@ -1,9 +1,23 @@
-import { command } from '../command.ts';
+import { counted, plain } from '../../lib/host/text.ts';
+import { command, currentRepo, jsonOption } from '../command.ts';
+import { print, printJson } from '../output.ts';
 
 export const doctor = command({
   usage: 'doctor',
-  describe: 'Check that every hook is wired and fires',
-  async run() {
-    throw new Error('doctor is not built yet.');
+  describe: 'Prove that the hooks are wired and firing, with a fix for each problem',
+  options: (yargs) => yargs.option('json', jsonOption),
+  async run({ json }) {
+    const { examine } = await import('../../lib/install/doctor.ts');
+    const health = await examine(currentRepo(), process.cwd());
+    const { ok, diagnoses } = health;
+    if (json) printJson(health);
+    else {
+      for (const [index, { subject, finding, fix }] of diagnoses.entries()) {
+        if (subject !== diagnoses[index - 1]?.subject) print(plain(subject));
+        print(`  ${fix ? '!' : '-'} ${plain(finding, 1000)}${fix ? `\n    Fix: ${plain(fix, 1000)}` : ''}`);
+      }
+      print(ok ? 'No problems found.' : `${counted(diagnoses.filter(({ fix }) => fix).length, 'problem')} found.`);
+    }
+    return ok ? 0 : 1;
   },
 });

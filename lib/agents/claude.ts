@@ -58,6 +58,7 @@ export const setup: Setup = {
   signs: ['.claude', 'CLAUDE.md'],
   format: {
     hook: (command, seconds) => hookGroup(command, seconds),
+    reads: ['a byte-order mark'],
     allow: (gate) => [`Bash(${gate} declare *)`, `Bash(${gate} end)`],
   },
 

@@ -20,6 +20,8 @@ export const copilot: Adapter = {
     sessionEnd: 'end',
   },
   sessionVariable: 'COPILOT_AGENT_SESSION_ID',
+  // A subagent's shell has an id that no hook ever sees.
+  hint: 'COPILOT_CLI=1',
   isAgent: (proc) => proc.name === 'copilot' || /^\S*\/copilot( |$)/.test(proc.command()),
   cues: { attention: ASK_TOOLS.map((tool) => `"${tool}"`) },
   load: () => import('./copilot.ts'),

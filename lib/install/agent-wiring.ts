@@ -4,7 +4,7 @@ import type { Scope } from '../agents/setup.ts';
 import { isWithin, readText, replaceFile } from '../host/files.ts';
 import { type Clone, isTracked, shown } from './clone.ts';
 import { patternFor, planExclude } from './exclude.ts';
-import { type Agent, filesFor, type HookFile, hasHooks, hookFile, wireFile } from './hook-file.ts';
+import { type Agent, distinct, filesFor, type HookFile, hasHooks, hookFile, wireFile } from './hook-file.ts';
 import { launcherPath, launcherScript } from './launcher.ts';
 import type { Plan, Step } from './plan.ts';
 import { aboutFile, realPath, requireWritable } from './user-file.ts';
@@ -50,7 +50,7 @@ export async function planAgents(clone: Clone, agents: Agent[], scope: Scope, ro
   const all = agents.flatMap((agent) => targets(clone, agent, scope, roots));
   const hidden: string[] = [];
   const published: string[] = [];
-  for (const file of new Map(all.map((target) => [realPath(target.path), target])).values()) {
+  for (const file of distinct(all)) {
     const { agent } = file;
     const name = file.scope === 'user' ? undefined : nameInWorktree(file);
     if (file.scope === 'shared' && !name) throw new Error(`${file.path}: a link leads out of the worktree`);

@@ -8,8 +8,8 @@ import { realPath, removeUserFile, writeUserFile } from './user-file.ts';
 // The block of info/exclude that keeps the gate's untracked hook files out of `git status`.
 
 const [BEGIN, END] = ['# git gate: its hook files', '# git gate: end'];
-/** It brings its own first line break, so the rest is the same whether or not the file ended with one. */
-const BLOCK = /\r?\n# git gate: its hook files\r?\n([\s\S]*?)# git gate: end(?:\r?\n)?/;
+/** It brings a first line break of its own, so the rest stays as it was. With none, the file was made for it. */
+const BLOCK = /(?:\r?\n|^)# git gate: its hook files\r?\n([\s\S]*?)# git gate: end(?:\r?\n)?/;
 
 export const patternFor = (name: string): string => `/${name.replace(/[\\*?[\s]/g, '\\$&')}`;
 
@@ -17,8 +17,9 @@ export const patternFor = (name: string): string => `/${name.replace(/[\\*?[\s]/
 export function planExclude(clone: Clone, change: (patterns: string[]) => string[]): Step[] {
   const path = join(clone.commonDir, 'info/exclude');
   // Latin-1 carries any bytes through unchanged.
-  const before = ifPresent(() => readFileSync(path, 'latin1')) ?? '';
-  const match = BLOCK.exec(before);
+  const before = ifPresent(() => readFileSync(path, 'latin1'));
+  const match = BLOCK.exec(before ?? '');
+  const ours = before === undefined || before.startsWith(BEGIN);
   const old = Buffer.from(match?.[1] ?? '', 'latin1')
     .toString()
     .split(/\r?\n/)
@@ -26,9 +27,13 @@ export function planExclude(clone: Clone, change: (patterns: string[]) => string
   const patterns = [...new Set(change(old))];
   if (patterns.join() === old.join()) return [];
 
-  const [head = '', , tail = ''] = match ? before.split(BLOCK) : [before];
+  const [head = '', , tail = ''] = before?.split(BLOCK) ?? [];
   const block =
-    patterns.length > 0 ? `\n${[BEGIN, ...patterns, END].join('\n')}\n` : tail && /[^\n]$/.test(head) ? '\n' : '';
+    patterns.length > 0
+      ? `${ours ? '' : '\n'}${[BEGIN, ...patterns, END].join('\n')}\n`
+      : tail && /[^\n]$/.test(head)
+        ? '\n'
+        : '';
   const after = Buffer.concat([Buffer.from(head, 'latin1'), Buffer.from(block), Buffer.from(tail, 'latin1')]);
   const added = patterns.filter((pattern) => !old.includes(pattern));
   return [
@@ -37,7 +42,8 @@ export function planExclude(clone: Clone, change: (patterns: string[]) => string
         added.length > 0
           ? `list ${added.join(', ')} in ${shown(clone, path)}`
           : `take ${old.filter((pattern) => !patterns.includes(pattern)).join(', ')} out of ${shown(clone, path)}`,
-      apply: () => (after.length > 0 ? writeUserFile(realPath(path), after) : removeUserFile(realPath(path), 1)),
+      apply: () =>
+        after.length > 0 || !ours ? writeUserFile(realPath(path), after) : removeUserFile(realPath(path), 1),
     },
   ];
 }

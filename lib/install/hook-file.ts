@@ -7,7 +7,7 @@ import { hookCommand } from './launcher.ts';
 import { lookUp } from './look-up.ts';
 import type { Step } from './plan.ts';
 import { type FileReceipt, readReceipt, receiptKey, updateReceipt } from './receipt.ts';
-import { gateCommands, NO_ORIGINAL, originalOf, withGate, withoutGate } from './settings.ts';
+import { gateCommands, isWeakened, NO_ORIGINAL, originalOf, type Wanted, withGate, withoutGate } from './settings.ts';
 import * as files from './user-file.ts';
 
 export type Agent = Adapter & Setup;
@@ -42,8 +42,37 @@ export function filesFor(clone: Clone, agent: Agent, scope: Scope, root: string)
   return (rule === 'both' ? [main, root] : [rule ? main : root]).map((at) => hookFile(agent, scope, at));
 }
 
+/** Each file that may hold an agent's hooks for this clone, once. One that has two scopes counts as the first. */
+export function everyFile(clone: Clone, agent: Agent): HookFile[] {
+  const all = SCOPES.flatMap((scope) =>
+    (scope === 'user' ? [clone.root] : clone.roots).map((root) => hookFile(agent, scope, root)),
+  );
+  return distinct(all);
+}
+
+/** Worktrees may share one settings directory through a link. */
+export function distinct(all: HookFile[]): HookFile[] {
+  const paths = all.map(({ path }) => files.realPath(path));
+  return all.filter((_, index) => paths.indexOf(paths[index] ?? '') === index);
+}
+
 function commandsOf({ agent, scope }: HookFile): [string, string][] {
   return Object.keys(agent.events).map((event) => [event, hookCommand(agent, event, scope)]);
+}
+
+function hooksOf(file: HookFile): Wanted['hooks'] {
+  const { format, events } = file.agent;
+  if ('plugin' in format) return [];
+  return commandsOf(file).map(([event, command]) => {
+    const kind = events[event] ?? 'tool';
+    return { event, command, item: format.hook(command, kind === 'end' ? END_TIMEOUT_SECONDS : TIMEOUT_SECONDS, kind) };
+  });
+}
+
+/** The events whose entry was edited so that it fires less, or is not waited for. */
+export function weakened(file: HookFile): string[] {
+  const text = files.readUserFile(file.path) ?? '';
+  return hooksOf(file).flatMap(({ event, item }) => (isWeakened(text, event, item) ? event : []));
 }
 
 /** `stale` is a file with some of the hooks, or with those of another version. Throws if it cannot be read. */
@@ -85,18 +114,14 @@ export function receiptOf({ commonDir }: Clone, { path }: HookFile): FileReceipt
 }
 
 function wired(file: HookFile, before: string | undefined, receipt: FileReceipt): string {
-  const { format, events } = file.agent;
+  const { format } = file.agent;
   if ('plugin' in format) {
     if (before !== undefined && !isGateCommand(before)) throw new Error('another plugin has this name');
     return stateOf(file) === 'current' && before ? before : format.plugin(Object.fromEntries(commandsOf(file)));
   }
-  const hooks = commandsOf(file).map(([event, command]) => {
-    const kind = events[event] ?? 'tool';
-    return { event, command, item: format.hook(command, kind === 'end' ? END_TIMEOUT_SECONDS : TIMEOUT_SECONDS, kind) };
-  });
   const gates = file.scope === 'shared' ? ['git gate'] : ['git gate', cliCommand()];
   const allow = gates.flatMap((gate) => format.allow?.(gate) ?? []);
-  return withGate(before ?? '', { skeleton: format.skeleton, hooks, allow }, receipt);
+  return withGate(before ?? '', { skeleton: format.skeleton, hooks: hooksOf(file), allow }, receipt);
 }
 
 /** No step if the file is as it should be. */

@@ -8,15 +8,8 @@ import { readUserFile } from './user-file.ts';
 function syntaxObstacles(clone: Clone, { format }: Agent, path: string): Obstacle[] {
   if ('plugin' in format) return [];
   const unread = extensionsIn(readUserFile(path) ?? '').filter((extension) => !format.reads?.includes(extension));
-  const versionless = format.skeleton && !/"version"/.test(readUserFile(path) ?? '');
-  return [
-    ...obstacleIf(
-      unread.length > 0,
-      `it ignores ${shown(clone, path)}, which has ${unread.join(' and ')}`,
-      'Save the file as plain JSON.',
-    ),
-    ...obstacleIf(versionless, `${shown(clone, path)} names no version`, 'Add `"version": 1` to it.'),
-  ];
+  const finding = `it cannot read ${shown(clone, path)}, which has ${unread.join(' and ')}`;
+  return obstacleIf(unread.length > 0, finding, 'Save the file as plain JSON.');
 }
 
 /** What keeps the hooks that a worktree has from firing, for an agent started at this site. */

@@ -49,6 +49,25 @@ export function gateCommands(text: string): Map<string, string> {
   );
 }
 
+/** The group that a hook stands in, for the agents that have groups. */
+function groupOf(hook: Node | undefined): Node | undefined {
+  const group = hook?.parent?.parent?.parent;
+  return group?.parent?.type === 'array' ? group : undefined;
+}
+
+const timeoutOf = (hook: Node | undefined): number => (member(hook, 'timeout') ?? member(hook, 'timeoutSec'))?.value;
+
+/** Whether the gate's entry for an event has a matcher, is asynchronous, or has under a tenth of `item`'s time. */
+export function isWeakened(text: string, event: string, item: object): boolean {
+  const [hook] = gateHooks(parseObject(text), event);
+  const [wanted] = gateHooks(parseObject(JSON.stringify({ hooks: { [event]: [item] } })), event);
+  return (
+    !['', '*', '.*'].includes(member(groupOf(hook) ?? hook, 'matcher')?.value ?? '') ||
+    member(hook, 'async')?.value === true ||
+    timeoutOf(hook) < timeoutOf(wanted) / 10
+  );
+}
+
 function isVacant(text: string, skeleton = {}): boolean {
   const value = parse(text.trim() || '{}');
   return !extensionsIn(text).includes('comments') && [{}, skeleton].some((vacant) => isDeepStrictEqual(value, vacant));
@@ -119,9 +138,7 @@ export function withoutGate(before: string, skeleton: object | undefined, origin
 
   let text = withoutEach(before, (tree) => {
     const [hook] = events.flatMap((event) => gateHooks(tree, event));
-    const group = hook?.parent?.parent?.parent;
-    const aloneInGroup = group?.parent?.type === 'array' && hook?.parent?.children?.length === 1;
-    return aloneInGroup ? group : (hook ?? nextRule(tree));
+    return (hook?.parent?.children?.length === 1 && groupOf(hook)) || (hook ?? nextRule(tree));
   });
   for (const path of [...touched, []]) {
     const node = nodeAt(parseObject(text), path);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { messageOf } from '../host/errors.ts';
+import { isMissing, messageOf } from '../host/errors.ts';
 import { ifPresent, removeFile } from '../host/files.ts';
 import { formatSize } from '../host/units.ts';
 
@@ -11,8 +11,12 @@ const MAX_BYTES = 1024 * 1024;
 
 /** Where a write would land, also for a file that is not there yet. */
 export function realPath(path: string): string {
-  const real = ifPresent(() => fs.realpathSync.native(path));
-  if (real) return real;
+  try {
+    return fs.realpathSync.native(path);
+  } catch (error) {
+    // A loop or a locked directory is reported by whatever reads the file.
+    if (!isMissing(error)) return path;
+  }
   const directory = realPath(dirname(path));
   const target = ifPresent(() => fs.lstatSync(path))?.isSymbolicLink() && fs.readlinkSync(path);
   return target ? realPath(resolve(directory, target)) : join(directory, basename(path));
