@@ -24,6 +24,6 @@ export interface Adapter extends AgentProfile {
   blocksByExitCode?: boolean;
   /** Whether it runs hooks in the user's own shell, which may not be a POSIX one. */
   usesOwnShell?: boolean;
-  /** The adapter's file imports itself for this, so that the build leaves `setup` out of the hook's bundle. */
+  /** By `import()`, even of the adapter's own file, so that the build leaves `setup` out of the hook's bundle. */
   load(): Promise<{ setup: Setup }>;
 }

@@ -1,8 +1,5 @@
-import { join } from 'node:path';
 import type { Adapter } from './adapter.ts';
-import plugin from './opencode-plugin.js' with { type: 'text' };
 import { field, list, sessionId, text } from './payload.ts';
-import { homeDirectory, obstacleIf, type Setup } from './setup.ts';
 
 const ASK_TOOLS = ['question', 'plan_exit'];
 
@@ -24,7 +21,7 @@ export const opencode: Adapter = {
   isAgent: ({ name }) => /^\.?opencode(\.exe)?$/.test(name),
   isDaemon: (proc) => /^\S+ (serve|web|acp)( |$)/.test(proc.command()),
   cues: { attention: ASK_TOOLS.map((tool) => `"tool":"${tool}"`), subagent: '"subagent":true' },
-  load: () => import('./opencode.ts'),
+  load: () => import('./opencode-setup.ts'),
 
   read(kind, _event, { session_id, cwd, subagent, id, input, output, properties }) {
     const aborted = field(field(properties, 'error'), 'name') === 'MessageAbortedError';
@@ -42,23 +39,4 @@ export const opencode: Adapter = {
     };
   },
   reply: (_kind, _event, { context }) => (context ? { context } : undefined),
-};
-
-export const setup: Setup = {
-  home: () => join(homeDirectory('XDG_CONFIG_HOME', '.config'), 'opencode'),
-  files: {
-    local: '.opencode/plugins/git-gate.js',
-    shared: '.opencode/plugins/git-gate.js',
-    user: 'plugins/git-gate.js',
-  },
-  signs: ['.opencode', 'opencode.json', 'opencode.jsonc'],
-  format: {
-    plugin: (commands) => plugin.replace('COMMANDS = {}', () => `COMMANDS = ${JSON.stringify(commands, null, 2)}`),
-  },
-
-  obstacles: ({ files }) =>
-    ['OPENCODE_PURE', ...(files.user ? [] : ['OPENCODE_DISABLE_PROJECT_CONFIG'])].flatMap((name) =>
-      obstacleIf(/^(1|true)$/i.test(process.env[name] ?? ''), `${name} keeps the plugin from loading`, 'Unset it.'),
-    ),
-  hookless: ['--pure'],
 };

@@ -68,9 +68,11 @@ export function isWeakened(text: string, event: string, item: object): boolean {
   );
 }
 
+const hasComments = (text: string): boolean => extensionsIn(text).includes('comments');
+
 function isVacant(text: string, skeleton = {}): boolean {
   const value = parse(text.trim() || '{}');
-  return !extensionsIn(text).includes('comments') && [{}, skeleton].some((vacant) => isDeepStrictEqual(value, vacant));
+  return !hasComments(text) && [{}, skeleton].some((vacant) => isDeepStrictEqual(value, vacant));
 }
 
 export function originalOf(text: string | undefined, skeleton?: object): Original {
@@ -145,7 +147,7 @@ export function withoutGate(before: string, skeleton: object | undefined, origin
     if (!node?.children || !isBlank(text, node)) continue;
     const blank = original.blanks[`/${path.join('/')}`];
     if (blank !== undefined) text = replaced(text, node, blank);
-    else if (node.parent) text = removed(text, node);
+    else if (node.parent && !hasComments(text.slice(node.parent.offset, node.offset))) text = removed(text, node);
   }
   return isVacant(text, skeleton) ? original.blanks[''] : text;
 }

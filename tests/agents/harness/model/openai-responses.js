@@ -2,7 +2,8 @@ import { contentTexts, eventStream, SIDE_REPLY } from './wire.js';
 
 function itemFor(reply, id) {
   if (reply.tool) {
-    return { type: 'function_call', call_id: `call_${id}`, name: reply.tool, arguments: JSON.stringify(reply.input) };
+    const { tool: name, namespace } = reply;
+    return { type: 'function_call', call_id: `call_${id}`, name, namespace, arguments: JSON.stringify(reply.input) };
   }
   return { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text: reply.say }] };
 }
