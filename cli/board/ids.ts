@@ -1,16 +1,12 @@
+import { groupBy } from '../../lib/host/groups.ts';
 import type { Board } from '../../lib/session/board/types.ts';
 
 const SHORTEST = 8;
 
 /** Cuts an id as git does, to a start that no other has. Ids that begin with a time share their first characters. */
 export function shortener({ sessions, markers, retired, acks }: Board): (id: string) => string {
-  const sharing = new Map<string, string[]>();
-  for (const records of [sessions, markers, retired, acks]) {
-    for (const { id } of records) {
-      const start = id.slice(0, SHORTEST);
-      sharing.get(start)?.push(id) ?? sharing.set(start, [id]);
-    }
-  }
+  const ids = [...sessions, ...markers, ...retired, ...acks].map(({ id }) => id);
+  const sharing = groupBy(ids, (id) => id.slice(0, SHORTEST));
   return (id) => {
     let length = SHORTEST;
     for (const other of sharing.get(id.slice(0, SHORTEST)) ?? []) {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../lib/host/groups.ts';
 import { counted, plain } from '../../lib/host/text.ts';
 import { formatAge } from '../../lib/host/units.ts';
 import { isOpen } from '../../lib/session/board/attention.ts';
@@ -49,8 +50,7 @@ const debtSince = (marker: BoardMarker): number => Math.min(...debtOf(marker).ma
 /** This clone's first, then each owner's together, the owner of the oldest debt first. */
 function byOwnerAndAge(markers: BoardMarker[]): BoardMarker[] {
   const oldestFirst = markers.toSorted((a, b) => Number(b.own) - Number(a.own) || debtSince(a) - debtSince(b));
-  const ranks = new Map([...new Set(oldestFirst.map(ownerOf))].map((owner, rank) => [owner, rank]));
-  return oldestFirst.sort((a, b) => (ranks.get(ownerOf(a)) ?? 0) - (ranks.get(ownerOf(b)) ?? 0));
+  return [...groupBy(oldestFirst, ownerOf).values()].flat();
 }
 
 function summaryOf({ unknown, markers }: Board, waiting: number, open: number, owing: number): Cell[] {
@@ -97,7 +97,7 @@ export function viewOf(name: string, board: Board, limit: number): View {
   const open = board.sessions.filter((session) => !session.needsHuman && !session.vanished && isOpen(session));
   const owing = byOwnerAndAge(board.markers.filter(({ state }) => state === 'debt'));
   const current = board.markers
-    .filter(({ vanished }) => !vanished)
+    .filter(({ vanished, findings, notices }) => !vanished && findings.length + notices.length > 0)
     .sort((a, b) => Number(b.own) - Number(a.own) || b.at - a.at);
   const acked = current.flatMap((marker) =>
     marker.findings.flatMap((finding) => (finding.ack ? { marker, finding, ack: finding.ack } : [])),

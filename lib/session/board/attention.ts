@@ -1,3 +1,4 @@
+import { groupBy } from '../../host/groups.ts';
 import type { BoardSession } from './types.ts';
 
 // Which sessions a person should look at, and in what order.
@@ -50,7 +51,7 @@ function supersedes(later: BoardSession, session: BoardSession, hasWork: boolean
   // One that merely ran beside it has not seen what it left.
   const cameAfter = later.started >= (declaredAt ?? ended - CLOSING_TIME);
   if (!cameAfter || later.started <= session.started) return false;
-  if (!hasWork || session.proposal === 'close') return true;
+  if (!hasWork) return true;
   // Work awaits its review on its branch, whatever the worktree has gone on to.
   const isSameWork = session.branch === undefined ? later.head === session.head : later.branch === session.branch;
   return isSameWork && (!session.ready || later.proposal !== null);
@@ -59,33 +60,32 @@ function supersedes(later: BoardSession, session: BoardSession, hasWork: boolean
 /** Enough to find a successor, and a bound on the work for a worktree with thousands of sessions. */
 const SUCCESSORS = 50;
 
-/** Settles the sessions that are over and that a later one in their worktree has taken over from. */
-export function settleSuperseded(sessions: BoardSession[], hasWorkToReview: (session: BoardSession) => boolean): void {
-  const byWorktree = new Map<string, BoardSession[]>();
-  for (const session of sessions) {
-    const key = `${session.clone}/${session.worktree}`;
-    byWorktree.get(key)?.push(session) ?? byWorktree.set(key, [session]);
-  }
-  for (const group of byWorktree.values()) {
-    group.sort((a, b) => a.started - b.started);
-    for (const [index, session] of group.entries()) {
-      if (isOpen(session) || session.settled) continue;
-      const hasWork = hasWorkToReview(session);
-      const successors = group.slice(index + 1, index + 1 + SUCCESSORS);
-      if (successors.some((later) => supersedes(later, session, hasWork))) session.settled = 'superseded';
-    }
-  }
+/** Each worktree's sessions, in the order that they started. */
+export function byWorktree<S extends Pick<BoardSession, 'clone' | 'worktree' | 'started'>>(
+  sessions: S[],
+): [S, ...S[]][] {
+  const groups = groupBy(sessions, ({ clone, worktree }) => `${clone}/${worktree}`);
+  return [...groups.values()].map((group) => group.sort((a, b) => a.started - b.started));
 }
 
-/** Sets `needsHuman`, and puts those first: this clone's, then by urgency, then the latest. */
+/** Of one worktree's sessions, in order, settles those that are over and that a later one has taken over from. */
+export function settleSuperseded(group: BoardSession[], hasWorkToReview: (session: BoardSession) => boolean): void {
+  group.forEach((session, index) => {
+    if (isOpen(session) || !wantsHuman(session)) return;
+    const hasWork = hasWorkToReview(session);
+    const successors = group.slice(index + 1, index + 1 + SUCCESSORS);
+    if (successors.some((later) => supersedes(later, session, hasWork))) session.settled = 'superseded';
+  });
+}
+
+/** Sets `needsHuman`, and puts those first and open ones next: this clone's, then by urgency, then the latest. */
 export function inOrder(sessions: BoardSession[]): BoardSession[] {
-  for (const session of sessions) session.needsHuman = wantsHuman(session);
+  const [waiting, open, past]: [BoardSession[], BoardSession[], BoardSession[]] = [[], [], []];
+  for (const session of sessions) {
+    session.needsHuman = wantsHuman(session);
+    (session.needsHuman ? waiting : isOpen(session) ? open : past).push(session);
+  }
   const byUrgency = (a: BoardSession, b: BoardSession): number =>
     Number(b.own) - Number(a.own) || LABELS.indexOf(labelOf(a)) - LABELS.indexOf(labelOf(b)) || b.at - a.at;
-  const rest = sessions.filter(({ needsHuman }) => !needsHuman);
-  return [
-    ...sessions.filter(({ needsHuman }) => needsHuman).sort(byUrgency),
-    ...rest.filter(isOpen).sort(byUrgency),
-    ...rest.filter((session) => !isOpen(session)).sort((a, b) => b.at - a.at),
-  ];
+  return waiting.sort(byUrgency).concat(open.sort(byUrgency), past);
 }

@@ -10,7 +10,7 @@ import { knownStanding } from '../facts.ts';
 import { asItStands } from '../lapse.ts';
 import type { Look } from '../look.ts';
 import type { Probe } from '../probe.ts';
-import { isOpen, settleSuperseded, wantsHuman } from './attention.ts';
+import { byWorktree, isOpen, settleSuperseded, wantsHuman } from './attention.ts';
 import { boardMarker } from './marker.ts';
 import type { BoardMarker, BoardSession } from './types.ts';
 
@@ -77,10 +77,9 @@ async function measure({ refs, config }: Look, probe: Probe, stored: OwnSession,
 export async function ownSessions(look: Look, probe: Probe): Promise<BoardSession[]> {
   const stored = listOwn(look.store, 'session').filter(({ unlisted }) => !unlisted);
   const rows = await mapLimited(stored, PROBES_AT_ONCE, (session) => ownSession(look, probe, session));
-  settleSuperseded(
-    rows,
-    ({ state, ready, branch }) => state === 'awaiting' && (ready || look.refs.tips.has(`refs/heads/${branch}`)),
-  );
+  const hasWorkToReview = ({ state, ready, branch }: BoardSession): boolean =>
+    state === 'awaiting' && (ready || look.refs.tips.has(`refs/heads/${branch}`));
+  for (const group of byWorktree(rows)) settleSuperseded(group, hasWorkToReview);
   const shown = [...rows.entries()].filter(([, row]) => isOpen(row) || wantsHuman(row));
   await mapLimited(shown, PROBES_AT_ONCE, ([index, row]) =>
     // With no base, or a pruned commit, the row keeps what was counted at the declaration and stays on the board.

@@ -3,7 +3,7 @@ import type { Acks } from '../../ledger/acks.ts';
 import { isReady } from '../../ledger/own.ts';
 import type { Flaw, LedgerRecord, MarkerRecord, SessionRecord } from '../../ledger/records.ts';
 import { RETENTION } from '../../ledger/retention.ts';
-import { settleSuperseded } from './attention.ts';
+import { byWorktree, settleSuperseded } from './attention.ts';
 import { boardMarker } from './marker.ts';
 import type { BoardMarker, BoardSession } from './types.ts';
 
@@ -44,23 +44,23 @@ function hasWorkToReview({ state, ready, branch }: BoardSession, tipOf: TipOf): 
 }
 
 function teamSession(record: SessionRecord, marker: MarkerRecord | undefined, tipOf: TipOf): BoardSession {
-  const { state, proposal, ended } = record;
-  const session: BoardSession = {
+  const { state, proposal, ended, flaw, at } = record;
+  // The record becomes the row: copying ten thousand would take as long as starting Node.
+  const session: BoardSession = Object.assign(record as Omit<SessionRecord, 'proposal'>, {
     own: false,
     here: false,
     needsHuman: false,
-    liveness: ended === undefined ? 'unknown' : 'gone',
-    ...record,
+    liveness: ended === undefined ? ('unknown' as const) : ('gone' as const),
     proposal: proposal ?? null,
-  };
+  });
   // Its `ready` counts only if the rest of the note bears it out.
-  session.ready &&= isReady({ state, declaration: proposal && { proposal, flaw: record.flaw, at: record.at } });
+  session.ready &&= isReady({ state, declaration: proposal && { proposal, flaw, at } });
   const lapse = session.ready ? flawInReady(record, marker, tipOf) : undefined;
   if (lapse) Object.assign(session, { ready: false, flaw: lapse[0], reason: lapse[1] });
-  else if (record.flaw) session.reason = REASONS[record.flaw];
+  else if (flaw) session.reason = REASONS[flaw];
   if (marker?.retired) session.removed = true;
 
-  if (record.flaw === 'landed') markLanded(session);
+  if (flaw === 'landed') markLanded(session);
   // A question goes with its worktree, and work to review with its branch.
   if (!session.settled && ended !== undefined && session.removed && !hasWorkToReview(session, tipOf))
     session.settled = 'removed';
@@ -74,6 +74,7 @@ export function markLanded(session: BoardSession): void {
   if (session.proposal === 'merge') Object.assign(session, { ready: false, flaw: 'landed', reason: REASONS.landed });
 }
 
+/** Takes the records over: they are not to be used afterwards. */
 export function teamRows(
   records: LedgerRecord[],
   acks: Acks,
@@ -81,22 +82,21 @@ export function teamRows(
   remote: string,
 ): { markers: BoardMarker[]; sessions: BoardSession[] } {
   const tipOf: TipOf = (branch) => (branch === undefined ? undefined : remoteTip(refs, remote, branch));
-  const markers = new Map<string, MarkerRecord>();
-  const active = new Set<string>();
   const since = Date.now() - RETENTION;
-  for (const record of records) {
-    if (record.kind === 'marker') markers.set(`${record.clone}/${record.id}`, record);
-    if (record.at > since) active.add(record.clone);
-  }
-  const sessions = records
-    .filter((record) => record.kind === 'session')
-    .map((record) => teamSession(record, markers.get(`${record.clone}/${record.worktree}`), tipOf));
-  for (const session of sessions) {
-    if (!active.has(session.clone)) Object.assign(session, { vanished: true, settled: session.settled ?? 'vanished' });
-  }
-  settleSuperseded(sessions, (session) => hasWorkToReview(session, tipOf));
+  const active = new Set(records.filter(({ at }) => at > since).map(({ clone }) => clone));
+  const markers = records.filter((record) => record.kind === 'marker');
+  const markerAt = new Map(markers.map((marker) => [`${marker.clone}/${marker.id}`, marker]));
+  const sessions = byWorktree(records.filter((record) => record.kind === 'session')).flatMap((group) => {
+    const [{ clone, worktree }] = group;
+    const marker = markerAt.get(`${clone}/${worktree}`);
+    const rows = group.map((record) => teamSession(record, marker, tipOf));
+    settleSuperseded(rows, (session) => hasWorkToReview(session, tipOf));
+    if (!active.has(clone))
+      for (const row of rows) Object.assign(row, { vanished: true, settled: row.settled ?? 'vanished' });
+    return rows;
+  });
   return {
-    markers: [...markers.values()].map((marker) =>
+    markers: markers.map((marker) =>
       boardMarker(marker, acks, { own: false, here: false, vanished: !active.has(marker.clone) || undefined }),
     ),
     sessions,
