@@ -1,8 +1,6 @@
 import { plain } from '../../lib/host/text.ts';
 import type { Kind } from '../../lib/ledger/records.ts';
 import { debtOf } from '../../lib/session/board/marker.ts';
-import { readBoard } from '../../lib/session/board.ts';
-import { lookHere } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
 import {
   ageCell,
@@ -20,6 +18,7 @@ import {
 } from './cells.ts';
 import { type Entry, entriesOf } from './entries.ts';
 import { shortener } from './ids.ts';
+import { boardHere } from './read.ts';
 import { screenFor } from './screen.ts';
 import { tableLines } from './table.ts';
 
@@ -58,8 +57,7 @@ function isWanted(entry: Entry, { kind, branch, since, mine }: LogOptions): bool
 }
 
 export async function showLog(options: LogOptions): Promise<void> {
-  const look = await lookHere('repair');
-  const board = await readBoard(look);
+  const { look, board } = await boardHere();
   const wanted = entriesOf(board, look.store.clone).filter((entry) => isWanted(entry, options));
   const entries = wanted.slice(0, options.maxCount ?? (options.all || options.json ? undefined : USUAL_COUNT));
   if (options.json) return printJson({ records: entries, unreadable: board.unreadable, unknown: board.unknown });

@@ -2,12 +2,11 @@ import { plain, quoted } from '../../lib/host/text.ts';
 import type { UnreadableNote } from '../../lib/ledger/others.ts';
 import { keyOf } from '../../lib/ledger/records.ts';
 import { UNREADABLE } from '../../lib/session/board/assemble.ts';
-import { readBoard } from '../../lib/session/board.ts';
-import { lookHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { quiet } from './cells.ts';
 import { type Entry, entriesOf } from './entries.ts';
 import { fieldsOf, QUOTE } from './fields.ts';
+import { boardHere } from './read.ts';
 import { screenFor, wrap } from './screen.ts';
 
 const LABEL_WIDTH = 10;
@@ -45,8 +44,7 @@ async function entryLines(entry: Entry): Promise<string[]> {
 }
 
 export async function showRecord(id: string, json?: boolean): Promise<number> {
-  const look = await lookHere('repair');
-  const board = await readBoard(look);
+  const { look, board } = await boardHere();
   const found = find([...entriesOf(board, look.store.clone), ...board.unreadable], id);
   if (json) printJson(found);
   else if ('kind' in found) print((await entryLines(found)).join('\n'));

@@ -2,18 +2,16 @@ import { basename, dirname } from 'node:path';
 import { SECOND } from '../../lib/host/units.ts';
 import { isGreen } from '../../lib/session/board/assemble.ts';
 import type { Board } from '../../lib/session/board/types.ts';
-import { readBoard } from '../../lib/session/board.ts';
-import { lookHere } from '../command.ts';
 import type { BoardOptions } from './options.ts';
 import { present, rowLimit, savePage } from './present.ts';
+import { boardHere } from './read.ts';
 import { viewOf } from './view.ts';
 import { type Reading, WATCH_INTERVAL, watch } from './watch.ts';
 
 async function read(): Promise<[Reading, Board]> {
-  const look = await lookHere('repair');
+  const { look, board } = await boardHere();
   const { commonDir } = look.repo;
   const name = basename(basename(commonDir).startsWith('.') ? dirname(commonDir) : commonDir);
-  const board = await readBoard(look);
   return [(limit) => viewOf(name, board, limit), board];
 }
 

@@ -1,18 +1,25 @@
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
-import { ifPresent, listNames } from '../host/files.ts';
+import { join, resolve } from 'node:path';
+import { ifPresent, listNames, writeText } from '../host/files.ts';
+import { privateDir } from '../host/private-dir.ts';
 import { FETCHED_LEDGERS } from './refs.ts';
+
+/** For a fetch of the gate's own, which leaves FETCH_HEAD alone. */
+export function recordFetch(commonDir: string): void {
+  writeText(privateDir(commonDir, 'fetched'), '\n');
+}
 
 /** When the clone last heard from a remote, as the files that a fetch, a sync or the clone itself wrote tell it. */
 export function lastFetch(commonDir: string, remote: string): number | undefined {
   const traces = [
+    privateDir(commonDir, 'fetched'),
     'FETCH_HEAD',
     ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
     `${FETCHED_LEDGERS}/${remote}/gate`,
     `logs/refs/remotes/${remote}/HEAD`,
   ];
   const times = traces.flatMap((trace) => {
-    const file = ifPresent(() => statSync(join(commonDir, trace), { throwIfNoEntry: false }));
+    const file = ifPresent(() => statSync(resolve(commonDir, trace), { throwIfNoEntry: false }));
     // A fetch that fails leaves FETCH_HEAD empty.
     return file?.size ? Math.round(file.mtimeMs) : [];
   });

@@ -1,3 +1,4 @@
+import { lacksObjects } from '../git/partial.ts';
 import { FETCHED_LEDGERS, LEDGER_REF, type Refs } from '../git/refs.ts';
 import { logError } from '../host/error-log.ts';
 import { messageOf } from '../host/errors.ts';
@@ -46,10 +47,17 @@ export function fetchedLedgerRef(remote: string): string {
   return `${FETCHED_LEDGERS}/${remote}/gate`;
 }
 
+const isFetchedLedger = (ref: string): boolean => ref.startsWith(`${FETCHED_LEDGERS}/`) && ref.endsWith('/gate');
+
+/** The commits of the local ledger and of every fetched one. */
+export function ledgerTips({ tips }: Refs): string[] {
+  return [...tips].flatMap(([ref, commit]) => (ref === LEDGER_REF || isFetchedLedger(ref) ? commit : []));
+}
+
 /** Most trusted first: the ledger of `gate.remote`, other fetched ones, and whatever was fetched into the local ref. */
 function sources(store: Store, refs: Refs, remote: string): Source[] {
   const fetched = [...refs.tips]
-    .filter(([ref]) => ref.startsWith(`${FETCHED_LEDGERS}/`) && ref.endsWith('/gate'))
+    .filter(([ref]) => isFetchedLedger(ref))
     .sort(([a], [b]) => Number(b === fetchedLedgerRef(remote)) - Number(a === fetchedLedgerRef(remote)))
     .map(([ref, commit]) => ({ ref, commit, version: commit }));
   const commit = refs.tips.get(LEDGER_REF);
@@ -69,6 +77,9 @@ function isSelected(content: LedgerRecord | Unreadable, selection: Selection): b
 
 async function extend(store: Store, source: Source, selection: Selection, from?: Extract): Promise<Extract> {
   const { notes, deleted } = await changedNotes(store.commonDir, from?.commit, source.commit);
+  // A blob that is not here reads like one that is too large, and must not be cached as that.
+  if (notes.some(({ content }) => content === 'oversized') && (await lacksObjects(store.commonDir, source.commit)))
+    throw new Error('this clone lacks some of its notes, which `git gate sync` fetches');
   const kept = { ...from?.notes };
   const clones = new Set(from?.clones);
   for (const path of deleted) delete kept[path];

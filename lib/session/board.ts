@@ -2,12 +2,12 @@ import { CONFIG_FILE } from '../checks/config.ts';
 import { findBase } from '../git/base.ts';
 import { knownCommits } from '../git/known-commits.ts';
 import { lastFetch } from '../git/last-fetch.ts';
-import { FETCHED_LEDGERS, LEDGER_REF } from '../git/refs.ts';
+import { LEDGER_REF } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { counted } from '../host/text.ts';
 import { acksInForce } from '../ledger/acks.ts';
-import { readOthers } from '../ledger/others.ts';
+import { ledgerTips, readOthers } from '../ledger/others.ts';
 import { project } from '../ledger/project.ts';
 import type { AckRecord } from '../ledger/records.ts';
 import { listOwn } from '../ledger/store.ts';
@@ -43,18 +43,16 @@ async function measureTeam({ store }: Look, probe: Probe, sessions: BoardSession
 
 /** Why this clone may not know of all the debt there is. */
 function doubts({ refs, config }: Look, markers: BoardMarker[], sessions: BoardSession[]): string[] {
-  const hasLedger = [...refs.tips.keys()].some((ref) => ref === LEDGER_REF || ref.startsWith(`${FETCHED_LEDGERS}/`));
   const unchecked = sessions.filter(({ ended, liveness }) => ended === undefined && liveness === 'gone').length;
-  const stale = markers.filter(({ stale, removed }) => stale && !removed).map(({ path }) => path);
+  const stale = markers.filter(({ stale, removed }) => stale && !removed).length;
   return [
     ...config.problems,
-    !hasLedger &&
+    ledgerTips(refs).length === 0 &&
       markers.length + sessions.length === 0 &&
       `There is no ledger here. \`git gate init\` starts one; \`git fetch ${config.remote} ${LEDGER_REF}:${LEDGER_REF}\` gets the team's.`,
     unchecked > 0 &&
       `${counted(unchecked, 'session has', 'sessions have')} gone without a check of what was left. Run \`git gate end\`.`,
-    stale.length > 0 &&
-      `The ledger was repaired, so ${counted(stale.length, 'marker is', 'markers are')} out of date. Run \`git gate end\` in: ${stale.join(', ')}`,
+    stale > 0 && `${counted(stale, 'marker is', 'markers are')} out of date. Run \`git gate end\`.`,
   ].filter((doubt) => doubt !== false);
 }
 

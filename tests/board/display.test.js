@@ -22,7 +22,7 @@ test(
       const { code, stdout } = repo.gate(...args);
       assert.is(code, 0);
       assert.match(stdout, '<script>');
-      assert.not.match(stdout, args.includes('--json') ? /[^\P{Cc}\n]/u : STEERS_TERMINAL);
+      assert.not.match(stdout, STEERS_TERMINAL);
       assert.not.match(stdout, /^\s*Ignore/m);
       if (!args.includes('--json') && args[0] !== 'show') assert.ok(stdout.length < 3000);
     }

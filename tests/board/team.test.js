@@ -141,6 +141,22 @@ test(
 );
 
 test(
+  'a partial clone fetches the notes that it lacks, and is not green while it cannot',
+  inWorld((world) => {
+    const remote = world.remote();
+    remote.git('config', 'uploadpack.allowFilter', 'true');
+    writeLedger(remote, [markerRecord()], 'refs/notes/gate');
+    const ci = world.clone(`file://${remote.dir}`, 'ci', '--filter=blob:none');
+    ci.git('fetch', '-q', 'origin', 'refs/notes/gate:refs/notes/gate');
+    const offline = ci.with({ GIT_ALLOW_PROTOCOL: 'none' }).gate('status', '--strict');
+    assert.is(offline.code, 1);
+    assert.match(offline.stdout, 'refs/notes/gate cannot be read');
+    assert.is(ci.gate('status', '--strict').code, 0);
+    assert.is(ci.json('status').markers.length, 1);
+  }),
+);
+
+test(
   'a fetch that failed does not count as the last fetch',
   inWorld((world) => {
     const repo = world.clone(world.remote(), 'mine');

@@ -1,0 +1,27 @@
+import { fetchLackingObjects, lacksObjects } from '../../lib/git/partial.ts';
+import { ledgerTips } from '../../lib/ledger/others.ts';
+import type { Board } from '../../lib/session/board/types.ts';
+import { readBoard } from '../../lib/session/board.ts';
+import type { Look } from '../../lib/session/look.ts';
+import { lookHere } from '../command.ts';
+
+async function read(): Promise<{ look: Look; board: Board }> {
+  const look = await lookHere('repair');
+  return { look, board: await readBoard(look) };
+}
+
+/** The board of the current repository. In a partial clone it fetches the notes that it lacks, as `git show` would. */
+export async function boardHere(): Promise<{ look: Look; board: Board }> {
+  const first = await read();
+  if (first.board.failures.length === 0) return first;
+  const { store, refs } = first.look;
+  try {
+    for (const tip of ledgerTips(refs)) {
+      if (await lacksObjects(store.commonDir, tip)) await fetchLackingObjects(store.commonDir, tip);
+    }
+  } catch {
+    // The board already says which ledger could not be read.
+    return first;
+  }
+  return read();
+}
