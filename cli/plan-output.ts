@@ -1,10 +1,13 @@
-import { plain } from '../lib/host/text.ts';
+import { plainLines } from '../lib/host/text.ts';
 import type { Step } from '../lib/install/plan.ts';
 import { print } from './output.ts';
 
 export const dryRunOption = { type: 'boolean', describe: 'Say what would change, and change nothing' } as const;
 
-const printItem = (text: string): void => print(`  - ${plain(text, 2000)}`);
+/** Some advice holds lines to paste, which keep their own indentation. */
+export const hanging = (text: string): string => plainLines(text).join('\n    ');
+
+const printItem = (text: string): void => print(`  - ${hanging(text)}`);
 
 /** Each step is printed once it is done, so that after a failure the user knows how far it got. */
 export async function carryOut(steps: Step[], dryRun: boolean): Promise<void> {

@@ -1,6 +1,7 @@
 import { counted, plain } from '../../lib/host/text.ts';
 import { command, currentRepo, jsonOption } from '../command.ts';
 import { print, printJson } from '../output.ts';
+import { hanging } from '../plan-output.ts';
 
 export const doctor = command({
   usage: 'doctor',
@@ -14,7 +15,7 @@ export const doctor = command({
     else {
       for (const [index, { subject, finding, fix }] of diagnoses.entries()) {
         if (subject !== diagnoses[index - 1]?.subject) print(plain(subject));
-        print(`  ${fix ? '!' : '-'} ${plain(finding, 1000)}${fix ? `\n    Fix: ${plain(fix, 1000)}` : ''}`);
+        print(`  ${fix ? '!' : '-'} ${plain(finding, 1000)}${fix ? `\n    Fix: ${hanging(fix)}` : ''}`);
       }
       print(ok ? 'No problems found.' : `${counted(diagnoses.filter(({ fix }) => fix).length, 'problem')} found.`);
     }

@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import { listNames, writeText } from '../host/files.ts';
 import { privateDir } from '../host/private-dir.ts';
-import type { EventKind } from '../session/event.ts';
 
-// One file for each agent and kind of event. The launcher touches the same files for the events that it skips.
+// One file for each agent and kind of event, and for each of git's hooks. The launcher touches the same files for the events that it skips.
 
-export function markFired(commonDir: string, agent: string, kind: EventKind): void {
+export function markFired(commonDir: string, agent: string, kind: string): void {
   try {
     writeText(privateDir(commonDir, 'fired', `${agent}.${kind}`), '\n');
   } catch {
@@ -14,12 +13,9 @@ export function markFired(commonDir: string, agent: string, kind: EventKind): vo
 }
 
 /** When each of an agent's hooks last fired, by kind of event. */
-export function lastFired(commonDir: string, agent: string): Map<EventKind, number> {
+export function lastFired(commonDir: string, agent: string): Map<string, number> {
   const names = listNames(privateDir(commonDir, 'fired')).filter((name) => name.startsWith(`${agent}.`));
   return new Map(
-    names.map((name) => [
-      name.slice(agent.length + 1) as EventKind,
-      statSync(privateDir(commonDir, 'fired', name)).mtimeMs,
-    ]),
+    names.map((name) => [name.slice(agent.length + 1), statSync(privateDir(commonDir, 'fired', name)).mtimeMs]),
   );
 }

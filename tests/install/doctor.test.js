@@ -113,7 +113,7 @@ function setUp(world, agent) {
   const [repo, home] = [world.repo(), new Repo(world, world.home)];
   home.write({
     '.codex/config.toml': `[projects."${repo.dir}"]\ntrust_level = "trusted"\n`,
-    '.gemini/trustedFolders.json': JSON.stringify({ [world.home]: 'TRUST_PARENT' }),
+    '.gemini/trustedFolders.json': JSON.stringify({ [world.dir]: 'TRUST_FOLDER' }),
     '.copilot/config.json': JSON.stringify({ trustedFolders: [world.dir] }),
   });
   repo.gate('init', '--agent', agent);
