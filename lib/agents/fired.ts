@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
-import { listNames, writeText } from '../host/files.ts';
+import { listNames, overwrite } from '../host/files.ts';
 import { privateDir } from '../host/private-dir.ts';
 
 // One file for each agent and kind of event, and for each of git's hooks. The launcher touches the same files for the events that it skips.
 
 export function markFired(commonDir: string, agent: string, kind: string): void {
   try {
-    writeText(privateDir(commonDir, 'fired', `${agent}.${kind}`), '\n');
+    overwrite(privateDir(commonDir, 'fired', `${agent}.${kind}`), '\n');
   } catch {
     // The hook's real work may still be possible.
   }

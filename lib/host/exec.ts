@@ -4,7 +4,8 @@ import { formatDuration, formatSize, SECOND } from './units.ts';
 export interface ExecOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
-  input?: string | Buffer;
+  /** If the promise rejects, the child gets no input and the call rejects with it. */
+  input?: string | Buffer | Promise<string>;
   timeout?: number;
   maxBytes?: number;
   /** Runs in its own process group, so that a signal to ours does not cut it short. */
@@ -68,8 +69,16 @@ export function exec(file: string, args: string[], options: ExecOptions = {}): P
   });
   if (!options.shielded) running.add(child);
   const result = collect(child, file, options);
-  child.stdin?.end(options.input);
-  return result;
+  const feed = async (): Promise<void> => {
+    try {
+      // Awaiting only a promise: ready input goes out before the caller starts its next child.
+      const input = options.input instanceof Promise ? await options.input : options.input;
+      if (input) child.stdin?.write(input);
+    } finally {
+      child.stdin?.end();
+    }
+  };
+  return Promise.all([result, feed()]).then(([outcome]) => outcome);
 }
 
 /** The watcher ends the whole process group when its stdin closes, which happens even if the gate gets SIGKILL. */

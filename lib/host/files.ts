@@ -1,4 +1,14 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, sep } from 'node:path';
 import { isMissing } from './errors.ts';
 
@@ -37,6 +47,20 @@ export function removeFile(path: string): void {
 export function writeText(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);
+}
+
+/**
+ * Writes over the start of a file and leaves the rest. For the small files that every hook rewrites: truncating or
+ * replacing one makes ext4 flush it, which takes milliseconds.
+ */
+export function overwrite(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const file = openSync(path, constants.O_WRONLY | constants.O_CREAT);
+  try {
+    writeFileSync(file, text);
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** Readers see the old content or the new, never a part. The draft's name ends in `~`. */

@@ -3,17 +3,26 @@ import { dirname } from 'node:path';
 import { once, sleep } from './async.ts';
 import { codeOf } from './errors.ts';
 import { ifPresent, removeFile } from './files.ts';
-import { livenessOf, type ProcessRef, refOf } from './liveness.ts';
-import { findProcess } from './processes.ts';
+import { livenessOf, type ProcessRef } from './liveness.ts';
+import { findProcess, platform } from './processes.ts';
 import { formatDuration, SECOND } from './units.ts';
 
 /** How long a holder that cannot be looked up, such as one in a container, is believed. */
 const UNKNOWN_HOLDER_GRACE = 10 * SECOND;
 
+/** Enough of the boot id and the pid namespace to tell whether a pid means the same here. */
+const spaceTag = (): string => `${platform.space().boot.slice(0, 8)}${platform.space().namespace.replace(/\D/g, '')}`;
+
+/** Under 60 bytes, so that the link fits in its inode and never touches a disk block. */
 const signature = once(async (): Promise<string> => {
   const self = await findProcess(process.pid).catch(() => undefined);
-  return JSON.stringify(self ? refOf(self) : { pid: process.pid });
+  return self ? `${self.pid} ${self.start} ${spaceTag()}` : `${process.pid}`;
 });
+
+function holderProcess(holder: string): ProcessRef | undefined {
+  const [pid, start, tag] = holder.split(' ');
+  return tag === spaceTag() ? { pid: Number(pid), start: Number(start), ...platform.space() } : undefined;
+}
 
 /** A symbolic link is made and filled in one step, so a lock always names its holder. */
 function tryTake(path: string, holder: string): boolean {
@@ -29,7 +38,7 @@ function tryTake(path: string, holder: string): boolean {
 const holderOf = (path: string): string | undefined => ifPresent(() => readlinkSync(path));
 
 async function isAbandoned(path: string, holder: string): Promise<boolean> {
-  const liveness = await livenessOf(JSON.parse(holder) as ProcessRef);
+  const liveness = await livenessOf(holderProcess(holder));
   if (liveness !== 'unknown') return liveness === 'gone';
   const taken = ifPresent(() => lstatSync(path).mtimeMs) ?? Date.now();
   return Math.abs(Date.now() - taken) > UNKNOWN_HOLDER_GRACE;
@@ -50,7 +59,7 @@ export async function withLock<T>(path: string, work: () => Promise<T>, patience
     // Patience runs out on one holder that is stuck, never on a queue that moves.
     if (holder !== waitingFor) [waitingFor, since] = [holder, process.uptime()];
     if ((process.uptime() - since) * SECOND > patience) {
-      throw new Error(`process ${JSON.parse(holder).pid} has held ${path} for ${formatDuration(patience)}`);
+      throw new Error(`process ${holder.split(' ')[0]} has held ${path} for ${formatDuration(patience)}`);
     }
     if (await isAbandoned(path, holder)) {
       // Breakers queue too, or a slow one would break the lock that a fast one has just taken.

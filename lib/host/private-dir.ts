@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeText } from './files.ts';
+import { overwrite } from './files.ts';
 
 /** What is private or disposable. Nothing in it ever enters a git object. */
 export function privateDir(commonDir: string, ...parts: string[]): string {
@@ -14,6 +14,6 @@ export function stateDir(commonDir: string, ...parts: string[]): string {
 
 /** Now, by the clock that stamps files. A file server's or a virtual machine's can differ from this process's. */
 export function fileClock(commonDir: string): number {
-  writeText(stateDir(commonDir, 'clock'), '\n');
+  overwrite(stateDir(commonDir, 'clock'), '\n');
   return statSync(stateDir(commonDir, 'clock')).ctimeMs;
 }

@@ -47,8 +47,8 @@ colon:*)
       [ "$kind" = "$3" ] || continue
       case $payload in *"$text"*) ;; *) continue ;; esac
       [ "$verdict" = skip ] || break
-      echo "$3" >"$private/state/beats/$word"
-      echo >"$private/fired/$agent.$3"
+      echo "$3" 1<>"$private/state/beats/$word"
+      echo 1<>"$private/fired/$agent.$3"
       exit 0
     done
   } <"$private/state/skip/$word"

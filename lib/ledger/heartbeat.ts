@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
-import { ifPresent, readText, removeFile, writeText } from '../host/files.ts';
+import { ifPresent, overwrite, readText, removeFile } from '../host/files.ts';
 import { stateDir } from '../host/private-dir.ts';
 import type { OwnSession } from './own.ts';
 import type { Store } from './store.ts';
 
-// Every hook touches the session's beat file. When the launcher skips an event, it writes the event's kind there.
+// Every hook touches the session's beat file. When the launcher skips an event, it puts the event's kind on
+// the first line.
 
 const beatFile = (store: Store, id: string): string => stateDir(store.commonDir, 'beats', id);
 
@@ -16,8 +17,8 @@ export function lastSeen(store: Store, session: OwnSession): number {
 
 /** Records a sign of life. Returns the kind of the last event that the launcher skipped since the previous call. */
 export function beat(store: Store, id: string): string | undefined {
-  const skipped = readText(beatFile(store, id))?.trim();
-  writeText(beatFile(store, id), '\n');
+  const skipped = readText(beatFile(store, id))?.split('\n')[0];
+  overwrite(beatFile(store, id), '\n');
   return skipped || undefined;
 }
 

@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { buildCommit, type ObjectFormat, type TreeEdit } from '../git/objects.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { swapRef } from '../git/swap-ref.ts';
-import { readJson, removeFile, replaceFile, writeText } from '../host/files.ts';
+import { ifPresent, overwrite, readJson, removeFile, writeText } from '../host/files.ts';
 import { stateDir } from '../host/private-dir.ts';
 import type { Store } from './store.ts';
 
@@ -47,8 +47,19 @@ export function wasInterrupted(store: Store): boolean {
  * a dropped record is gone and `git log --all` has one line for it.
  */
 export async function finishWrite(store: Store, from: Written, edits: TreeEdit[]): Promise<void> {
-  const next = edits.length > 0 ? await buildCommit(store.commonDir, { tree: from.tree }, edits) : undefined;
-  if (next) await swapRef(store.commonDir, LEDGER_REF, next.commit, from.commit);
-  replaceFile(writtenFile(store), JSON.stringify({ ...from, ...next }));
+  const building = edits.length > 0 ? buildCommit(store.commonDir, { tree: from.tree }, edits) : undefined;
+  const [next] = await Promise.all([
+    building,
+    building &&
+      swapRef(
+        store.commonDir,
+        LEDGER_REF,
+        building.then(({ commit }) => commit),
+        from.commit,
+      ),
+  ]);
+  // Padded to cover what was there. A reader who catches it half written takes it for lost, and waits for the lock.
+  const size = ifPresent(() => statSync(writtenFile(store)).size) ?? 0;
+  overwrite(writtenFile(store), JSON.stringify({ ...from, ...next }).padEnd(size));
   removeFile(flagFile(store));
 }

@@ -1,6 +1,7 @@
 import { type Config, loadConfig } from '../checks/config.ts';
 import { type Refs, readRefs, remoteTip } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { preloadHashing } from '../host/hash.ts';
 import { type Acks, acksInForce } from '../ledger/acks.ts';
 import { placeOf } from '../ledger/identity.ts';
 import { readOthers } from '../ledger/others.ts';
@@ -24,6 +25,8 @@ export async function lookAt(store: Store, repo: Repo): Promise<Look> {
     loadConfig(repo),
     readRefs(repo),
     placeOf(repo, store.mode !== 'read'),
+    // Nearly every caller goes on to write, and this much is free while git answers.
+    store.mode !== 'read' && preloadHashing(),
   ]);
   await alignLedger(store, refs, config.detail);
   return { store, repo, place, config, refs };
