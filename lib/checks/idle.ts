@@ -1,9 +1,8 @@
 import { lstatSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
-import { tryGit } from '../git/run.ts';
-import type { Change } from '../git/status.ts';
 import { ifPresent, readText } from '../host/files.ts';
+import { DAY } from '../host/units.ts';
 import { lastSeen } from '../ledger/heartbeat.ts';
 import { knownWorktreeId } from '../ledger/identity.ts';
 import type { OwnSession } from '../ledger/own.ts';
@@ -11,6 +10,8 @@ import { getOwn, type Store } from '../ledger/store.ts';
 import type { Scene } from './check.ts';
 
 // The index plays no part: an editor's background `git status` rewrites it.
+
+export const IDLE_AFTER = 5 * DAY;
 
 const modified = (path: string): number | undefined => ifPresent(() => lstatSync(path))?.mtimeMs;
 
@@ -32,32 +33,17 @@ export function sessionsIn(store: Store, presences: Scene['presences'], worktree
   return last && last.place.id === id && last.ended !== undefined ? [...open, last] : open;
 }
 
-/** Whether file times alone show activity since `time`, cheapest first. If not, `lastActivity` has the last word. */
-export function isActiveSince(
+/**
+ * The latest sign of activity that takes no process and no walk to find: the worktree's creation, a move of its HEAD or
+ * a hook. Once one is later than `enough`, the rest are not looked for. `examine` adds commits and edits.
+ */
+export function lastSign(
   { store, presences }: Pick<Scene, 'store' | 'presences'>,
   worktree: Repo,
-  time: number,
-): boolean {
-  return (
-    (modified(`${worktree.root}/.git`) ?? 0) > time ||
-    headMoved(worktree) > time ||
-    sessionsIn(store, presences, worktree).some((session) => lastSeen(store, session) > time)
-  );
-}
-
-/** The time of the last commit, checkout, edit or hook in a worktree. */
-export async function lastActivity(
-  { store, presences }: Pick<Scene, 'store' | 'presences'>,
-  worktree: Repo,
-  changes: Change[],
-): Promise<number> {
-  const commit = await tryGit(worktree, ['rev-list', '-1', '--timestamp', 'HEAD', '--']);
-  const editedAt = (path: string): number => modified(path) ?? editedAt(dirname(path));
-  return [
-    modified(`${worktree.root}/.git`) ?? 0,
-    headMoved(worktree),
-    (Number.parseInt(commit.stdout.toString(), 10) || 0) * 1000,
-    ...changes.map(({ path }) => editedAt(join(worktree.root, path))),
-    ...sessionsIn(store, presences, worktree).map((session) => lastSeen(store, session)),
-  ].reduce((latest, time) => Math.max(latest, time));
+  enough = Number.POSITIVE_INFINITY,
+): number {
+  let latest = modified(`${worktree.root}/.git`) ?? 0;
+  if (latest <= enough) latest = Math.max(latest, headMoved(worktree));
+  if (latest > enough) return latest;
+  return Math.max(latest, ...sessionsIn(store, presences, worktree).map((session) => lastSeen(store, session)));
 }

@@ -1,0 +1,86 @@
+import { IDLE_AFTER } from '../../lib/checks/idle.ts';
+import { currentPresences } from '../../lib/checks/presence.ts';
+import { listWorktrees } from '../../lib/git/add-worktree.ts';
+import { linkedWorktrees } from '../../lib/git/repo.ts';
+import { counted } from '../../lib/host/text.ts';
+import { settleSweep } from '../../lib/session/after-sweep.ts';
+import type { Look } from '../../lib/session/look.ts';
+import { carryOut, type Result, type Resumed, resume } from '../../lib/sweep/carry-out.ts';
+import type { Setting } from '../../lib/sweep/decide.ts';
+import { planSweep } from '../../lib/sweep/plan.ts';
+import { isUnfinished, listRescues } from '../../lib/sweep/rescues.ts';
+import { lookHere } from '../command.ts';
+import { print, printJson, warn } from '../output.ts';
+import { type Consent, consents, progress } from './dialogue.ts';
+import { MAIN_REASON, planText, resultJson, resultText, resumedText, summaryText } from './sweep-text.ts';
+
+export interface SweepOptions extends Consent {
+  olderThan?: number;
+  rescue?: boolean;
+}
+
+async function settingFor({ store, repo, config, refs }: Look, options: SweepOptions): Promise<Setting> {
+  const tuned = config.checks.find(({ name }) => name === 'worktrees')?.settings.maxAge;
+  return {
+    store,
+    repo,
+    config,
+    refs,
+    all: linkedWorktrees(repo.commonDir),
+    presences: await currentPresences(store),
+    olderThan: options.olderThan ?? tuned ?? IDLE_AFTER,
+    rescue: options.rescue ?? false,
+  };
+}
+
+export async function runSweep(options: SweepOptions): Promise<number> {
+  const { yes, json } = options;
+  const say = (text: string): void => print(json ? '' : text);
+  const look = await lookHere(yes ? 'write' : 'read');
+  const { commonDir } = look.repo;
+  // A misspelt `maxAge` or `base` would have sweep act on a default that the user meant to change.
+  if (look.config.problems.length > 0) throw new Error(look.config.problems.join('\n'));
+  let resumed: Resumed[] = [];
+  const finishEarlier = async (): Promise<void> => {
+    resumed = await resume(commonDir);
+    say(resumed.map(resumedText).join('\n'));
+  };
+  if (yes) await finishEarlier();
+
+  const setting = await settingFor(look, options);
+  const { decisions, unknownLanding } = await planSweep(setting, progress('Examining', setting.all.length));
+  const [main] = await listWorktrees(look.repo);
+  const mainPath = main && !main.bare ? main.path : undefined;
+  if (unknownLanding && decisions.length > 0) warn(`No branch counts as landed: ${unknownLanding}`);
+  say(planText(decisions, mainPath));
+
+  const doomed = decisions.filter(({ action }) => action === 'remove');
+  const unfinished = yes ? 0 : listRescues(commonDir).filter(isUnfinished).length;
+  if (unfinished > 0) say(`${counted(unfinished, 'sweep or restore', 'sweeps or restores')} to finish.`);
+  const question = doomed.length > 0 ? `Remove ${counted(doomed.length, 'worktree')}?` : 'Go ahead?';
+  const applied = doomed.length + unfinished > 0 ? await consents(options, question) : yes === true;
+
+  const results: Result[] = [...decisions];
+  if (applied) {
+    const writing = yes ? look : await lookHere('write');
+    if (!yes) await finishEarlier();
+    for (const [index, decision] of doomed.entries()) {
+      const result = await carryOut({ ...setting, store: writing.store }, decision);
+      results[decisions.indexOf(decision)] = result;
+      say(`[${index + 1}/${doomed.length}] ${resultText(result)}`);
+    }
+    await settleSweep(writing, results);
+    say(summaryText(results));
+  }
+  if (json) {
+    printJson({
+      applied,
+      worktrees: [
+        ...(mainPath ? [{ path: mainPath, action: 'keep', reason: MAIN_REASON }] : []),
+        ...results.map(resultJson),
+      ],
+      resumed: resumed.map(({ rescue, error }) => ({ path: rescue.root, rescue: rescue.name, error })),
+    });
+  }
+  return results.some(({ failed }) => failed) || resumed.some(({ error }) => error) ? 1 : 0;
+}

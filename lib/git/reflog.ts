@@ -1,0 +1,22 @@
+import { tryGit, type Where } from './run.ts';
+
+export interface ReflogEntry {
+  commit: string;
+  message: string;
+}
+
+/** Newest first. Empty for a ref that has no reflog. */
+export async function readReflog(where: Where, ref: string): Promise<ReflogEntry[]> {
+  // Only `log` prints an entry's message. The flags override settings that would add lines or read blobs.
+  const flags = ['--walk-reflogs', '--no-show-signature', '--no-mailmap', '--format=%H %gs'];
+  const { stdout } = await tryGit(where, ['log', ...flags, ref, '--']);
+  return [...stdout.toString().matchAll(/^(\w+) (.*)$/gm)].map(([, commit = '', message = '']) => ({
+    commit,
+    message,
+  }));
+}
+
+/** Whether a commit was made on this ref, as opposed to the ref being moved to one. */
+export async function hasCommitted(where: Where, ref: string): Promise<boolean> {
+  return (await readReflog(where, ref)).some(({ message }) => /^(commit|cherry-pick|revert|am)\b/.test(message));
+}

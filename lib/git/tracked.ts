@@ -1,0 +1,63 @@
+import { digestFile } from '../host/file-bytes.ts';
+import type { RawPath } from '../host/tree.ts';
+import { HOUR } from '../host/units.ts';
+import { asLines } from './history.ts';
+import { formatOf } from './objects.ts';
+import type { Repo } from './repo.ts';
+import { git, gitBytes } from './run.ts';
+
+export interface Tracked {
+  blob: string;
+  isSubmodule: boolean;
+  /** Marked assume-unchanged or skip-worktree, so `git status` does not look at it. */
+  unwatched: boolean;
+}
+
+export async function trackedFiles(repo: Repo): Promise<Map<RawPath, Tracked>> {
+  const listing = (await gitBytes(repo, ['ls-files', '-z', '--stage', '-v'])).toString('latin1');
+  return new Map(
+    [...listing.matchAll(/(\S) (\d+) (\w+) \d\t([^\0]*)\0/g)].map(([, tag = '', mode, blob = '', path = '']) => [
+      path,
+      { blob, isSubmodule: mode === '160000', unwatched: /[a-zS]/.test(tag) },
+    ]),
+  );
+}
+
+/** Whether the file's own bytes are that blob. No filter or line-ending rule has a say. */
+export function isBlob(path: Buffer, size: number, blob: string): boolean {
+  return digestFile(formatOf(blob), path, `blob ${size}\0`) === blob;
+}
+
+/** The sizes of those objects that the repository has. */
+export async function objectSizes(commonDir: string, names: Iterable<string>): Promise<Map<string, number>> {
+  const input = asLines(new Set(names));
+  if (!input) return new Map();
+  const listing = await git({ commonDir }, ['cat-file', '--buffer', '--batch-check'], { input });
+  return new Map([...listing.matchAll(/^(\w+) \w+ (\d+)$/gm)].map(([, id = '', size]) => [id, Number(size)]));
+}
+
+const BATCH_BYTES = 32 * 1024 * 1024;
+
+/** Each file with its blob's bytes, read a batch at a time. */
+export async function* withBytes<File extends { blob: string; size: number }>(
+  commonDir: string,
+  files: File[],
+): AsyncGenerator<[File, Buffer]> {
+  for (let from = 0, to = 0; from < files.length; from = to) {
+    for (let bytes = 0; to < files.length && bytes < BATCH_BYTES; to++) bytes += files[to]?.size ?? 0;
+    const batch = files.slice(from, to);
+    const output = await gitBytes({ commonDir }, ['--no-replace-objects', 'cat-file', '--buffer', '--batch'], {
+      input: asLines(batch.map(({ blob }) => blob)),
+      maxBytes: Number.POSITIVE_INFINITY,
+      timeout: HOUR,
+    });
+    let at = 0;
+    for (const file of batch) {
+      const header = `${file.blob} blob ${file.size}\n`;
+      if (output.toString('latin1', at, at + header.length) !== header)
+        throw new Error(`git has lost blob ${file.blob}`);
+      at += header.length + file.size + 1;
+      yield [file, output.subarray(at - file.size - 1, at - 1)];
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { saveVerdicts } from '../checks/verdicts.ts';
+import { locate } from '../ledger/identity.ts';
+import { retire } from '../ledger/retention.ts';
+import { listOwn, markersWithFindings } from '../ledger/store.ts';
+import { transact } from '../ledger/transaction.ts';
+import type { Decision } from '../sweep/decide.ts';
+import { viewerOf } from './by-hand.ts';
+import { checkUp } from './end.ts';
+import { type Look, lookAt } from './look.ts';
+
+/** Runs the suite again. A bare repository has no marker, so there it runs in a worktree that has debt. */
+export async function refreshMarkers({ store, repo, config }: Look): Promise<void> {
+  const indebted = markersWithFindings(store).map(({ place }) => locate(store.commonDir, place));
+  const worktree = config.bare ? indebted.find((found) => typeof found !== 'string') : repo;
+  if (!worktree) return;
+  const look = await lookAt(store, worktree);
+  await checkUp(look, await viewerOf(look));
+}
+
+/** Retires the markers of the worktrees that are gone, and brings the `worktrees` finding up to date. */
+export async function settleSweep(look: Look, decisions: Decision[]): Promise<void> {
+  const { store } = look;
+  const kept = decisions.filter(({ action }) => action === 'keep');
+  saveVerdicts(store, new Map(kept.flatMap(({ worktree, verdict }) => (verdict ? [[worktree.name, verdict]] : []))));
+  await transact(store, (transaction) => {
+    for (const marker of listOwn(store, 'marker'))
+      if (!marker.retired && locate(store.commonDir, marker.place) === 'removed') retire(transaction, marker);
+  });
+  if (markersWithFindings(store).some(({ findings }) => findings.some(({ check }) => check === 'worktrees')))
+    await refreshMarkers(look);
+}

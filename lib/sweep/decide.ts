@@ -1,0 +1,123 @@
+import { realpathSync } from 'node:fs';
+import type { Scene } from '../checks/check.ts';
+import type { Config } from '../checks/config.ts';
+import { type Examination, examine } from '../checks/examine.ts';
+import { holdFinder } from '../checks/held.ts';
+import { lastSign, sessionsIn } from '../checks/idle.ts';
+import { requireFullView } from '../checks/presence.ts';
+import type { Verdict } from '../checks/verdicts.ts';
+import { findBase } from '../git/base.ts';
+import type { Head } from '../git/checked-out.ts';
+import type { Landing } from '../git/landed.ts';
+import { hasCommitted } from '../git/reflog.ts';
+import type { Refs } from '../git/refs.ts';
+import type { LinkedWorktree, Repo } from '../git/repo.ts';
+import { once } from '../host/async.ts';
+import { messageOf } from '../host/errors.ts';
+import { isWithin } from '../host/files.ts';
+import { openPaths } from '../host/occupants.ts';
+import { plain } from '../host/text.ts';
+import { DAY, formatAge, formatDuration } from '../host/units.ts';
+import { type Space, spaceOf } from './space.ts';
+
+export interface Setting extends Pick<Scene, 'store' | 'presences'> {
+  /** The worktree that sweep runs in. */
+  repo: Repo;
+  all: LinkedWorktree[];
+  config: Config;
+  refs: Refs;
+  olderThan: number;
+  /** Whether uncommitted work may be rescued. Without it, such a worktree is kept. */
+  rescue: boolean;
+}
+
+export interface Target {
+  worktree: LinkedWorktree;
+  head: Head;
+  landing?: Landing;
+}
+
+export interface Decision extends Target {
+  action: 'remove' | 'keep';
+  reason: string;
+  deletesBranch?: boolean;
+  /** Both are absent if it was not examined. */
+  space?: Space;
+  verdict?: Verdict;
+}
+
+/** With `found` if the worktree is to go. */
+export type Decider = (target: Target) => Promise<{ decision: Decision; found?: Examination }>;
+
+/** How long a worktree whose work is over must have been idle. */
+const FINISHED_AFTER = DAY;
+
+/** Why its work is over, if it is. A new worktree is an ancestor of the base too, without having landed anything. */
+async function finishedBy(
+  { store, presences }: Setting,
+  { worktree, head, landing }: Target,
+): Promise<string | undefined> {
+  const [last] = sessionsIn(store, presences, worktree).sort((a, b) => b.openedAt - a.openedAt);
+  if (last?.state === 'awaiting' && last.declaration?.proposal === 'close' && !last.declaration.flaw)
+    return 'declared close';
+  if (landing !== 'merged') return landing && 'landed';
+  for (const ref of ['HEAD', ...(head.branch ? [`refs/heads/${head.branch}`] : [])])
+    if (await hasCommitted(worktree, ref)) return 'landed';
+  return undefined;
+}
+
+function isTrunk({ refs, config }: Setting, branch: string): boolean {
+  const remoteDefault = refs.targets.get(`refs/remotes/${config.remote}/HEAD`);
+  return (
+    ['main', 'master', findBase(refs, config.remote, config.base).branch].includes(branch) ||
+    remoteDefault === `refs/remotes/${config.remote}/${branch}`
+  );
+}
+
+/** Decides on what is true now: the process table and the mounts are read once for each decider. */
+export function decider(setting: Setting): Decider {
+  const holdOf = holdFinder(setting, setting.repo, setting.all);
+  const fullView = once(() => requireFullView(setting.presences));
+  const open = once(openPaths);
+  const sizes = new Map<string, number>();
+
+  const decide: Decider = async ({ worktree, head, landing }) => {
+    const known: Omit<Decision, 'action' | 'reason'> = { worktree, head, landing };
+    const keep = (reason: string): { decision: Decision } => ({ decision: { ...known, action: 'keep', reason } });
+
+    const hold = await holdOf(worktree);
+    if (hold && !(hold.untilLanded && landing)) return keep(hold.reason);
+    const sign = lastSign(setting, worktree);
+    const found = await examine(worktree, head);
+    known.space = await spaceOf(worktree, found, sizes);
+    known.verdict = { at: Date.now(), sign, activeAt: found.activeAt, held: found.hold !== undefined };
+    if (found.hold) return keep(found.hold);
+
+    const activeAt = Math.max(sign, found.activeAt);
+    const idle = Date.now() - Math.floor(activeAt);
+    if (idle < 0) return keep('it has a file or a commit dated in the future');
+    const finished = idle >= Math.min(FINISHED_AFTER, setting.olderThan) && (await finishedBy(setting, known));
+    if (idle < setting.olderThan && !finished) return keep(`active ${formatAge(activeAt)}`);
+    if (found.uncommitted && !setting.rescue) return keep(`${found.uncommitted}; --rescue saves that and removes it`);
+    await fullView();
+    const root = realpathSync.native(worktree.root);
+    const user = (await open()).find(([, path]) => isWithin(path, root));
+    if (user) return keep(`process ${user[0]} has a file open in it`);
+
+    const reasons = [
+      finished,
+      `idle for ${formatDuration(idle)}`,
+      found.uncommitted && `${found.uncommitted} to rescue`,
+    ];
+    const deletesBranch = landing !== undefined && head.branch !== undefined && !isTrunk(setting, head.branch);
+    return {
+      found,
+      decision: { ...known, action: 'remove', reason: reasons.filter(Boolean).join(', '), deletesBranch },
+    };
+  };
+
+  return (target) =>
+    decide(target).catch((error) => ({
+      decision: { ...target, action: 'keep', reason: `unknown: ${plain(messageOf(error), 300)}` },
+    }));
+}

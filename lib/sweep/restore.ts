@@ -1,0 +1,126 @@
+import { existsSync, mkdirSync, realpathSync, renameSync, utimesSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isBranchInUse, reviveBranch, setRef } from '../git/branch.ts';
+import { unpackPrivateObjects } from '../git/private-objects.ts';
+import { isVisible, linkedWorktrees, type Repo, repoAt } from '../git/repo.ts';
+import { relinkSubmodule } from '../git/submodules.ts';
+import { isWithin, listNames, readJson, writeText } from '../host/files.ts';
+import { copyTree, removeCopied, tryRename } from '../host/move-tree.ts';
+import { quoted, shellWord } from '../host/text.ts';
+import { statOf } from '../host/tree.ts';
+import { secureGitDir } from './remove.ts';
+import {
+  claimedGitDir,
+  discard,
+  filesOf,
+  freeName,
+  listRescues,
+  partOf,
+  type Rescue,
+  release,
+  saveRescue,
+} from './rescues.ts';
+import { putBack, type Spare } from './spare.ts';
+
+export interface Restored {
+  path: string;
+  rescue: Rescue;
+  /** Its branch has moved or is in use, so its HEAD is now detached at the same commit. */
+  detached: boolean;
+}
+
+/** By its name, or else the newest with that path, directory name or branch. */
+export function findRescue(commonDir: string, wanted: string): Rescue {
+  const rescues = listRescues(commonDir);
+  const rescue =
+    rescues.find(({ name }) => name === wanted) ??
+    rescues.findLast(
+      ({ root, head }) => root === resolve(wanted) || basename(root) === wanted || head.branch === wanted,
+    );
+  if (!rescue) throw new Error(`there is no rescue called ${quoted(wanted)}. \`git gate restore\` lists them.`);
+  return rescue;
+}
+
+/** The path as git will record it, once it is known to be free. */
+function freeTarget(commonDir: string, rescue: Rescue, path: string): string {
+  const refusal = (cause: string): Error =>
+    new Error(`${cause}. \`git gate restore ${shellWord(rescue.name)} --to PATH\` puts the rescue somewhere else.`);
+  const stats = statOf(path, '');
+  if (stats && (!stats.isDirectory() || listNames(path).length > 0)) throw refusal(`${path} already exists`);
+  mkdirSync(dirname(path), { recursive: true });
+  const target = join(realpathSync.native(dirname(path)), basename(path));
+  if (isWithin(target, realpathSync.native(partOf(commonDir, rescue)))) throw refusal(`${path} is inside the rescue`);
+  const own = claimedGitDir(commonDir, rescue);
+  if (linkedWorktrees(commonDir).some(({ root, gitDir }) => root === target && gitDir !== own))
+    throw refusal(`git has another worktree on record at ${target}`);
+  return target;
+}
+
+/** Makes the rescued files whole, then moves the git directory, still claimed and locked, and last the files. */
+async function moveBack(commonDir: string, rescue: Rescue, to: string | undefined): Promise<void> {
+  const tree = filesOf(commonDir, rescue);
+  if (!tree) throw new Error('this rescue has no files that can be seen. `git gate sweep --yes` sorts that out.');
+  if (rescue.stage === 'sweeping') await secureGitDir(commonDir, rescue);
+  const saved = partOf(commonDir, rescue, 'git');
+  const moved = claimedGitDir(commonDir, rescue);
+  if (!moved && !existsSync(saved))
+    throw new Error(`git's record of this worktree was removed. Its files are in ${tree}.`);
+  const spare = readJson<Spare>(partOf(commonDir, rescue, 'spare.json'));
+  if (!spare) throw new Error(`this rescue has lost its list of tracked files. The other files are in ${tree}.`);
+
+  const target = freeTarget(commonDir, rescue, to ?? rescue.target ?? rescue.root);
+  const worktrees = join(commonDir, 'worktrees');
+  const gitName = moved ? rescue.gitName : freeName(rescue.gitName, (name) => existsSync(join(worktrees, name)));
+  saveRescue(commonDir, Object.assign(rescue, { stage: 'restoring', target, gitName }));
+  const gitDir = join(worktrees, gitName);
+
+  await unpackPrivateObjects(commonDir, partOf(commonDir, rescue, 'objects'));
+  await putBack(commonDir, tree, spare);
+  const link = join(tree, '.git');
+  writeText(link, `gitdir: ${gitDir}\n`);
+  // Its time is a sign of activity, so the next sweep does not take the worktree again.
+  utimesSync(link, new Date(Date.now()), new Date(Date.now()));
+  writeText(join(moved ?? saved, 'gitdir'), `${join(target, '.git')}\n`);
+  mkdirSync(worktrees, { recursive: true });
+  if (!moved) renameSync(saved, gitDir);
+  if (!tryRename(tree, target)) await copyTree(tree, target, join(dirname(target), `.git-gate-${rescue.id}~`));
+}
+
+/** True if HEAD had to be detached. */
+async function reattach({ root, gitDir, commonDir }: Repo, { head, savedBranch }: Rescue): Promise<boolean> {
+  const { branch, commit } = head;
+  if (!branch || !commit) return false;
+  if (!(await isBranchInUse(commonDir, branch, root)) && (await reviveBranch(commonDir, branch, commit, savedBranch)))
+    return false;
+  await setRef(gitDir, 'HEAD', commit);
+  return true;
+}
+
+/** The worktree, if a restore has got as far as putting its files in place. */
+function arrived(commonDir: string, rescue: Rescue): Repo | undefined {
+  const gitDir = claimedGitDir(commonDir, rescue);
+  const worktree = gitDir && rescue.target ? { root: rescue.target, gitDir, commonDir } : undefined;
+  return worktree && isVisible(worktree) ? worktree : undefined;
+}
+
+/** Also finishes a restore that was cut short. */
+export async function restoreRescue(commonDir: string, rescue: Rescue, to?: string): Promise<Restored> {
+  let detached = false;
+  if (rescue.stage !== 'restored') {
+    if (!arrived(commonDir, rescue)) await moveBack(commonDir, rescue, to);
+    const worktree = arrived(commonDir, rescue);
+    if (!worktree)
+      throw new Error(`git does not find the worktree at ${rescue.target}. Run \`git worktree repair\` there.`);
+    for (const submodule of rescue.submodules) {
+      const linked = repoAt(join(worktree.root, submodule.path))?.gitDir === join(worktree.gitDir, submodule.gitDir);
+      if (!linked || worktree.root !== rescue.root) await relinkSubmodule(worktree, submodule);
+    }
+    detached = await reattach(worktree, rescue);
+    removeCopied(rescue.aside, worktree.root);
+    saveRescue(commonDir, { ...rescue, stage: 'restored' });
+  }
+  const gitDir = claimedGitDir(commonDir, rescue);
+  if (gitDir) release(gitDir, rescue);
+  await discard(commonDir, rescue);
+  return { path: rescue.target ?? rescue.root, rescue, detached };
+}
