@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type ConfigEntry, fileConfig, userConfig } from '../git/config.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
-import { ifPresent } from '../host/files.ts';
+import { ifPresent, readText } from '../host/files.ts';
 import { plain, quoted } from '../host/text.ts';
 import { formatSize } from '../host/units.ts';
 import type { Check } from './check.ts';
@@ -46,6 +46,8 @@ async function committedEntries(repo: Repo, path: string): Promise<ConfigEntry[]
   if (!file) return [];
   if (!file.isFile()) throw new Error('not a regular file');
   if (file.size > MAX_CONFIG_BYTES) throw new Error(`over the limit of ${formatSize(MAX_CONFIG_BYTES)}`);
+  // Git takes such a file for one line, and reads it as empty or as nonsense.
+  if (/\r(?!\n|$)/.test(readText(path) ?? '')) throw new Error('its lines end in a bare CR; save it with LF or CRLF');
   return fileConfig(repo, path).catch((error: Error) => {
     const line = /bad config line (\d+)/.exec(error.message)?.[1];
     throw line

@@ -32,10 +32,13 @@ export function currentPresences(store: Store): Promise<Presence[]> {
 }
 
 /** Throws where processes that matter may be out of sight, so that a process check is unknown and never green. */
-export async function requireFullView(presences: Presence[]): Promise<void> {
-  const outside = ({ session: { process }, finished }: Presence): boolean =>
-    !finished && process !== undefined && process.boot === platform.space().boot && !isLocal(process);
-  if ((await inSandbox()) || (platform.isContained() && presences.some(outside))) {
+export async function requireFullView(presences: Presence[], hostMatters = false): Promise<void> {
+  const outside = ({ session: { process }, finished }: Presence): boolean => {
+    if (!process || process.boot !== platform.space().boot || isLocal(process)) return false;
+    // What a finished session left in an earlier container went with that container. On the host it runs on.
+    return !finished || !platform.isContained(process);
+  };
+  if ((await inSandbox()) || (platform.isContained() && (hostMatters || presences.some(outside)))) {
     throw new Error("the host's processes cannot be seen from inside a sandbox or container");
   }
 }

@@ -1,6 +1,7 @@
 import { CHILD_VARIABLE } from '../host/exec.ts';
 import { ownLineage, platform } from '../host/processes.ts';
 import { counted, quoted } from '../host/text.ts';
+import { homeHost } from '../ledger/identity.ts';
 import type { Check } from './check.ts';
 import { describeProcesses } from './describe-processes.ts';
 import { requireFullView } from './presence.ts';
@@ -15,8 +16,9 @@ export const processPattern: Check = {
   name: 'process',
   keys: ['process', 'max'],
   machineWide: () => true,
-  async run({ presences }, { process: pattern = /$^/, max = 0, timeout }) {
-    await requireFullView(presences);
+  async run({ presences, repo }, { process: pattern = /$^/, max = 0, timeout }) {
+    // A sandbox keeps the host's name. A container has its own, and is the machine for whoever works in it.
+    await requireFullView(presences, homeHost(repo.commonDir) === platform.space().machine);
     const { default: psList } = await import('ps-list');
     const [listed, lineage] = await Promise.all([psList(), ownLineage()]);
     const matches = matchAll(

@@ -74,7 +74,7 @@ const space = once(
 
 export const linux: Platform = {
   space,
-  isContained: () => space().namespace !== INITIAL_PID_NAMESPACE,
+  isContained: (from = space()) => from.namespace !== INITIAL_PID_NAMESPACE,
   list: async (pids) => (pids ?? readdirSync('/proc').map(Number).filter(Boolean)).flatMap(describe),
   pipedChildren: (pid) =>
     names(`${pid}/task`)

@@ -22,8 +22,8 @@ export interface PidSpace {
 
 export interface Platform {
   space(): PidSpace;
-  /** Whether there may be processes on this machine that cannot be seen from here. */
-  isContained(): boolean;
+  /** Whether there may be processes on this machine that cannot be seen from there, or from here. */
+  isContained(from?: PidSpace): boolean;
   /** The given processes, or all of them. Zombies count as gone. */
   list(pids?: number[]): Promise<Proc[]>;
   /** Children that read from a pipe, as MCP and language servers do. Absent where finding them would slow a start. */

@@ -27,5 +27,5 @@ export async function ownLineage(): Promise<Set<number>> {
 export async function inSandbox(): Promise<boolean> {
   const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, SANDBOX_RUNTIME } = process.env;
   if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED || SANDBOX_RUNTIME) return true;
-  return platform.isContained() && (await findProcess(1))?.name === 'bwrap';
+  return platform.isContained() && /^codex-linux-sandbox/.test((await findProcess(1))?.command() ?? '');
 }

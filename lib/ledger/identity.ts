@@ -5,6 +5,7 @@ import { readJson, replaceFile } from '../host/files.ts';
 import { randomId } from '../host/hash.ts';
 import { withLock } from '../host/lock.ts';
 import { privateDir, stateDir } from '../host/private-dir.ts';
+import { platform } from '../host/processes.ts';
 import type { Place } from './own.ts';
 
 // Ids lie beside the private directory and not in it, so that a clone which loses it still knows its own records.
@@ -13,6 +14,7 @@ interface CloneFile {
   id: string;
   inode: string;
   path: string;
+  host?: string;
 }
 
 const cloneFile = (commonDir: string): string => join(commonDir, 'gate-clone');
@@ -29,13 +31,19 @@ function savedClone(commonDir: string): CloneFile | undefined {
   return saved && (saved.inode === inodeOf(commonDir) || !existsSync(saved.path)) ? saved : undefined;
 }
 
+/** The machine on which the clone got its id, unless that happened in a container. */
+export function homeHost(commonDir: string): string | undefined {
+  return savedClone(commonDir)?.host;
+}
+
 export function knownCloneId(commonDir: string): string | undefined {
   return savedClone(commonDir)?.id;
 }
 
 /** Gives the clone a new id. Records that it holds privately move to that id when the ledger is next repaired. */
 export function saveCloneId(commonDir: string, id = randomId()): string {
-  replaceFile(cloneFile(commonDir), JSON.stringify({ id, inode: inodeOf(commonDir), path: commonDir }));
+  const host = platform.isContained() ? undefined : platform.space().machine;
+  replaceFile(cloneFile(commonDir), JSON.stringify({ id, inode: inodeOf(commonDir), path: commonDir, host }));
   return id;
 }
 

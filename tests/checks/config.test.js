@@ -37,6 +37,7 @@ test(
       '[gate "uncomitted"]\nmax = 1': /not a built-in check/,
       '[gate "uncommitted"]\ncommand = true': /cannot have command/,
       '[gate "a\u001b[0m"]\nlock = x': /needs another name/,
+      '[gate]\r\tbase = main\r': /bare CR/,
       '[gate\nbase = main': /line \d is not git-config syntax/,
       [`# ${'x'.repeat(70_000)}`]: /over the limit of 64 KB/,
     };

@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { readlinkSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { withOwnPids } from '../helpers/confined.js';
@@ -152,6 +152,29 @@ test(
     await session.kill();
     assert.is(repo.with({ CODEX_SANDBOX: 'seatbelt' }).session(session.id).liveness, 'unknown');
     assert.is(new StandIn(repo).start(), '');
+  }),
+);
+
+// Where the tests themselves run in a container, a sandbox inside it cannot be told from that container's successor.
+const onHost = readlinkSync('/proc/self/ns/pid') === 'pid:[4026531836]' ? test : test.skip;
+
+onHost(
+  "a sandbox does not clear the host's process debt, though no session is open",
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = startSession(repo);
+    const leaked = session.leak('sleep 3599');
+    await session.end();
+    repo.git('config', 'gate.sleepers.process', '^sleep 3599$');
+    const { findings } = JSON.parse(withOwnPids(repo, 'git', ['gate', 'end', '--json']).stdout);
+    assert.equal(
+      findings.map(({ check, unknown }) => [check, unknown]),
+      [
+        ['processes', true],
+        ['sleepers', true],
+      ],
+    );
+    assert.match(startSession(repo).inherited, new RegExp(`processes: 1 process.*pid ${leaked}`));
   }),
 );
 
