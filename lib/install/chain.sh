@@ -16,6 +16,8 @@ fi
 status=$?
 [ $status != 0 ] && [ $hook = pre-push ] && exit $status
 
+# Another hook may be a link to this one.
+case ${0##*/} in $hook | $hook.*) ;; *) exit $status ;; esac
 if [ -f "$common/gate-git-hooks/$hook" ]; then
   replay | /bin/sh "$common/gate-git-hooks/$hook" "$@" || exit
 fi

@@ -2,13 +2,15 @@ import { buildCommit, objectFormat, objectId, type TreeEdit } from '../git/objec
 import type { RemoteLedger } from '../git/remote-ledger.ts';
 import { sleep } from '../host/async.ts';
 import { saveCloneId } from './identity.ts';
-import { type Note, noteIdAt, noteIdOf, notePathOf, readNotes } from './notes.ts';
+import { noteIdAt, noteIdOf, notePathOf } from './notes.ts';
 import { project } from './project.ts';
 import { hasTwin, PUBLISH_MESSAGE, rememberPublished } from './published.ts';
 import { type LedgerRecord, serializeRecord } from './records.ts';
+import { type RemoteNote, remoteNotes } from './remote-notes.ts';
 import { repair } from './repair.ts';
 import { allOwn, type Store } from './store.ts';
 import { withLedgerLock } from './transaction.ts';
+import { lastWritten } from './written.ts';
 
 export interface Publication {
   /** This clone's records, as the remote now has them. */
@@ -34,7 +36,11 @@ const RACE = /lock|failed to update ref|fetch first|non-fast-forward|incorrect o
 /** By note id. They come straight through the allow-list, so nothing that was put on the local ref can ride along. */
 async function ownNotes(store: Store, detail: boolean): Promise<Map<string, OwnNote>> {
   const format = await objectFormat(store.commonDir);
-  const records = await withLedgerLock(store, async () => allOwn(store));
+  const records = await withLedgerLock(store, async () => {
+    // Until they are rebuilt from the notes, publishing would take this clone's debt off the remote.
+    if (!lastWritten(store)) throw new Error("this clone's private records are missing");
+    return allOwn(store);
+  });
   return new Map(
     records
       .flatMap((own) => project(own, store.clone, detail) ?? [])
@@ -45,17 +51,15 @@ async function ownNotes(store: Store, detail: boolean): Promise<Map<string, OwnN
   );
 }
 
-const bearsId = ({ content }: Note, clone: string): boolean => typeof content !== 'string' && content.clone === clone;
-
 /** Replaces all of this clone's notes and touches no other. A newer format stays, even under one of its own keys. */
-function editsFor(clone: string, own: Map<string, OwnNote>, remote: Note[]): TreeEdit[] {
+function editsFor(own: Map<string, OwnNote>, remote: RemoteNote[]): TreeEdit[] {
   const missing = new Map(own);
   const edits: TreeEdit[] = [];
   for (const note of remote) {
     const wanted = own.get(noteIdAt(note.path));
-    if (!wanted && !bearsId(note, clone)) continue;
+    if (!wanted && note.unreadable) continue;
     missing.delete(noteIdAt(note.path));
-    if (note.blob !== wanted?.blob && note.content !== 'newer') edits.push({ path: note.path, text: wanted?.text });
+    if (note.blob !== wanted?.blob && note.unreadable !== 'newer') edits.push({ path: note.path, text: wanted?.text });
   }
   return [...edits, ...[...missing].map(([id, { text }]) => ({ path: notePathOf(id), text }))];
 }
@@ -77,16 +81,17 @@ export async function publish(
   let own = await ownNotes(store, detail);
   let renamed = false;
   for (let attempt = 1, stalls = 0, tip = fetched; ; attempt++) {
-    const notes = await readNotes(store.commonDir, tip);
+    const notesAtTip = async (): Promise<RemoteNote[]> => (tip ? remoteNotes(store, tip) : []);
+    let notes = await notesAtTip();
     const differing = notes.filter(
-      (note) => bearsId(note, store.clone) && note.blob !== own.get(noteIdAt(note.path))?.blob,
+      ({ path, blob, unreadable }) => !unreadable && blob !== own.get(noteIdAt(path))?.blob,
     );
     if (tip && (await hasTwin(store, tip, differing))) {
       await takeNewId(store, detail);
-      own = await ownNotes(store, detail);
+      [own, notes] = await Promise.all([ownNotes(store, detail), notesAtTip()]);
       renamed = true;
     }
-    const edits = editsFor(store.clone, own, notes);
+    const edits = editsFor(own, notes);
     const done = { records: [...own.values()].map(({ record }) => record), changed: edits.length, renamed };
     rememberPublished(
       store,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { git } from '../git/run.ts';
 import { readText, replaceFile } from '../host/files.ts';
-import { type Note, readNotes } from './notes.ts';
+import type { RemoteNote } from './remote-notes.ts';
 import type { Store } from './store.ts';
 
 // A disk image gives two clones one id. Each knows the other by notes under that id which it did not publish itself.
@@ -27,11 +27,12 @@ export function rememberPublished(store: Store, blobs: string[]): void {
 async function mirroredBlobs(store: Store, tip: string): Promise<string[]> {
   const roots = await git(store, ['rev-list', '--max-parents=0', '--no-commit-header', '--format=%H %s', tip, '--']);
   const snapshot = roots.split('\n').find((line) => !line.endsWith(` ${PUBLISH_MESSAGE}`));
-  return (await readNotes(store.commonDir, snapshot?.split(' ')[0])).map(({ blob }) => blob);
+  if (!snapshot) return [];
+  return (await git(store, ['ls-tree', '-r', '--object-only', snapshot.replace(/ .*/, '')])).split('\n');
 }
 
 /** Whether any of `notes`, which bear this clone's id in the ledger at `tip`, came from another clone. */
-export async function hasTwin(store: Store, tip: string, notes: Note[]): Promise<boolean> {
+export async function hasTwin(store: Store, tip: string, notes: RemoteNote[]): Promise<boolean> {
   const published = new Set(readPublished(store));
   const strange = notes.filter(({ blob }) => !published.has(short(blob)));
   if (strange.length === 0) return false;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { callingGit, isDryRun, isMirroring, type PushedRef } from '../git/caller.ts';
 import { unattendedGit } from '../git/network.ts';
 import { LEDGER_REF } from '../git/refs.ts';
@@ -5,6 +6,8 @@ import { findRemote } from '../git/remote-config.ts';
 import { withDeadline } from '../host/async.ts';
 import { logError } from '../host/error-log.ts';
 import { messageOf } from '../host/errors.ts';
+import { writeText } from '../host/files.ts';
+import { stateDir } from '../host/private-dir.ts';
 import { processStart, startWorker } from '../host/self.ts';
 import { plain } from '../host/text.ts';
 import { tellOnce } from '../host/told.ts';
@@ -17,6 +20,7 @@ import { mayPublish, NOT_SHARED_TOPIC, type Shared, type ShareOrder, share } fro
 
 /** Counted from the start of the hook. It leaves a slow machine room within the five seconds that are promised. */
 const PUSH_BUDGET = 3.5 * SECOND;
+const NOTICEABLE = 0.4 * SECOND;
 
 export async function publishUnattended(
   look: Look,
@@ -40,9 +44,15 @@ export async function publishWithPush(look: Look, remote: string, pushed: Pushed
   // Git has already read the remote's refs, and would fail on one that has moved since.
   if (isMirroring(push) || pushed.some(({ remoteRef }) => remoteRef === LEDGER_REF)) return afterPush();
 
-  let answered = false;
+  const hadLedger = refs.tips.has(fetchedLedgerRef(remote));
+  const slowAndEmpty = stateDir(repo.commonDir, 'slow-and-empty');
+  // Where nobody shares, no push waits for a second connection only to learn that again.
+  if (!hadLedger && existsSync(slowAndEmpty)) return afterPush();
+
+  const asked = Date.now();
+  let found = false;
   const onFound = (): void => {
-    answered = true;
+    found = true;
   };
   try {
     const shared = await withDeadline<Shared | undefined | 'late'>(
@@ -50,11 +60,15 @@ export async function publishWithPush(look: Look, remote: string, pushed: Pushed
       PUSH_BUDGET - (Date.now() - processStart()),
       () => 'late',
     );
-    if (shared === 'late' && !answered) throw new Error('no answer in time');
+    if (shared === 'late' && !found) throw new Error('no answer in time');
     if (shared === 'late' || shared?.withheld) return afterPush();
-    if (shared && !shared.found && refs.tips.has(fetchedLedgerRef(remote))) throw new Error('it no longer has one');
+    if (found || !shared) return '';
+    if (hadLedger) throw new Error('it no longer has one');
+    if (Date.now() - asked > NOTICEABLE) writeText(slowAndEmpty, '');
     return '';
   } catch (error) {
+    // With no sign that anyone shares here, nothing was missed.
+    if (!hadLedger && !found) return '';
     logError(repo.commonDir, 'publish', error);
     if (!tellOnce(repo.commonDir, NOT_SHARED_TOPIC)) return '';
     return `git gate: the ledger was not shared with ${remote}: ${plain(messageOf(error), 300)}. Your push goes on. To share it: \`git gate sync\`.`;
