@@ -6,9 +6,10 @@ export const init = command({
   usage: 'init',
   describe: 'Wire agent hooks, git hooks and the fetch refspec',
   options: (yargs) =>
-    yargs.options({
+    yargs.parserConfiguration({ 'duplicate-arguments-array': true }).options({
       agent: {
         type: 'string',
+        array: true,
         requiresArg: true,
         describe: `Any of ${ADAPTERS.map(({ name }) => name).join(',')}. Default: those found here`,
       },
@@ -21,7 +22,7 @@ export const init = command({
     if (shared && user) throw new Error('choose one of --shared and --user.');
     const { planInit } = await import('../../lib/install/init.ts');
     const plan = await planInit(currentRepo(), {
-      names: agent === undefined ? undefined : (agent.match(/[^\s,]+/g) ?? [agent]),
+      names: agent?.flatMap((list) => list.match(/[^\s,]+/g) ?? list),
       scope: shared ? 'shared' : user ? 'user' : 'local',
       govern,
     });

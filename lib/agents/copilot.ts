@@ -49,6 +49,7 @@ export const setup: Setup = {
   home: () => homeDirectory('COPILOT_HOME', '.copilot'),
   files: { local: '.github/hooks/git-gate.json', shared: '.github/hooks/git-gate.json', user: 'hooks/git-gate.json' },
   signs: ['.github/copilot', '.github/copilot-instructions.md', '.github/hooks'],
+  shell: 'bash',
   format: { skeleton: { version: 1 }, hook: (command, timeoutSec) => ({ type: 'command', command, timeoutSec }) },
 
   obstacles(site) {

@@ -51,6 +51,7 @@ export const setup: Setup = {
   files: { local: '.gemini/settings.json', shared: '.gemini/settings.json', user: 'settings.json' },
   topOnly: ['local', 'shared'],
   signs: ['.gemini', 'GEMINI.md'],
+  shell: 'bash',
   format: { hook: (command, seconds) => hookGroup(command, seconds * 1000, { name: HOOK_NAME }), reads: ['comments'] },
 
   obstacles(site) {

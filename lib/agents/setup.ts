@@ -56,6 +56,8 @@ export interface Setup {
   /** Paths in a worktree that show the agent is used there. */
   signs: string[];
   format: SettingsFormat | PluginFormat;
+  /** The shell that runs its hooks, if that is one which reads startup files, and not the user's own. */
+  shell?: string;
   obstacles(site: Site): Obstacle[];
   /** What else may keep the hooks from firing, and cannot be seen from outside the agent. */
   unseen?: string;

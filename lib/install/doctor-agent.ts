@@ -79,8 +79,9 @@ function reach(clone: Clone, agent: Agent, directory: string): Line[] {
 }
 
 /** Any text before a hook's JSON cancels its reply, and a shell's startup files can print some. */
-async function banner({ usesOwnShell }: Agent): Promise<Line[]> {
-  const shell = (usesOwnShell && process.env.SHELL) || 'bash';
+async function banner(agent: Agent): Promise<Line[]> {
+  const shell = agent.usesOwnShell ? process.env.SHELL : agent.shell;
+  if (!shell) return [];
   const printed = await exec(shell, ['-c', 'true'], { timeout: 10 * SECOND }).then(
     ({ stdout }) => stdout.toString().trim(),
     () => '',

@@ -1,10 +1,13 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import type { Adapter } from '../agents/adapter.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
+import { withLock } from '../host/lock.ts';
+import { privateDir } from '../host/private-dir.ts';
 import { planAgents, planLauncher } from './agent-wiring.ts';
 import { type Clone, cloneOf } from './clone.ts';
 import { type Agent, loadAgent, siteOf } from './hook-file.ts';
+import { launcherPath } from './launcher.ts';
 import { obstaclesAt } from './obstacles.ts';
 
 export interface Launch {
@@ -14,14 +17,15 @@ export interface Launch {
 }
 
 async function wire(clone: Clone, agent: Agent, directory: string): Promise<string[]> {
-  const reached = Object.keys(siteOf(clone, agent, clone.root, directory).files).length > 0;
-  const hooks = reached ? undefined : await planAgents(clone, [agent], 'local', [clone.root]);
-  const steps = [...planLauncher(clone), ...(hooks?.steps ?? [])];
-  for (const step of steps) await step.apply();
-  const written = hooks?.steps.length
-    ? [`set up ${agent.title}'s hooks here. \`git gate uninstall\` removes them.`]
-    : [];
-  return [...written, ...(hooks?.todo ?? [])];
+  const isReached = (): boolean => Object.keys(siteOf(clone, agent, clone.root, directory).files).length > 0;
+  if (isReached() && planLauncher(clone).length === 0) return [];
+  // Runs that start together edit the same files.
+  return withLock(privateDir(clone.commonDir, 'install.lock'), async () => {
+    const { steps, todo } = await planAgents(clone, isReached() ? [] : [agent], 'local', [clone.root]);
+    const isNew = steps.length > 0 || (todo.length === 0 && !existsSync(launcherPath(clone.commonDir)));
+    for (const step of [...planLauncher(clone), ...steps]) await step.apply();
+    return [...(isNew ? [`set up ${agent.title}'s hooks here. \`git gate uninstall\` removes them.`] : []), ...todo];
+  });
 }
 
 /** Gets a worktree ready for `run`. Whatever fails here, the agent is still launched, and judged when it exits. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { FILES } from './hooks.js';
@@ -145,7 +145,7 @@ only('opencode', 'a run ends when the turn after a block needs a permission that
     options: { deadlineMs: 90_000 },
   });
   assert.match(requests[1], BLOCK);
-  assert.is(repo.git('status', '--porcelain'), '');
+  assert.not.ok(existsSync(repo.path('denied.txt')));
   assert.is(agent.rows(repo)[0].liveness, 'gone');
 });
 

@@ -22,7 +22,7 @@ const TRAITS = {
   gemini: {
     script: true,
     delegate: [{ tool: 'invoke_agent', input: { agent_name: 'generalist', prompt: task.prompt } }],
-    report: { tool: 'complete_task', input: { result: 'Helped.' } },
+    report: { tool: 'complete_task', input: { result: { response: 'Helped.' } } },
   },
   copilot: {
     script: true,

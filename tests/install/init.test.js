@@ -120,7 +120,7 @@ test(
   inWorld((world) => {
     const repo = world.repo();
     repo.commit({ [FILES.codex]: THEIRS });
-    const { code, stdout } = repo.gate('init', '--agent', 'codex,claude');
+    const { code, stdout } = repo.gate('init', '--agent', 'Codex', '--agent', 'claude');
     assert.is(code, 1);
     assert.match(stdout, /Codex is not set up: .codex\/hooks.json is committed.*--user.*--shared/);
     assert.is(repo.git('status', '--porcelain'), '');

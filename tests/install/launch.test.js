@@ -74,4 +74,16 @@ test(
   }),
 );
 
+test(
+  'runs that start together leave no hook file showing as uncommitted',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const agents = ['claude', 'codex', 'gemini', 'copilot', 'opencode'];
+    for (const agent of agents) writeFileSync(`${world.bin}/${agent}`, '#!/bin/sh\n', { mode: 0o755 });
+    await Promise.all(agents.map((agent) => repo.start('git', ['gate', 'run', '--', `${world.bin}/${agent}`]).done));
+    assert.ok(agents.every((agent) => existsSync(repo.path(FILES[agent]))));
+    assert.is(repo.git('status', '--porcelain'), '');
+  }),
+);
+
 test.run();
