@@ -13,11 +13,11 @@ import type { AckRecord } from '../ledger/records.ts';
 import { listOwn } from '../ledger/store.ts';
 import { assemble } from './board/assemble.ts';
 import { wantsHuman } from './board/attention.ts';
-import { ownMarkers, ownSessions, PROBES_AT_ONCE } from './board/own.ts';
+import { ownMarkers, ownSessions } from './board/own.ts';
 import { markLanded, teamRows } from './board/team.ts';
 import type { Board, BoardMarker, BoardSession } from './board/types.ts';
 import type { Look } from './look.ts';
-import { type Probe, probeOf } from './probe.ts';
+import { PROBES_AT_ONCE, type Probe, probeOf } from './probe.ts';
 
 /** Each costs git processes whenever the base has moved, and a fetched ledger decides how many there are. */
 const MAX_TEAM_CLAIMS_CHECKED = 100;
@@ -33,6 +33,10 @@ async function measureTeam({ store }: Look, probe: Probe, sessions: BoardSession
     .filter((claim) => known.has(claim.head ?? ''))
     .sort((a, b) => b.at - a.at)
     .slice(0, MAX_TEAM_CLAIMS_CHECKED);
+  await probe.expect(
+    checkable.map(({ head = '' }) => head),
+    probe.against(undefined),
+  );
   await mapLimited(checkable, PROBES_AT_ONCE, async (claim) => {
     const against = probe.against(claim.branch);
     const { ahead, behind, landed } = await probe.standing(claim.head ?? '', against);
@@ -67,10 +71,10 @@ function baseOf({ refs, config }: Look): { base: string | null; problem?: string
 export async function readBoard(look: Look): Promise<Board> {
   const { store, refs, config } = look;
   const probe = probeOf(look);
-  const [others, sessions] = await Promise.all([
-    readOthers(store, refs, config.remote, 'all'),
-    ownSessions(look, probe),
-  ]);
+  const { base, problem } = baseOf(look);
+  // Starting a process gets slower as this one grows, so git is asked before a large ledger is loaded.
+  const sessions = await ownSessions(look, probe, base !== null);
+  const others = await readOthers(store, refs, config.remote, 'all');
   const acks = [
     ...others.records.filter((record) => record.kind === 'ack'),
     ...listOwn(store, 'ack').map((ack) => project(ack, store.clone, true) as AckRecord),
@@ -78,7 +82,6 @@ export async function readBoard(look: Look): Promise<Board> {
   const inForce = acksInForce(acks);
   const markers = ownMarkers(look, probe, inForce);
   const team = teamRows(others.records, inForce, refs, config.remote);
-  const { base, problem } = baseOf(look);
   // A claim that cannot be held against the base stays on the board as its clone published it.
   if (base) await measureTeam(look, probe, team.sessions).catch(() => {});
   probe.save();

@@ -10,7 +10,7 @@ import { askInstead } from './claims.ts';
 import { knownStanding } from './facts.ts';
 import { withDeclaration } from './gates.ts';
 import type { Look } from './look.ts';
-import { type Probe, probeOf } from './probe.ts';
+import { PROBES_AT_ONCE, type Probe, probeOf } from './probe.ts';
 import { saveSession } from './save.ts';
 
 // A declaration was true when it was made. This says whether it still is.
@@ -86,7 +86,7 @@ export async function recordLapses(look: Look): Promise<void> {
   const { store } = look;
   const claims = listOwn(store, 'session').filter((session) => isReady(session) || session.state === 'parked');
   const probe = probeOf(look);
-  const current = await mapLimited(claims, 4, async (session) =>
+  const current = await mapLimited(claims, PROBES_AT_ONCE, async (session) =>
     explained(look, probe, await asItStands(look, session, await sessionLiveness(session), probe)),
   );
   const lapsed = current.filter((session, index) => session !== claims[index]);

@@ -5,18 +5,17 @@ import type { Acks } from '../../ledger/acks.ts';
 import type { OwnMarker, OwnSession, Place } from '../../ledger/own.ts';
 import { project } from '../../ledger/project.ts';
 import type { MarkerRecord, SessionRecord } from '../../ledger/records.ts';
+import { needsHuman } from '../../ledger/retention.ts';
 import { listOwn } from '../../ledger/store.ts';
 import { knownStanding } from '../facts.ts';
 import { asItStands } from '../lapse.ts';
 import type { Look } from '../look.ts';
-import type { Probe } from '../probe.ts';
+import { PROBES_AT_ONCE, type Probe } from '../probe.ts';
 import { byWorktree, isOpen, settleSuperseded, wantsHuman } from './attention.ts';
 import { boardMarker } from './marker.ts';
 import type { BoardMarker, BoardSession } from './types.ts';
 
 // This clone's records, in full and held against the repository as it is now.
-
-export const PROBES_AT_ONCE = 6;
 
 function whereIs(look: Look, probe: Probe, place: Place): Pick<BoardMarker, 'own' | 'here' | 'path' | 'removed'> {
   const repo = probe.worktree(place);
@@ -74,8 +73,12 @@ async function measure({ refs, config }: Look, probe: Probe, stored: OwnSession,
   if (landed) row.settled = 'landed';
 }
 
-export async function ownSessions(look: Look, probe: Probe): Promise<BoardSession[]> {
+export async function ownSessions(look: Look, probe: Probe, hasBase: boolean): Promise<BoardSession[]> {
   const stored = listOwn(look.store, 'session').filter(({ unlisted }) => !unlisted);
+  const tips = stored
+    .filter((session) => session.ended === undefined || needsHuman(session))
+    .flatMap(({ branch }) => look.refs.tips.get(`refs/heads/${branch}`) ?? []);
+  if (hasBase) await probe.expect(tips, probe.against(undefined));
   const rows = await mapLimited(stored, PROBES_AT_ONCE, (session) => ownSession(look, probe, session));
   const hasWorkToReview = ({ state, ready, branch }: BoardSession): boolean =>
     state === 'awaiting' && (ready || look.refs.tips.has(`refs/heads/${branch}`));

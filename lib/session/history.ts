@@ -1,0 +1,66 @@
+import { type Comparison, compareMany } from '../git/compare-many.ts';
+import { type Distance, distance, type Standing, standing } from '../git/landed.ts';
+import { once } from '../host/async.ts';
+import { logError } from '../host/error-log.ts';
+import { readJson, replaceFile } from '../host/files.ts';
+import { memo } from '../host/memo.ts';
+import { stateDir } from '../host/private-dir.ts';
+import type { Store } from '../ledger/store.ts';
+
+/** How commits stand to the base. The answers depend on commit ids alone, so they are kept between commands. */
+export interface History {
+  distance(commit: string, against: string[]): Promise<Distance>;
+  standing(commit: string, against: string[]): Promise<Standing>;
+  /** Works out together what is about to be asked one by one. */
+  expect(commits: string[], against: string[]): Promise<void>;
+  /** Keeps what was asked this time, and forgets the rest. */
+  save(): void;
+}
+
+const WORTH_A_BATCH = 3;
+
+export function historyOf(store: Store): History {
+  const file = stateDir(store.commonDir, 'cache', 'history.json');
+  const saved = once(() => readJson<Record<string, Comparison>>(file) ?? {});
+  const answers: Record<string, Comparison> = {};
+  const keyOf = (commit: string, tips: string[]): string => `${commit} ${tips}`;
+  const recall = (key: string): Comparison | undefined => {
+    const answer = answers[key] ?? saved()[key];
+    if (answer) answers[key] = answer;
+    return answer;
+  };
+  const distances = memo<Promise<Distance>>();
+  const standings = memo<Promise<Standing>>();
+
+  return {
+    async distance(commit, tips) {
+      const key = keyOf(commit, tips);
+      const answer = recall(key) ?? (await distances(key, () => distance(store, commit, tips)));
+      answers[key] ??= answer;
+      return answer;
+    },
+    async standing(commit, tips) {
+      const key = keyOf(commit, tips);
+      const known = recall(key);
+      if (known?.landed !== undefined) return known as Standing;
+      const answer = await standings(key, () => standing(store, commit, tips));
+      answers[key] = answer;
+      return answer;
+    },
+    async expect(commits, tips) {
+      const unknown = [...new Set(commits)].filter((commit) => !recall(keyOf(commit, tips)));
+      if (unknown.length < WORTH_A_BATCH) return;
+      // One branch with no common history spoils the batch, and then each is asked about by itself.
+      for (const [commit, answer] of await compareMany(store, unknown, tips).catch(() => []))
+        answers[keyOf(commit, tips)] = answer;
+    },
+    save() {
+      if (store.mode === 'read' || Object.entries(answers).every(([key, answer]) => saved()[key] === answer)) return;
+      try {
+        replaceFile(file, JSON.stringify(answers));
+      } catch (error) {
+        logError(store.commonDir, 'cache', error);
+      }
+    },
+  };
+}
