@@ -28,7 +28,7 @@ const TONES: Record<Label, Tone> = {
   closed: 'quiet',
 };
 
-export const SETTLED: Record<Settled, string> = {
+const SETTLED: Record<Settled, string> = {
   superseded: 'a later session took over',
   landed: 'the work has landed',
   removed: 'its worktree or branch is gone',
@@ -94,16 +94,18 @@ export function sessionRemark(session: BoardSession): string {
   return joined([remark, note?.trim() && said(note)], ' ');
 }
 
-export function findingText({ check, count, limit, bytes, unknown }: BoardFinding): string {
+type Counted = Pick<BoardFinding, 'check' | 'count' | 'limit' | 'bytes' | 'unknown'>;
+
+export function findingText({ check, count, limit, bytes, unknown }: Counted): string {
   const extras = joined([bytes ? formatSize(bytes) : false, limit ? `limit ${limit}` : false], ', ');
   return `${plain(check, 40)} ${unknown ? 'unknown' : count}${extras && ` (${extras})`}`;
 }
 
 const LISTED = 8;
 
-export function findingsText(findings: Pick<BoardFinding, 'check' | 'count'>[]): string {
+export function findingsText(findings: Counted[]): string {
   const rest = findings.length - LISTED;
-  return joined([...(findings.slice(0, LISTED) as BoardFinding[]).map(findingText), rest > 0 && `${rest} more`], ', ');
+  return joined([...findings.slice(0, LISTED).map(findingText), rest > 0 && `${rest} more`], ', ');
 }
 
 export function markerRemark({ vanished, removed, retired }: BoardMarker): string {

@@ -1,4 +1,5 @@
 import escapeHtml from 'escape-html';
+import { messageOf } from '../../lib/host/errors.ts';
 import { writeText } from '../../lib/host/files.ts';
 import type { Cell } from './cells.ts';
 import { PAGE_STYLE } from './page-style.ts';
@@ -60,6 +61,6 @@ export function writePage(file: string, views: View[], refresh?: number): void {
   try {
     writeText(file, page.join('\n'));
   } catch (cause) {
-    throw new Error(`cannot write the page: ${(cause as Error).message}. Give --html a file that you can write.`);
+    throw new Error(`cannot write the page: ${messageOf(cause)}. Give --html a file that you can write.`);
   }
 }

@@ -5,13 +5,15 @@ import { readBoard } from '../../lib/session/board.ts';
 import type { Look } from '../../lib/session/look.ts';
 import { lookHere } from '../command.ts';
 
-async function read(): Promise<{ look: Look; board: Board }> {
+type Read = { look: Look; board: Board };
+
+async function read(): Promise<Read> {
   const look = await lookHere('repair');
   return { look, board: await readBoard(look) };
 }
 
 /** The board of the current repository. In a partial clone it fetches the notes that it lacks, as `git show` would. */
-export async function boardHere(): Promise<{ look: Look; board: Board }> {
+export async function boardHere(): Promise<Read> {
   const first = await read();
   if (first.board.failures.length === 0) return first;
   const { store, refs } = first.look;

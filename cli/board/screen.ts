@@ -36,12 +36,17 @@ export async function screenFor(content: unknown): Promise<Screen> {
 
 /** The longest start of `text` that fits, and at least one character. */
 function fitting({ width }: Screen, text: string, columns: number): string {
-  let kept = '';
+  const kept: string[] = [];
+  let used = 0;
+  // Zero-width characters must not make a line of any length.
   for (const character of text) {
-    if (kept && width(kept + character) > columns) break;
-    kept += character;
+    used += width(character);
+    if (kept.length > 0 && (used > columns || kept.length >= 4 * columns)) break;
+    kept.push(character);
   }
-  return kept;
+  // Some sequences are wider than their parts.
+  while (kept.length > 1 && width(kept.join('')) > columns) kept.pop();
+  return kept.join('');
 }
 
 export function cut(screen: Screen, text: string, columns: number): string {
@@ -50,11 +55,10 @@ export function cut(screen: Screen, text: string, columns: number): string {
 
 /** Breaks at spaces, and inside a word that is longer than a line. */
 export function wrap(screen: Screen, text: string, columns: number): string[] {
-  if (screen.width(text) <= columns) return [text];
+  if (!text || columns === Number.POSITIVE_INFINITY) return [text];
   const lines: string[] = [];
   for (let rest = text; rest; ) {
-    // Zero-width characters must not make one line of any length.
-    const most = fitting(screen, rest.slice(0, columns * 4), columns);
+    const most = fitting(screen, rest, columns);
     const space = most.length === rest.length || rest[most.length] === ' ' ? -1 : most.lastIndexOf(' ');
     const line = space > 0 ? most.slice(0, space) : most;
     lines.push(line);

@@ -53,12 +53,12 @@ function byOwnerAndAge(markers: BoardMarker[]): BoardMarker[] {
   return [...groupBy(oldestFirst, ownerOf).values()].flat();
 }
 
-function summaryOf({ unknown, markers }: Board, waiting: number, open: number, owing: number): Cell[] {
+function summaryOf({ unknown }: Board, waiting: number, open: number, owing: number): Cell[] {
   const noDebt: Cell = unknown.length > 0 ? { text: 'debt unknown', tone: 'warn' } : { text: 'no debt', tone: 'good' };
   return [
     ...(waiting > 0 ? [{ text: `${waiting} ${waiting === 1 ? 'needs' : 'need'} a human`, tone: 'warn' } as const] : []),
     ...(open > 0 ? [{ text: `${open} open`, tone: 'info' } as const] : []),
-    owing > 0 ? { text: `debt in ${owing} of ${counted(markers.length, 'worktree')}`, tone: 'bad' } : noDebt,
+    owing > 0 ? { text: `debt in ${counted(owing, 'worktree')}`, tone: 'bad' } : noDebt,
   ];
 }
 

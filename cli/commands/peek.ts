@@ -10,7 +10,12 @@ export const peek = command({
       // Without this, only the last URL would be kept.
       .parserConfiguration({ 'duplicate-arguments-array': true, 'parse-positional-numbers': false })
       .positional('url', { type: 'string', array: true, demandOption: true, describe: 'As you would clone it' })
-      .option('timeout', { type: 'string', default: '60s', coerce: parseDuration, describe: 'For each repository' })
+      .option('timeout', {
+        type: 'string',
+        default: '60s',
+        coerce: (text) => parseDuration(String(text)),
+        describe: 'For each repository',
+      })
       .epilogue(
         "Credentials come from the URL, from git's credential helper, or from GIT_GATE_TOKEN for the host in GIT_GATE_TOKEN_HOST. GH_TOKEN, GITHUB_TOKEN and GITLAB_TOKEN work for their own hosts.",
       ),

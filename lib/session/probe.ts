@@ -6,14 +6,14 @@ import { once } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
 import { locate } from '../ledger/identity.ts';
 import type { Place } from '../ledger/own.ts';
+import { type Comparisons, comparisonsOf } from './comparisons.ts';
 import { dirtyPaths } from './facts.ts';
-import { type History, historyOf } from './history.ts';
 import type { Look } from './look.ts';
 
 export const PROBES_AT_ONCE = 6;
 
 /** Questions to git about many sessions at once. Each is asked once, however many sessions share it. */
-export interface Probe extends History {
+export interface Probe extends Comparisons {
   worktree(place: Place): Repo | 'removed' | 'hidden';
   head(repo: Repo): Promise<Pick<Refs, 'branch' | 'head'>>;
   isDirty(repo: Repo, place: Place): Promise<boolean>;
@@ -27,7 +27,7 @@ export function probeOf({ store, refs, config }: Look): Probe {
   const heads = memo<ReturnType<Probe['head']>>();
   const dirt = memo<Promise<boolean>>();
   return {
-    ...historyOf(store),
+    ...comparisonsOf(store),
     worktree: (place) => worktrees(place.id, () => locate(store.commonDir, place)),
     head: (repo) => heads(repo.gitDir, () => headOf(repo, refs)),
     isDirty: (repo, place) => dirt(place.id, async () => (await dirtyPaths(store, repo, place)).length > 0),

@@ -34,16 +34,15 @@ test(
     for (const [index, steps] of histories.entries()) {
       const repo = world.repo(`repo-${index}`);
       play(repo, steps);
-      const where = { root: repo.dir };
+      const commonDir = repo.path('.git');
       const commits = repo.git('rev-parse', ...BRANCHES).split('\n');
       const tips = [...new Set(commits.slice(0, 1 + (index % 2)))];
-      for (const [commit, quick] of await compareMany(where, commits, tips)) {
-        const exact = await standing(where, commit, tips);
-        assert.equal({ ...quick, landed: quick.landed ?? exact.landed }, exact);
+      for (const [commit, quick] of await compareMany(commonDir, commits, tips)) {
+        assert.equal(quick, await standing({ commonDir }, commit, tips));
         verdicts.add(quick.landed);
       }
     }
-    assert.is(verdicts.size, 3, 'landed, not landed and undecided all occurred');
+    assert.is(verdicts.size, 2, 'some had landed and some had not');
   }),
 );
 

@@ -1,7 +1,14 @@
 import stringWidth from 'string-width';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { ackRecord, findingRecord, markerRecord, sessionRecord, writeLedger } from '../helpers/team-ledger.js';
+import {
+  ackRecord,
+  FETCHED_REF,
+  findingRecord,
+  markerRecord,
+  sessionRecord,
+  writeLedger,
+} from '../helpers/team-ledger.js';
 import { CLI, eventually, inWorld } from '../helpers/world.js';
 import { HOSTILE, STEERS_TERMINAL } from './night.js';
 
@@ -54,7 +61,11 @@ test(
       assert.not.match(text, 'no debt');
     }
     const { id } = repo.json('status').unreadable.find(({ why }) => why === 'oversized');
-    assert.match(repo.gate('show', id.slice(0, 10)).stdout, 'too large to read');
+    assert.match(repo.gate('show', id.slice(0, 10)).stdout, `${id} on refs/gate/remotes/origin/gate is too large`);
+    repo.git('update-ref', 'refs/notes/fix', FETCHED_REF);
+    repo.git('notes', '--ref=fix', 'remove', ...repo.json('status').unreadable.map((note) => note.id));
+    repo.git('update-ref', FETCHED_REF, 'refs/notes/fix');
+    assert.is(repo.gate('status', '--strict').code, 0);
   }),
 );
 

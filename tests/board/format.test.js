@@ -26,7 +26,7 @@ function assertDocumented(object, ...headings) {
   const rows = headings.flatMap((heading) => [
     ...PAGE.split(`### ${heading}\n`)[1]
       .split('\n#')[0]
-      .matchAll(/^\| `(\w+)(\??)` \| (\S+) \|/gm),
+      .matchAll(/^\| `(\w+)(\??)` +\| (\S+) +\|/gm),
   ]);
   const undocumented = Object.keys(object).filter((field) => !rows.some(([, name]) => name === field));
   assert.equal(undocumented, []);

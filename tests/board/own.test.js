@@ -83,6 +83,26 @@ test(
 );
 
 test(
+  'a reader without the commits learns from a sync that a ready has lapsed, or has landed and been deleted',
+  inWorld(async (world) => {
+    const { remote, repo } = governedClone(world);
+    const [dirtied, squashed] = [worked(repo, 'dirtied', 'merge'), worked(repo, 'squashed', 'merge')];
+    await squashed.end();
+    repo.gate('sync');
+    assert.is(waiting(remote).length, 2);
+    dirtied.repo.write({ 'late.txt': 'x' });
+    repo.git('merge', '-q', '--squash', 'squashed');
+    repo.git('commit', '-q', '-m', 'Squash');
+    squashed.repo.git('switch', '-q', '--detach');
+    repo.git('branch', '-D', 'squashed');
+    repo.gate('sync');
+    assert.equal(waiting(remote), [dirtied.id]);
+    assert.equal(pick(remote.session(dirtied.id), 'ready', 'flaw'), [false, 'dirty']);
+    assert.is(remote.session(squashed.id).settled, 'landed');
+  }),
+);
+
+test(
   'a question outlasts its session and one that ran beside it, but not a later one',
   inWorld(async (world) => {
     const { repo } = governedClone(world);

@@ -1,4 +1,4 @@
-import { type Comparison, compareMany } from '../git/compare-many.ts';
+import { compareMany } from '../git/compare-many.ts';
 import { type Distance, distance, type Standing, standing } from '../git/landed.ts';
 import { once } from '../host/async.ts';
 import { logError } from '../host/error-log.ts';
@@ -8,7 +8,7 @@ import { stateDir } from '../host/private-dir.ts';
 import type { Store } from '../ledger/store.ts';
 
 /** How commits stand to the base. The answers depend on commit ids alone, so they are kept between commands. */
-export interface History {
+export interface Comparisons {
   distance(commit: string, against: string[]): Promise<Distance>;
   standing(commit: string, against: string[]): Promise<Standing>;
   /** Works out together what is about to be asked one by one. */
@@ -17,9 +17,11 @@ export interface History {
   save(): void;
 }
 
+type Comparison = Distance & { landed?: boolean };
+
 const WORTH_A_BATCH = 3;
 
-export function historyOf(store: Store): History {
+export function comparisonsOf(store: Store): Comparisons {
   const file = stateDir(store.commonDir, 'cache', 'history.json');
   const saved = once(() => readJson<Record<string, Comparison>>(file) ?? {});
   const answers: Record<string, Comparison> = {};
@@ -50,8 +52,8 @@ export function historyOf(store: Store): History {
     async expect(commits, tips) {
       const unknown = [...new Set(commits)].filter((commit) => !recall(keyOf(commit, tips)));
       if (unknown.length < WORTH_A_BATCH) return;
-      // One branch with no common history spoils the batch, and then each is asked about by itself.
-      for (const [commit, answer] of await compareMany(store, unknown, tips).catch(() => []))
+      // One missing commit spoils the batch, and then each is asked about by itself.
+      for (const [commit, answer] of await compareMany(store.commonDir, unknown, tips).catch(() => []))
         answers[keyOf(commit, tips)] = answer;
     },
     save() {
