@@ -1,6 +1,7 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Scope } from '../agents/setup.ts';
+import { tryGit } from '../git/run.ts';
 import { isWithin, readText, replaceFile } from '../host/files.ts';
 import { type Clone, isTracked, shown } from './clone.ts';
 import { patternFor, planExclude } from './exclude.ts';
@@ -44,7 +45,24 @@ function targets(clone: Clone, agent: Agent, scope: Scope, roots: string[]): Hoo
   return hasHooks(user) ? [user] : roots.flatMap((root) => filesFor(clone, agent, scope, root));
 }
 
-/** The hooks of these agents, for these worktrees. */
+/** Why an untracked hook file cannot go where the agent looks for one. */
+async function inTheWay(file: HookFile): Promise<string | undefined> {
+  // As in a repository of dotfiles. A project's hooks there would act in every repository.
+  if (realPath(file.path) === realPath(hookFile(file.agent, 'user', file.root).path)) {
+    return 'is also your own settings file. Add --user';
+  }
+  return (await isCommitted(file))
+    ? 'is committed, and a change would dirty the tree. Add --user (your own settings) or --shared (edit that file)'
+    : undefined;
+}
+
+async function commitAdvice(root: string, name: string): Promise<string> {
+  const rule = (await tryGit({ root }, ['check-ignore', '--verbose', '--', name])).stdout.toString();
+  const ignored = /:\d+:[^!]/.test(rule) && !rule.includes(`info/exclude:`);
+  return `Commit ${name}${ignored ? ', with `git add --force` since it is ignored' : ''}.`;
+}
+
+/** The launcher, and the hooks of these agents for these worktrees. */
 export async function planAgents(clone: Clone, agents: Agent[], scope: Scope, roots: string[]): Promise<AgentPlan> {
   const plan: AgentPlan = { steps: [], todo: [], unwired: [] };
   const all = agents.flatMap((agent) => targets(clone, agent, scope, roots));
@@ -54,11 +72,12 @@ export async function planAgents(clone: Clone, agents: Agent[], scope: Scope, ro
     const { agent } = file;
     const name = file.scope === 'user' ? undefined : nameInWorktree(file);
     if (file.scope === 'shared' && !name) throw new Error(`${file.path}: a link leads out of the worktree`);
-    if (file.scope === 'local' && (await isCommitted(file))) {
+    const obstacle = file.scope === 'local' && (await inTheWay(file));
+    if (obstacle) {
       if (hasHooks(file) || plan.unwired.includes(agent)) continue;
       plan.unwired.push(agent);
       plan.todo.push(
-        `${agent.title} is not set up: ${shown(clone, file.path)} is committed, and a change would dirty the tree. Run \`git gate init --agent ${agent.name}\` with --user (your own settings) or --shared (edit that file).`,
+        `${agent.title} is not set up: ${shown(clone, file.path)} ${obstacle} to \`git gate init --agent ${agent.name}\`.`,
       );
       continue;
     }
@@ -68,13 +87,16 @@ export async function planAgents(clone: Clone, agents: Agent[], scope: Scope, ro
     if (!name) continue;
     if (scope === 'shared') {
       published.push(patternFor(name));
-      if (steps.length > 0 || !(await isCommitted(file))) plan.todo.push(`Commit ${name}.`);
+      if (steps.length > 0 || !(await isCommitted(file))) plan.todo.push(await commitAdvice(file.root, name));
     } else if (!existsSync(file.path)) {
       // A file that the user made stays as visible as it was.
       hidden.push(patternFor(name));
     }
   }
   // First, so that no hook file ever shows as uncommitted work.
-  plan.steps.unshift(...planExclude(clone, (old) => [...old.filter((line) => !published.includes(line)), ...hidden]));
+  plan.steps.unshift(
+    ...planLauncher(clone),
+    ...planExclude(clone, (old) => [...old.filter((line) => !published.includes(line)), ...hidden]),
+  );
   return plan;
 }

@@ -9,7 +9,7 @@ import { realPath, removeUserFile, writeUserFile } from './user-file.ts';
 
 const [BEGIN, END] = ['# git gate: its hook files', '# git gate: end'];
 /** It brings a first line break of its own, so the rest stays as it was. With none, the file was made for it. */
-const BLOCK = /(?:\r?\n|^)# git gate: its hook files\r?\n([\s\S]*?)# git gate: end(?:\r?\n)?/;
+const BLOCK = /(?:\r?\n|^)# git gate: its hook files\r?\n((?:\/.*\r?\n)*)# git gate: end(?:\r?\n)?/;
 
 export const patternFor = (name: string): string => `/${name.replace(/[\\*?[\s]/g, '\\$&')}`;
 
@@ -28,12 +28,10 @@ export function planExclude(clone: Clone, change: (patterns: string[]) => string
   if (patterns.join() === old.join()) return [];
 
   const [head = '', , tail = ''] = before?.split(BLOCK) ?? [];
-  const block =
-    patterns.length > 0
-      ? `${ours ? '' : '\n'}${[BEGIN, ...patterns, END].join('\n')}\n`
-      : tail && /[^\n]$/.test(head)
-        ? '\n'
-        : '';
+  const lines = patterns.length > 0 ? `${[BEGIN, ...patterns, END].join('\n')}\n` : '';
+  // Without the block, a line that came after it must not join the one before.
+  const needsBreak = lines ? !ours : tail !== '' && /[^\n]$/.test(head);
+  const block = `${needsBreak ? '\n' : ''}${lines}`;
   const after = Buffer.concat([Buffer.from(head, 'latin1'), Buffer.from(block), Buffer.from(tail, 'latin1')]);
   const added = patterns.filter((pattern) => !old.includes(pattern));
   return [

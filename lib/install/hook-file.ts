@@ -12,7 +12,7 @@ import * as files from './user-file.ts';
 
 export type Agent = Adapter & Setup;
 
-export const SCOPES: Scope[] = ['local', 'shared', 'user'];
+const SCOPES: Scope[] = ['local', 'shared', 'user'];
 /** A start runs the suite, and a stop may run the nudge. */
 const TIMEOUT_SECONDS = 60;
 const END_TIMEOUT_SECONDS = 10;
@@ -44,10 +44,8 @@ export function filesFor(clone: Clone, agent: Agent, scope: Scope, root: string)
 
 /** Each file that may hold an agent's hooks for this clone, once. One that has two scopes counts as the first. */
 export function everyFile(clone: Clone, agent: Agent): HookFile[] {
-  const all = SCOPES.flatMap((scope) =>
-    (scope === 'user' ? [clone.root] : clone.roots).map((root) => hookFile(agent, scope, root)),
-  );
-  return distinct(all);
+  const inWorktrees = (scope: Scope): HookFile[] => clone.roots.map((root) => hookFile(agent, scope, root));
+  return distinct([hookFile(agent, 'user', clone.root), ...inWorktrees('local'), ...inWorktrees('shared')]);
 }
 
 /** Worktrees may share one settings directory through a link. */

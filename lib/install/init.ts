@@ -3,7 +3,7 @@ import type { Scope } from '../agents/setup.ts';
 import { loadConfig } from '../checks/config.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
-import { planAgents, planLauncher } from './agent-wiring.ts';
+import { planAgents } from './agent-wiring.ts';
 import { cloneOf } from './clone.ts';
 import { planGitWiring } from './git-wiring.ts';
 import { planGovern } from './govern.ts';
@@ -32,8 +32,7 @@ export async function planInit(repo: Repo, { names, scope, govern }: InitOptions
   const agents = names
     ? await Promise.all([...new Set(names.map(adapterNamed))].map(loadAgent))
     : (await allAgents()).filter((agent) => isInUse(clone, agent));
-  const [launcher, hooks] = await (async () =>
-    [planLauncher(clone), await planAgents(clone, agents, scope, clone.roots)] as const)().catch((error) => {
+  const hooks = await planAgents(clone, agents, scope, clone.roots).catch((error) => {
     throw new Error(`${messageOf(error)}. Nothing was changed. Mend that, then run \`git gate init\` again.`);
   });
   const gitWiring = await planGitWiring(repo, config.remote);
@@ -41,7 +40,7 @@ export async function planInit(repo: Repo, { names, scope, govern }: InitOptions
   const root = config.bare ? clone.roots[0] : clone.root;
 
   return {
-    steps: [...launcher, ...hooks.steps, ...gitWiring.steps, ...(govern ? await planGovern(clone) : [])],
+    steps: [...hooks.steps, ...gitWiring.steps, ...(govern ? await planGovern(clone) : [])],
     todo: [...(agents.length === 0 ? [noAgent] : []), ...hooks.todo, ...gitWiring.todo, ...config.problems],
     incomplete: names !== undefined && hooks.unwired.length > 0,
     obstacles: () =>

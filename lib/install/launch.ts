@@ -22,8 +22,8 @@ async function wire(clone: Clone, agent: Agent, directory: string): Promise<stri
   // Runs that start together edit the same files.
   return withLock(privateDir(clone.commonDir, 'install.lock'), async () => {
     const { steps, todo } = await planAgents(clone, isReached() ? [] : [agent], 'local', [clone.root]);
-    const isNew = steps.length > 0 || (todo.length === 0 && !existsSync(launcherPath(clone.commonDir)));
-    for (const step of [...planLauncher(clone), ...steps]) await step.apply();
+    const isNew = todo.length === 0 && !(isReached() && existsSync(launcherPath(clone.commonDir))) && steps.length > 0;
+    for (const step of steps) await step.apply();
     return [...(isNew ? [`set up ${agent.title}'s hooks here. \`git gate uninstall\` removes them.`] : []), ...todo];
   });
 }

@@ -240,4 +240,24 @@ test(
   }),
 );
 
+test(
+  "a repository of dotfiles does not get project hooks in the user's own settings",
+  inWorld((world) => {
+    const home = homeOf(world);
+    home.git('init', '-q');
+    assert.match(home.gate('init', '--agent', 'codex').stdout, 'also your own settings file. Add --user');
+    assert.not.ok(existsSync(home.path(FILES.codex)));
+  }),
+);
+
+test(
+  '--shared says when the file to commit is ignored',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.commit({ '.gitignore': '.claude/\n' });
+    const said = succeeds(repo, 'init', '--agent', 'claude,cursor', '--shared');
+    assert.match(said, /settings.json, with `git add --force`.*\n.*hooks.json\.\n/);
+  }),
+);
+
 test.run();
