@@ -6,7 +6,6 @@ import { findRepo, type Repo } from '../lib/git/repo.ts';
 import { withDeadline } from '../lib/host/async.ts';
 import { logError } from '../lib/host/error-log.ts';
 import { SECOND } from '../lib/host/units.ts';
-import type { EventKind } from '../lib/session/event.ts';
 import { onCheckout } from '../lib/session/post-checkout.ts';
 import { debtBeforePush } from '../lib/session/pre-push.ts';
 import { lookHere } from './command.ts';
@@ -48,7 +47,7 @@ async function main([hook = '', argument = '']: string[]): Promise<number> {
   const repo = process.env.GIT_GATE === '0' ? undefined : firingRepo();
   const handle = hook === 'pre-push' ? prePush : hook === 'post-checkout' ? postCheckout : undefined;
   if (!repo || !handle) return 0;
-  markFired(repo.commonDir, 'git', hook as EventKind);
+  markFired(repo.commonDir, 'git', hook);
   const late = (): never => {
     throw new Error('ran out of time');
   };

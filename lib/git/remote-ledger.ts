@@ -1,5 +1,6 @@
 import type { ExecResult } from '../host/exec.ts';
 import { quoted } from '../host/text.ts';
+import { recordFetch } from './last-fetch.ts';
 import type { NetworkGit } from './network.ts';
 import { formatOf, objectId } from './objects.ts';
 import { LEDGER_REF } from './refs.ts';
@@ -20,8 +21,8 @@ export interface Route {
   run: NetworkGit;
   /** The ref that holds what was fetched. Its name ends in `/gate`. */
   into: string;
-  /** Pushing to a remote by its name also moves the refs that its fetch refspecs name. */
-  byName: boolean;
+  /** Leaves the clone's view of the remote as it is. */
+  background?: boolean;
 }
 
 /** The user's hooks have no business with the ledger, and pre-push would fire itself. */
@@ -48,14 +49,15 @@ function reasonOf({ code, stdout, stderr }: ExecResult): string {
 /** The ledger is fetched from where it is pushed to, so that a separate push URL never gets one uninvited. */
 export async function remoteLedger(repo: Repo, remote: RemoteConfig, route: Route): Promise<RemoteLedger> {
   const { name, partial } = remote;
-  const { run, into, byName } = route;
+  const { run, into, background } = route;
   const [fetchUrl, pushUrls] = await Promise.all([
     git(repo, ['remote', 'get-url', '--', name]),
     git(repo, ['remote', 'get-url', '--push', '--all', '--', name]),
   ]);
   const [url = fetchUrl] = pushUrls.split('\n');
   const source = url === fetchUrl ? name : url;
-  const target = byName && pushUrls === fetchUrl ? name : url;
+  // Pushing to a remote by its name also moves the refs that its fetch refspecs name.
+  const target = !background && pushUrls === fetchUrl ? name : url;
 
   const succeed = async (args: string[]): Promise<string> => {
     const result = await run([...NO_HOOKS, ...args]);
@@ -66,6 +68,7 @@ export async function remoteLedger(repo: Repo, remote: RemoteConfig, route: Rout
     async fetch() {
       await clearAbandonedLock(repo.commonDir, into, false);
       await succeed([...FETCH, '--', source, `+${LEDGER_REF}*:${into}*`]);
+      if (!background) recordFetch(repo.commonDir);
       const tip = await resolveName(repo, into);
       // A diff makes git fetch all the blobs that it lacks in one request.
       if (tip && partial) await succeed(['diff-tree', '-r', '--shortstat', objectId(formatOf(tip), 'tree', ''), tip]);

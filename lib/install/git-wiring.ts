@@ -69,7 +69,7 @@ export async function planGitUnwiring(repo: Repo): Promise<Plan> {
 async function diagnoseHook(repo: Repo, hook: GitHook): Promise<Diagnosis> {
   const subject = `git ${hook}`;
   const { steps, todo } = await planGitHook(repo, hook);
-  const fired = new Map<string, number>(lastFired(repo.commonDir, 'git')).get(hook);
+  const fired = lastFired(repo.commonDir, 'git').get(hook);
   const history = fired ? `last fired ${formatAge(fired)}` : 'has not fired yet';
   if (steps.length > 0) return { subject, finding: 'not installed, or out of date', fix: RUN_INIT };
   if (todo.length > 0) return { subject, finding: `another tool owns this hook; ${history}`, fix: todo.join('\n') };

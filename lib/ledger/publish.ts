@@ -31,7 +31,7 @@ interface OwnNote {
 const MAX_ATTEMPTS = 100;
 /** A rival may hold the ref's lock without having moved it yet. */
 const MAX_STALLS = 3;
-const RACE = /lock|failed to update ref|fetch first|non-fast-forward|incorrect old value|already exists/;
+const RACE = /\block|failed to update ref|fetch first|non-fast-forward|incorrect old value|already exists/;
 
 /** By note id. They come straight through the allow-list, so nothing that was put on the local ref can ride along. */
 async function ownNotes(store: Store, detail: boolean): Promise<Map<string, OwnNote>> {

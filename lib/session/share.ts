@@ -16,6 +16,12 @@ import { transact } from '../ledger/transaction.ts';
 import { recordLapses } from './lapse.ts';
 import type { Look } from './look.ts';
 
+export interface Progress {
+  askedAt?: number;
+  /** The remote has shown that it has a ledger. */
+  found?: boolean;
+}
+
 export interface ShareOrder {
   remote: RemoteConfig;
   run: NetworkGit;
@@ -25,8 +31,8 @@ export interface ShareOrder {
   background?: boolean;
   /** What the user's push is about to send. */
   pushed?: PushedRef[];
-  /** Called once the remote has shown that it has a ledger. */
-  onFound?(): void;
+  /** Filled in along the way, for a caller that stops waiting. */
+  progress?: Progress;
 }
 
 export interface Shared {
@@ -75,16 +81,17 @@ async function refreshBranches(store: Store, ledger: RemoteLedger, pushed: Pushe
 
 async function exchange(look: Look, order: ShareOrder, into: string): Promise<Shared> {
   const { store, repo, config } = look;
-  const { remote, run, intent, background, pushed = [] } = order;
+  const { remote, run, intent, background, pushed = [], progress = {} } = order;
   // Another publisher of this clone may have taken a new id while this one waited.
   store.clone = (await openStore(repo, store.mode)).clone;
-  const ledger = await remoteLedger(repo, remote, { run, into, byName: !background });
+  const ledger = await remoteLedger(repo, remote, { run, into, background });
+  progress.askedAt = Date.now();
   const tip = await ledger.fetch();
   const found = tip !== undefined;
+  progress.found = found;
   // What was read before the blobs were here counts them as unreadable.
   if (remote.partial) rmSync(stateDir(store.commonDir, 'cache'), { recursive: true, force: true });
   if (intent === 'fetch' || (!found && intent !== 'start')) return { found };
-  order.onFound?.();
   await recordLapses(look);
   const withheld = await refreshBranches(store, ledger, pushed);
   const publication = await publish(store, ledger, tip, config.detail);

@@ -14,17 +14,19 @@ import { tellOnce } from '../host/told.ts';
 import { SECOND } from '../host/units.ts';
 import { fetchedLedgerRef } from '../ledger/others.ts';
 import type { Look } from './look.ts';
-import { mayPublish, NOT_SHARED_TOPIC, type Shared, type ShareOrder, share } from './share.ts';
+import { mayPublish, NOT_SHARED_TOPIC, type Progress, type Shared, type ShareOrder, share } from './share.ts';
 
 // Publishing with nobody to ask: from pre-push, and from a worker.
 
 /** Counted from the start of the hook. It leaves a slow machine room within the five seconds that are promised. */
 const PUSH_BUDGET = 3.5 * SECOND;
+/** A remote that was given less than this is not to blame: the machine was busy, and a worker tries again. */
+const SILENT = 2.8 * SECOND;
 const NOTICEABLE = 0.4 * SECOND;
 
 export async function publishUnattended(
   look: Look,
-  order: Pick<ShareOrder, 'background' | 'pushed' | 'onFound'>,
+  order: Pick<ShareOrder, 'background' | 'pushed' | 'progress'>,
 ): Promise<Shared | undefined> {
   const { repo, config } = look;
   const remote = mayPublish(config) && (await findRemote(repo, config.remote));
@@ -49,26 +51,23 @@ export async function publishWithPush(look: Look, remote: string, pushed: Pushed
   // Where nobody shares, no push waits for a second connection only to learn that again.
   if (!hadLedger && existsSync(slowAndEmpty)) return afterPush();
 
-  const asked = Date.now();
-  let found = false;
-  const onFound = (): void => {
-    found = true;
-  };
+  const progress: Progress = {};
+  const waited = (): number => Date.now() - (progress.askedAt ?? Date.now());
   try {
     const shared = await withDeadline<Shared | undefined | 'late'>(
-      publishUnattended(look, { pushed: pushed.filter(({ deleted }) => !deleted), onFound }),
+      publishUnattended(look, { pushed: pushed.filter(({ deleted }) => !deleted), progress }),
       PUSH_BUDGET - (Date.now() - processStart()),
       () => 'late',
     );
-    if (shared === 'late' && !found) throw new Error('no answer in time');
+    if (shared === 'late' && !progress.found && waited() > SILENT) throw new Error('no answer in time');
     if (shared === 'late' || shared?.withheld) return afterPush();
-    if (found || !shared) return '';
+    if (progress.found || !shared) return '';
     if (hadLedger) throw new Error('it no longer has one');
-    if (Date.now() - asked > NOTICEABLE) writeText(slowAndEmpty, '');
+    if (waited() > NOTICEABLE) writeText(slowAndEmpty, '');
     return '';
   } catch (error) {
     // With no sign that anyone shares here, nothing was missed.
-    if (!hadLedger && !found) return '';
+    if (!hadLedger && !progress.found) return '';
     logError(repo.commonDir, 'publish', error);
     if (!tellOnce(repo.commonDir, NOT_SHARED_TOPIC)) return '';
     return `git gate: the ledger was not shared with ${remote}: ${plain(messageOf(error), 300)}. Your push goes on. To share it: \`git gate sync\`.`;

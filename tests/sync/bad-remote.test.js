@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { httpRemote } from '../helpers/http-remote.js';
@@ -40,9 +40,13 @@ test(
   'a connection that hangs is given up, and none of its processes is left',
   inWorld(async (world) => {
     const { remote, a } = sharing(world);
-    useSsh(remote, a, `trap '' TERM; sleep 3600 & echo $! >${world.path('pid')}; wait`);
-    assert.match(await assertPushLands(remote, a), 'no answer in time');
-    await eventually(() => !isAlive(Number(readFileSync(world.path('pid'), 'utf8'))));
+    const pid = world.path('pid');
+    useSsh(remote, a, `[ -f ${pid} ] || { trap '' TERM; sleep 3600 & echo $! >${pid}; wait; }`);
+    gateOk(a, 'end');
+    const text = await assertPushLands(remote, a);
+    // On a busy machine the remote is not blamed, and a worker gets through at the second try.
+    assert.is(text.includes('no answer in time'), markersOf(remote).length === 0);
+    await eventually(() => !isAlive(Number(readFileSync(pid, 'utf8'))));
   }),
 );
 
@@ -54,6 +58,19 @@ test(
     useSsh(remote, a, `case $2 in *receive-pack*) until ${landed}; do sleep 0.1; done ;; esac`);
     gateOk(a, 'end');
     assert.is(await assertPushLands(remote, a), '');
+    assert.is(markersOf(remote).length, 1);
+  }),
+);
+
+test(
+  'a push that runs out of time before it could ask the remote leaves the ledger to a worker',
+  inWorld(async (world) => {
+    const { remote, a } = sharing(world);
+    gateOk(a, 'end');
+    symlinkSync(JSON.stringify({ pid: world.orphan('sleep 3600') }), a.path('.git/gate/publish.lock'));
+    assert.is(said(a, 'push'), '');
+    rmSync(a.path('.git/gate/publish.lock'));
+    await world.workersDone();
     assert.is(markersOf(remote).length, 1);
   }),
 );
