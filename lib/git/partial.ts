@@ -1,9 +1,17 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { MINUTE } from '../host/units.ts';
 import { formatOf, objectId } from './objects.ts';
 import { git } from './run.ts';
 
-// A partial clone's fetch leaves a ledger's blobs on the server.
+// Clones that have left something on the server.
 
+/** Counts of commits are then too low wherever the history is cut. */
+export function isShallow(commonDir: string): boolean {
+  return existsSync(join(commonDir, 'shallow'));
+}
+
+/** A partial clone fetches a ledger without its blobs. */
 export async function lacksObjects(commonDir: string, commit: string): Promise<boolean> {
   return /^\?/m.test(await git({ commonDir }, ['rev-list', '--objects', '--no-walk', '--missing=print', commit, '--']));
 }

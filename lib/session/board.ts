@@ -2,6 +2,7 @@ import { CONFIG_FILE } from '../checks/config.ts';
 import { findBase } from '../git/base.ts';
 import { knownCommits } from '../git/known-commits.ts';
 import { lastFetch } from '../git/last-fetch.ts';
+import { isShallow } from '../git/partial.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
@@ -19,7 +20,7 @@ import type { Board, BoardMarker, BoardSession } from './board/types.ts';
 import type { Look } from './look.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from './probe.ts';
 
-/** Each costs git processes whenever the base has moved, and a fetched ledger decides how many there are. */
+/** Each costs a trial merge whenever the base has moved, and a fetched ledger decides how many there are. */
 const MAX_TEAM_CLAIMS_CHECKED = 100;
 
 /** Holds the latest of teammates' claims against this clone's base, where it has their commits. */
@@ -40,7 +41,7 @@ async function measureTeam({ store }: Look, probe: Probe, sessions: BoardSession
   await mapLimited(checkable, PROBES_AT_ONCE, async (claim) => {
     const against = probe.against(claim.branch);
     const { ahead, behind, landed } = await probe.standing(claim.head ?? '', against);
-    Object.assign(claim, { ahead, behind, measured: true });
+    if (!isShallow(store.commonDir)) Object.assign(claim, { ahead, behind, measured: true });
     if (landed) markLanded(claim);
   });
 }
@@ -53,7 +54,7 @@ function doubts({ refs, config }: Look, markers: BoardMarker[], sessions: BoardS
     ...config.problems,
     ledgerTips(refs).length === 0 &&
       markers.length + sessions.length === 0 &&
-      `There is no ledger here. \`git gate init\` starts one; \`git fetch ${config.remote} ${LEDGER_REF}:${LEDGER_REF}\` gets the team's.`,
+      `There is no ledger here. The first session after \`git gate init\` starts one; \`git fetch ${config.remote} ${LEDGER_REF}:${LEDGER_REF}\` gets the team's.`,
     unchecked > 0 &&
       `${counted(unchecked, 'session has', 'sessions have')} gone without a check of what was left. Run \`git gate end\`.`,
     stale > 0 && `${counted(stale, 'marker is', 'markers are')} out of date. Run \`git gate end\`.`,

@@ -1,5 +1,6 @@
 import { compareMany } from '../git/compare-many.ts';
 import { type Distance, distance, type Standing, standing } from '../git/landed.ts';
+import { isShallow } from '../git/partial.ts';
 import { once } from '../host/async.ts';
 import { logError } from '../host/error-log.ts';
 import { readJson, replaceFile } from '../host/files.ts';
@@ -57,7 +58,8 @@ export function comparisonsOf(store: Store): Comparisons {
         answers[keyOf(commit, tips)] = answer;
     },
     save() {
-      if (store.mode === 'read' || Object.entries(answers).every(([key, answer]) => saved()[key] === answer)) return;
+      if (store.mode === 'read' || isShallow(store.commonDir)) return;
+      if (Object.entries(answers).every(([key, answer]) => saved()[key] === answer)) return;
       try {
         replaceFile(file, JSON.stringify(answers));
       } catch (error) {

@@ -71,6 +71,18 @@ test(
 );
 
 test(
+  "a shallow clone does not miscount a teammate's commits",
+  inWorld((world) => {
+    const { theirs, claim } = withTopic(world);
+    const head = theirs.commit({ 'more.txt': 'x' });
+    theirs.git('push', '-q', 'origin', 'topic');
+    const ci = world.clone(`file://${world.path('remote.git')}`, 'ci', '--depth=1', '--no-single-branch');
+    writeLedger(ci, [{ ...claim, head, ahead: 2 }]);
+    assert.match(ci.gate('status').stdout, /ready +topic +\+2 -0/);
+  }),
+);
+
+test(
   "a teammate's question goes with a later session or with its worktree",
   inWorld((world) => {
     const repo = world.repo();
