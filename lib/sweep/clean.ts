@@ -20,6 +20,8 @@ const MAX_FREEZES = 20;
 
 const keyOf = ({ pid, start }: Proc): string => `${pid} ${start}`;
 
+const isProved = ({ tie }: Leftover): boolean => tie === 'proved';
+
 export async function planClean(store: Store): Promise<Leftover[]> {
   const presences = await currentPresences(store);
   await requireFullView(presences).catch((error) => {
@@ -38,22 +40,21 @@ async function stillRunning(procs: Proc[]): Promise<Proc[]> {
 class Quarry {
   readonly seen = new Map<string, Proc>();
   private readonly refs = new Map<string, ProcessRef[]>();
+  /** Those seen, and whatever adopts their orphans. */
+  private readonly parents = new Set([1]);
   private readonly forbidden = new Set<string>();
 
   constructor(
     private readonly store: Store,
     plan: Leftover[],
   ) {
-    this.note(plan);
+    for (const leftover of plan.filter(isProved)) this.note(leftover);
   }
 
-  private note(leftovers: Leftover[]): Proc[] {
-    const proved = leftovers.filter(({ tie }) => tie === 'proved');
-    for (const { proc, session } of proved.filter((leftover) => !this.seen.has(keyOf(leftover.proc)))) {
-      this.seen.set(keyOf(proc), proc);
-      this.refs.set(session.id, [...(this.refs.get(session.id) ?? []), refOf(proc)]);
-    }
-    return proved.map(({ proc }) => proc);
+  private note({ proc, session }: Leftover): void {
+    this.seen.set(keyOf(proc), proc);
+    this.refs.set(session.id, [...(this.refs.get(session.id) ?? []), refOf(proc)]);
+    this.parents.add(proc.pid).add(proc.ppid);
   }
 
   /** Proved afresh, since a session can be resumed. Those already proved count as recorded: a parent may go first. */
@@ -62,8 +63,13 @@ class Quarry {
       ...presence,
       session: { ...session, spawned: [...session.spawned, ...(this.refs.get(session.id) ?? [])] },
     }));
-    const leftovers = (await findLeftovers(presences)).filter(({ session }) => this.refs.has(session.id));
-    return this.note(leftovers).filter((proc) => !this.forbidden.has(keyOf(proc)));
+    const proved = (await findLeftovers(presences)).filter((left) => isProved(left) && this.refs.has(left.session.id));
+    // A newcomer with another parent is no offspring of theirs: the hook that resumes a session carries its tag too.
+    for (const leftover of proved.toSorted((a, b) => a.proc.start - b.proc.start))
+      if (!this.seen.has(keyOf(leftover.proc)) && this.parents.has(leftover.proc.ppid)) this.note(leftover);
+    return proved
+      .map(({ proc }) => proc)
+      .filter((proc) => this.seen.has(keyOf(proc)) && !this.forbidden.has(keyOf(proc)));
   }
 
   /** Signals those that are not yet in `sent`, and returns how many that was. */

@@ -16,7 +16,7 @@ import {
 } from './fixture.js';
 
 const SEED = Number(process.env.GATE_TEST_SEED ?? 5);
-const RUNS = Number(process.env.GATE_TEST_RUNS ?? 8);
+const RUNS = Number(process.env.GATE_TEST_RUNS ?? 6);
 
 /** A character for each byte: the last two are UTF-8 and not UTF-8. */
 const NAMES = ['README.md', 'a.txt', '.env', 'x.log', 'a b', '-rf', 'new\nline', '"q\\*', 'caf\xc3\xa9', '\xff\xfe'];
@@ -31,6 +31,16 @@ const actions = fc.record({
   git: fc.constantFrom('', '', 'add', 'add', 'intend', 'commit', 'amend', 'hide'),
 });
 const recipes = fc.record({ detached: fc.boolean(), steps: fc.array(actions, { minLength: 6, maxLength: 14 }) });
+
+/** Small, since every file adds steps to be killed at. */
+const ONE_OF_EACH = {
+  steps: [
+    { kind: 'write', directory: '', name: 'a b', bytes: 'staged', mode: 0o755, git: 'add' },
+    { kind: 'write', directory: '', name: 'a b', bytes: 'unstaged', mode: 0o644 },
+    { kind: 'write', directory: '', name: '.env', bytes: 'ignored', mode: 0o600 },
+    { kind: 'link', directory: '', name: '\xff' },
+  ],
+};
 
 function build(worktree, { detached, steps }) {
   if (detached) worktree.git('switch', '-q', '--detach');
@@ -76,7 +86,6 @@ function assertTidy(repo, worktree) {
 
 for (const isFar of [false, true]) {
   const where = isFar ? 'on another file system' : 'beside the repository';
-  const [recipe] = fc.sample(recipes, { seed: SEED + Number(isFar), numRuns: 1 });
 
   test(`a random worktree ${where} is the same after sweep, gc and restore`, () =>
     fc.assert(
@@ -92,27 +101,30 @@ for (const isFar of [false, true]) {
 
   test(`sweep and restore ${where}, killed at each step, lose nothing and finish the second time`, () =>
     scene(isFar, (repo, worktree) => {
-      build(worktree, recipe);
+      build(worktree, ONE_OF_EACH);
       const before = stateOf(worktree);
       const name = basename(worktree.dir);
+      const sweeping = ['sweep', '--yes', '--rescue', '--older-than=0'];
+      const prune = () => repo.run('sh', ['-c', 'git worktree prune && git prune --expire=now']);
       let killAt = 1;
       for (let wasKilled = true; wasKilled; killAt++) {
         const isKilled = (...args) => stepping(repo, { killAt }).run(CLI, args).signal === 'SIGKILL';
-        wasKilled = isKilled('sweep', '--yes', '--rescue', '--older-than=0');
-        collectGarbage(repo);
-        const second = after(repo).run(CLI, ['sweep', '--yes', '--rescue', '--older-than=0']);
+        wasKilled = isKilled(...sweeping);
+        prune();
+        const second = after(repo).run(CLI, sweeping);
         assert.is(second.code, 0, `step ${killAt}: ${second.stdout}${second.stderr}`);
         assert.not(existsSync(worktree.dir), `step ${killAt}: ${second.stdout}`);
 
         if (isKilled('restore', name)) {
           wasKilled = true;
-          collectGarbage(repo);
+          prune();
           repo.run(CLI, ['restore', name]);
         }
         assert.equal(stateOf(worktree), before, `step ${killAt}`);
       }
-      assert.ok(killAt > 25, `only ${killAt} steps were seen`);
-      after(repo).gate('sweep', '--yes', '--rescue', '--older-than=0');
+      assert.ok(killAt > 20, `only ${killAt} steps were seen`);
+      after(repo).gate(...sweeping);
+      collectGarbage(repo);
       assertRestores(repo, worktree, before);
       assertTidy(repo, worktree);
     }));

@@ -9,11 +9,18 @@ const CHANGES = ['rename', 'unlink', 'rmdir', 'mkdir', 'writeFile', 'chmod', 'sy
 const READS = / (log|symbolic-ref|rev-list|rev-parse|status|ls-files|cat-file|for-each-ref|worktree list|--list)\b/;
 let [steps, matches, locked] = [0, 0, false];
 
+function changes(name, path, step) {
+  if (name === 'spawn') return !READS.test(step);
+  // A draft counts when it is renamed.
+  if (name === 'writeFileSync') return !/(~|\.draft)$/.test(path);
+  return name !== 'mkdirSync' || !fs.existsSync(path);
+}
+
 function watch(module, name) {
   const real = module[name];
   module[name] = (...args) => {
     const step = `${name} ${args.slice(0, 2).flat().join(' ')}`;
-    if (locked && !(name === 'spawn' && READS.test(step)) && ++steps === killAt) process.kill(process.pid, 'SIGKILL');
+    if (locked && changes(name, args[0], step) && ++steps === killAt) process.kill(process.pid, 'SIGKILL');
     if (before && new RegExp(before).test(step) && matches++ === skip) {
       childProcess.execSync(run, { env: { ...process.env, NODE_OPTIONS: '' } });
     }
