@@ -18,7 +18,8 @@ const modified = (path: string): number | undefined => ifPresent(() => lstatSync
 /** `git gc` rewrites reflogs, so the last entry's own time caps the file's. */
 function headMoved({ gitDir }: Repo): number {
   const log = join(gitDir, 'logs/HEAD');
-  const entry = readText(log)?.trimEnd().split('\n').at(-1) ?? '';
+  const entry = readText(log)?.trimEnd().split('\n').at(-1);
+  if (entry === undefined) return modified(join(gitDir, 'reftable/tables.list')) ?? 0;
   return Math.min(modified(log) ?? 0, Number(/> (\d+) [+-]\d{4}/.exec(entry)?.[1] ?? 0) * 1000);
 }
 

@@ -42,9 +42,15 @@ export function* walk(root: string, from: RawPath = '', enters = (_: Entry): boo
   }
 }
 
+/** Stays on the file system that `root` is on. */
+function walkOneDevice(root: string): Generator<Entry> {
+  const device = statOf(root, '')?.dev;
+  return walk(root, '', ({ stats }) => stats.dev === device);
+}
+
 export function sizeOfTree(root: string): number {
   let total = 0;
-  for (const { stats } of walk(root)) if (stats.isFile()) total += stats.size;
+  for (const { stats } of walkOneDevice(root)) if (stats.isFile()) total += stats.size;
   return total;
 }
 
@@ -56,9 +62,8 @@ export function openUp(root: string, { path, stats }: Entry): void {
 
 /** `rm -rf` that also takes read-only directories, and stops at another file system. */
 export function removeTree(root: string): void {
-  const device = statOf(root, '')?.dev;
   const directories: RawPath[] = [];
-  for (const entry of walk(root, '', ({ stats }) => stats.dev === device)) {
+  for (const entry of walkOneDevice(root)) {
     openUp(root, entry);
     if (entry.stats.isDirectory()) directories.push(entry.path);
     else unlinkSync(under(root, entry.path));

@@ -18,7 +18,7 @@ import { isWithin } from '../host/files.ts';
 import { openPaths } from '../host/occupants.ts';
 import { plain } from '../host/text.ts';
 import { DAY, formatAge, formatDuration } from '../host/units.ts';
-import { type Space, spaceOf } from './space.ts';
+import { type Space, spaceHeld, spaceOf } from './space.ts';
 
 export interface Setting extends Pick<Scene, 'store' | 'presences'> {
   /** The worktree that sweep runs in. */
@@ -41,8 +41,8 @@ export interface Decision extends Target {
   action: 'remove' | 'keep';
   reason: string;
   deletesBranch?: boolean;
-  /** Both are absent if it was not examined. */
   space?: Space;
+  /** Absent if it was not examined. */
   verdict?: Verdict;
 }
 
@@ -86,7 +86,10 @@ export function decider(setting: Setting): Decider {
     const keep = (reason: string): { decision: Decision } => ({ decision: { ...known, action: 'keep', reason } });
 
     const hold = await holdOf(worktree);
-    if (hold && !(hold.untilLanded && landing)) return keep(hold.reason);
+    if (hold && !(hold.untilLanded && landing)) {
+      known.space = spaceHeld(worktree);
+      return keep(hold.reason);
+    }
     const sign = lastSign(setting, worktree);
     const found = await examine(worktree, head);
     known.space = await spaceOf(worktree, found, sizes);

@@ -1,4 +1,4 @@
-import { existsSync, renameSync, statfsSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, statfsSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Inventory } from '../checks/inventory.ts';
 import { deleteBranch, saveBranch, setRef } from '../git/branch.ts';
@@ -7,7 +7,7 @@ import { packPrivateObjects } from '../git/private-objects.ts';
 import { isVisible } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { flush, saveDurably } from '../host/file-bytes.ts';
-import { listNames, readJson, removeFile } from '../host/files.ts';
+import { ifPresent, listNames, readJson, removeFile } from '../host/files.ts';
 import { randomId } from '../host/hash.ts';
 import { copyTree, removeCopied, tryRename } from '../host/move-tree.ts';
 import { shellWord } from '../host/text.ts';
@@ -72,6 +72,8 @@ export async function finishRemoval(commonDir: string, rescue: Rescue): Promise<
   // If something else has removed the git directory, nothing vouches for the blobs, and every file stays.
   const isSecure = existsSync(partOf(commonDir, rescue, 'git'));
   if (isSecure && spare && caches) takeOut(tree, spare, caches);
+  // Git, run among the rescued files, would otherwise act on the next worktree to get that name.
+  ifPresent(() => truncateSync(join(tree, '.git')));
   removeFile(partOf(commonDir, rescue, 'caches.json'));
 
   const files = partOf(commonDir, rescue, 'files');

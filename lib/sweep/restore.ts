@@ -61,6 +61,7 @@ async function moveBack(commonDir: string, rescue: Rescue, to: string | undefine
   const tree = filesOf(commonDir, rescue);
   if (!tree) throw new Error('this rescue has no files that can be seen. `git gate sweep --yes` sorts that out.');
   if (rescue.stage === 'sweeping') await secureGitDir(commonDir, rescue);
+  if (tree !== rescue.aside) removeCopied(rescue.aside, tree);
   const saved = partOf(commonDir, rescue, 'git');
   const moved = claimedGitDir(commonDir, rescue);
   if (!moved && !existsSync(saved))
@@ -111,6 +112,8 @@ export async function restoreRescue(commonDir: string, rescue: Rescue, to?: stri
     const worktree = arrived(commonDir, rescue);
     if (!worktree)
       throw new Error(`git does not find the worktree at ${rescue.target}. Run \`git worktree repair\` there.`);
+    // Again, since a `git gc` may have run before the git directory was there to name them.
+    await unpackPrivateObjects(commonDir, partOf(commonDir, rescue, 'objects'));
     for (const submodule of rescue.submodules) {
       const linked = repoAt(join(worktree.root, submodule.path))?.gitDir === join(worktree.gitDir, submodule.gitDir);
       if (!linked || worktree.root !== rescue.root) await relinkSubmodule(worktree, submodule);

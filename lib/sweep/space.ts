@@ -1,5 +1,5 @@
 import type { Inventory } from '../checks/inventory.ts';
-import type { Repo } from '../git/repo.ts';
+import { isVisible, type Repo } from '../git/repo.ts';
 import { objectSizes } from '../git/tracked.ts';
 import { type Entry, sizeOfTree } from '../host/tree.ts';
 
@@ -22,4 +22,13 @@ export async function spaceOf(worktree: Repo, found: Inventory, sizes: Map<strin
     freed: totalSize(found.cached) + totalSize(found.unchanged) - filtered,
     kept: totalSize(found.unique) + filtered + sizeOfTree(worktree.gitDir),
   };
+}
+
+/** For a worktree that is held, which frees nothing. Absent if it cannot be seen in full. */
+export function spaceHeld(worktree: Repo): Space | undefined {
+  try {
+    return isVisible(worktree) ? { freed: 0, kept: sizeOfTree(worktree.root) } : undefined;
+  } catch {
+    return undefined;
+  }
 }

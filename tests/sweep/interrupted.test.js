@@ -91,6 +91,19 @@ test(
 );
 
 test(
+  'a gc in the middle of a restore takes nothing that is staged',
+  inWorld((world) => {
+    const { repo, side } = withSide(world);
+    side.write({ 'README.md': 'staged only' });
+    side.git('add', 'README.md');
+    side.write({ 'README.md': 'edited' });
+    sweep(repo, '--yes', '--rescue');
+    stepping(repo, { before: 'renameSync \\S+/git ', run: 'git prune --expire=now' }).gate('restore', 'side');
+    assert.is(side.git('show', ':README.md'), 'staged only');
+  }),
+);
+
+test(
   'sweeps that run at once remove each worktree once',
   inWorld(async (world) => {
     const { repo, side } = withSide(world);

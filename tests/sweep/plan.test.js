@@ -133,6 +133,7 @@ test(
     const { side } = withSide(world);
     const rows = sweep(side, '--yes');
     assert.equal([rows.repo.reason, rows.side.reason], ['the main worktree', 'the current worktree']);
+    assert.ok(rows.side.bytes > 0);
   }),
 );
 
