@@ -38,7 +38,7 @@ async function openingFor(profiles: AgentProfile[]): Promise<Opening> {
     if (id && ID_PATTERN.test(id)) return { id, source: 'startup', profile, profiles, agent: await findAgent(profile) };
   }
   const profile = { name: MANUAL, cues: { attention: [] } };
-  return { id: `${MANUAL}-${randomId()}`, source: 'startup', profile, profiles, overrides: { governed: false } };
+  return { id: randomId(), source: 'startup', profile, profiles, overrides: { governed: false } };
 }
 
 export async function startByHand(look: Look, profiles: AgentProfile[]): Promise<Started> {

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { blocks, readPage } from '../helpers/docs.js';
 import { assertIncidentReported, buildIncident } from '../helpers/incident.js';
 import { Repo } from '../helpers/repo.js';
 import { CHECKOUT, inWorld } from '../helpers/world.js';
@@ -44,7 +45,7 @@ test(
   'installed from the packed tarball, it reports the founding incident',
   inWorld(async (world) => {
     const source = freshCheckout(world);
-    succeeds(source, 'npm ci && npm pack && npm install -g ./git-session-gate-*.tgz');
+    succeeds(source, `npm ci && ${/`(npm install -g "[^`]*)`/.exec(readPage('README.md'))[1]}`);
     assert.not.ok(
       readdirSync(world.path('lib/node_modules/git-session-gate')).includes('node_modules'),
       'it needs no dependencies',
@@ -59,6 +60,16 @@ test(
     const source = freshCheckout(world);
     succeeds(new Repo(world, world.home, source.env), `npm install -g git+file://${source.dir}`);
     await assertWorksAlone(world);
+  }),
+);
+
+test(
+  "the README's first command sets it up and runs it, and its tour works on that install",
+  inWorld((world) => {
+    const source = freshCheckout(world).with({ TMPDIR: world.dir });
+    const [setUp, tour] = blocks('README.md', 'sh');
+    assert.match(succeeds(source, setUp.split('\n')[0]), 'Usage: git gate');
+    assert.match(succeeds(source, tour), 'notes.txt');
   }),
 );
 

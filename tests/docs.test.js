@@ -1,0 +1,85 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { blocks, PAGES, readPage } from './helpers/docs.js';
+import { startSession } from './helpers/stand-in.js';
+import { CHECKOUT, CLI, inWorld } from './helpers/world.js';
+
+test(
+  "the README's tour prints what the README shows, and ends clean",
+  inWorld((world) => {
+    const { code, stdout, stderr } = world.run('bash', ['-ec', blocks('README.md', 'sh')[1]], {
+      env: { TMPDIR: world.dir },
+    });
+    assert.is(code, 0, stderr);
+    const withoutNumbers = (text) => text.replace(/[\d.]+( [KM]B)?/g, '');
+    assert.match(withoutNumbers(stdout), withoutNumbers(blocks('README.md', 'text')[0]));
+    assert.equal(world.pids(), []);
+  }),
+);
+
+test(
+  'every settings example is valid, and defines the checks that it names',
+  inWorld((world) => {
+    const repo = world.repo();
+    const examples = PAGES.flatMap((page) => blocks(page, 'ini'));
+    assert.ok(examples.length >= 3);
+    for (const example of examples) {
+      repo.commit({ '.gitgate': example });
+      assert.is(repo.findings().config, undefined, example);
+      const added = [...example.matchAll(/^\[gate "(?!worktrees)/gm)].length;
+      assert.match(repo.gate('doctor').stdout, `${7 + added} checks`);
+    }
+  }),
+);
+
+test(
+  "the CI recipe fails on a teammate's debt and passes once it is cleared",
+  inWorld(async (world) => {
+    const remote = world.remote();
+    const teammate = world.clone(remote, 'teammate');
+    const recipe = blocks('docs/checks.md', 'sh').find((text) => text.includes('--strict'));
+    const session = startSession(teammate);
+    teammate.write({ 'left.txt': 'x' });
+    await session.end();
+    teammate.gate('sync');
+    const job = world.clone(remote, 'job');
+    assert.is(job.run('sh', ['-ec', recipe]).code, 1);
+    teammate.commit({ 'left.txt': 'x' });
+    teammate.gate('end');
+    teammate.gate('sync');
+    assert.is(job.run('sh', ['-ec', recipe]).code, 0);
+  }),
+);
+
+test(
+  'the page of commands lists each command, with flags that exist',
+  inWorld((world) => {
+    const help = (...args) => world.run(CLI, ['help', ...args]).stdout;
+    const page = readPage('docs/commands.md');
+    for (const [, name] of help().matchAll(/^ {2}git gate (\w+)/gm)) {
+      const usage = new RegExp(`^\\|(?:[^|]*, | )\`${name}\\b([^\`]*)\``, 'm').exec(page);
+      assert.ok(usage, name);
+      for (const [flag] of usage[1].matchAll(/--[\w-]+/g)) assert.match(help(name), flag);
+    }
+  }),
+);
+
+test('every link leads to a page and a heading that exist', () => {
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
+  for (const page of PAGES) {
+    for (const [, path, anchor] of readPage(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
+      const target = path ? join(dirname(page), path) : page;
+      assert.ok(existsSync(join(CHECKOUT, target)), `${page} links to ${target}`);
+      const anchors = anchor && [...readPage(target).matchAll(/^#+ (.*)/gm)].map(([, heading]) => anchorOf(heading));
+      assert.ok(!anchor || anchors.includes(anchor), `${page} links to ${target}#${anchor}`);
+    }
+  }
+});
+
+test.run();
