@@ -14,14 +14,14 @@ export interface Verdict {
   slow?: boolean;
 }
 
-export type Verdicts = Map<LinkedWorktree['name'], Verdict>;
-
 const fileOf = ({ commonDir }: Store): string => stateDir(commonDir, 'worktrees.json');
 
-export function loadVerdicts(store: Store): Verdicts {
+export function loadVerdicts(store: Store): Map<LinkedWorktree['name'], Verdict> {
   return new Map(readJson<[string, Verdict][]>(fileOf(store)));
 }
 
-export function saveVerdicts(store: Store, verdicts: Verdicts): void {
-  replaceFile(fileOf(store), JSON.stringify([...verdicts]));
+/** Replaces all that were saved. */
+export function saveVerdicts(store: Store, examined: { worktree: LinkedWorktree; verdict?: Verdict }[]): void {
+  const entries = examined.flatMap(({ worktree, verdict }) => (verdict ? [[worktree.name, verdict]] : []));
+  replaceFile(fileOf(store), JSON.stringify(entries));
 }

@@ -17,6 +17,8 @@ interface Nominee {
 
 /** What one start or end may spend on examining: so many that are new, so many again, and so long in all. */
 const BUDGET = { fresh: 12, again: 2, time: 500 };
+/** With more nominees than this, examining stops as soon as the debt is certain: the rest only refines its count. */
+const MANY = 8;
 
 async function nominate(context: Context, cutoff: number): Promise<Nominee[]> {
   const all = linkedWorktrees(context.repo.commonDir);
@@ -39,33 +41,27 @@ function due(nominees: Nominee[], cutoff: number): Nominee[] {
   return [...nominees.filter(({ verdict }) => !verdict).slice(0, BUDGET.fresh), ...again.slice(0, BUDGET.again)];
 }
 
-async function judge({ repo, refs, config }: Context, nominees: Nominee[], time: number): Promise<void> {
-  if (nominees.length === 0) return;
-  const { examine, landingsOf, headAmong } = await import('./examine.ts');
-  const deadline = Date.now() + time;
-  await mapLimited(nominees, 4, async (nominee) => {
-    const { worktree, sign, inReview } = nominee;
-    const at = Date.now();
-    if (at > deadline) return;
-    try {
-      const head = await headAmong(refs, worktree);
-      const awaited = inReview && !(await landingsOf(repo, refs, config, [head])).get(head);
-      const found = awaited ? undefined : await examine(worktree, head, at + time);
-      nominee.verdict = {
-        at,
-        sign,
-        activeAt: found?.activeAt ?? 0,
-        held: !found || !!found.hold,
-        slow: found?.partial,
-      };
-    } catch {
-      // One that cannot be seen in full is held. Sweep's plan gives the cause.
-      nominee.verdict = { at, sign, activeAt: 0, held: true };
-    }
-  });
+async function verdictOn({ repo, refs, config }: Context, nominee: Nominee, time: number): Promise<Verdict> {
+  const { examine, headAmong, landingsOf } = await import('./examine.ts');
+  const { worktree, sign, inReview } = nominee;
+  const held: Verdict = { at: Date.now(), sign, activeAt: 0, held: true };
+  try {
+    const head = await headAmong(refs, worktree);
+    if (inReview && !(await landingsOf(repo, refs, config, [head])).get(head)) return held;
+    const { activeAt, hold, partial } = await examine(worktree, head, held.at + time);
+    return { ...held, activeAt, held: hold !== undefined, slow: partial };
+  } catch {
+    // One that cannot be seen in full is held. Sweep's plan gives the cause.
+    return held;
+  }
 }
 
-async function idleWorktrees(context: Context, cutoff: number, timeout: number): Promise<LinkedWorktree[]> {
+async function idleWorktrees(
+  context: Context,
+  cutoff: number,
+  max: number,
+  timeout: number,
+): Promise<LinkedWorktree[]> {
   const { store } = context;
   const nominees = await nominate(context, cutoff);
   if (nominees.length === 0) return [];
@@ -74,17 +70,22 @@ async function idleWorktrees(context: Context, cutoff: number, timeout: number):
     const verdict = known.get(nominee.worktree.name);
     if (verdict?.sign === nominee.sign) nominee.verdict = verdict;
   }
-  if (store.mode === 'read') await judge(context, nominees, timeout / 3);
-  else {
-    await judge(context, due(nominees, cutoff), BUDGET.time);
-    saveVerdicts(
-      store,
-      new Map(nominees.flatMap(({ worktree, verdict }) => (verdict ? [[worktree.name, verdict]] : []))),
-    );
-  }
+  const isIdle = ({ verdict }: Nominee): boolean =>
+    verdict !== undefined && !verdict.held && verdict.activeAt <= cutoff;
+
+  const isThorough = store.mode === 'read';
+  const stopsEarly = !isThorough && nominees.length > MANY;
+  const time = isThorough ? timeout / 3 : BUDGET.time;
+  let deadline = Date.now() + time;
+  await mapLimited(isThorough ? nominees : due(nominees, cutoff), stopsEarly ? 1 : 4, async (nominee) => {
+    if (Date.now() > deadline) return;
+    nominee.verdict = await verdictOn(context, nominee, time);
+    if (stopsEarly && nominees.filter(isIdle).length > max) deadline = 0;
+  });
+  if (!isThorough) saveVerdicts(store, nominees);
   // Until its turn comes, one that looks idle from outside counts as idle.
   return nominees
-    .filter(({ verdict, inReview }) => (verdict ? !verdict.held && verdict.activeAt <= cutoff : !inReview))
+    .filter((nominee) => (nominee.verdict ? isIdle(nominee) : !nominee.inReview))
     .map(({ worktree }) => worktree);
 }
 
@@ -93,7 +94,7 @@ export const worktrees: Check = {
   keys: ['max', 'maxAge'],
   machineWide: () => true,
   async run(context, { max = 0, maxAge = IDLE_AFTER, timeout }) {
-    const idle = await idleWorktrees(context, Date.now() - maxAge, timeout);
+    const idle = await idleWorktrees(context, Date.now() - maxAge, max, timeout);
     if (idle.length <= max) return {};
     return {
       finding: {

@@ -21,7 +21,7 @@ export async function refreshMarkers({ store, repo, config }: Look): Promise<voi
 export async function settleSweep(look: Look, decisions: Decision[]): Promise<void> {
   const { store } = look;
   const kept = decisions.filter(({ action }) => action === 'keep');
-  saveVerdicts(store, new Map(kept.flatMap(({ worktree, verdict }) => (verdict ? [[worktree.name, verdict]] : []))));
+  saveVerdicts(store, kept);
   await transact(store, (transaction) => {
     for (const marker of listOwn(store, 'marker'))
       if (!marker.retired && locate(store.commonDir, marker.place) === 'removed') retire(transaction, marker);
