@@ -43,7 +43,8 @@ function history(branches) {
     schedule(forkOf(number) + 30, rework(number));
   }
   for (let at = 1; at <= COMMITS; at++) {
-    const files = at <= FILES ? workOf(at, 0) : (scheduled.get(at) ?? { [`src/${at % FILES}.txt`]: `revision ${at}\n` });
+    const files =
+      at <= FILES ? workOf(at, 0) : (scheduled.get(at) ?? { [`src/${at % FILES}.txt`]: `revision ${at}\n` });
     commit('main', at, files, { mark: at });
   }
   for (let number = 0; number < branches; number++) {
