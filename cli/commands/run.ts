@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { ADAPTERS } from '../../lib/agents/list.ts';
-import { worktreeNamed } from '../../lib/git/add-worktree.ts';
+import { worktreeNamed } from '../../lib/git/worktrees.ts';
 import { logError } from '../../lib/host/error-log.ts';
 import { messageOf } from '../../lib/host/errors.ts';
 import { exitLike, runInForeground } from '../../lib/host/foreground.ts';

@@ -1,7 +1,7 @@
 import { IDLE_AFTER } from '../../lib/checks/idle.ts';
 import { currentPresences } from '../../lib/checks/presence.ts';
-import { listWorktrees } from '../../lib/git/add-worktree.ts';
 import { linkedWorktrees } from '../../lib/git/repo.ts';
+import { listWorktrees } from '../../lib/git/worktrees.ts';
 import { counted } from '../../lib/host/text.ts';
 import { settleSweep } from '../../lib/session/after-sweep.ts';
 import type { Look } from '../../lib/session/look.ts';

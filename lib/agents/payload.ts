@@ -21,7 +21,7 @@ export function sessionId(value: unknown): string {
   throw new Error('the payload has no usable session id');
 }
 
-export function sourceOf(value: unknown): Source | undefined {
+function sourceOf(value: unknown): Source | undefined {
   return SOURCES.find((source) => source === value);
 }
 

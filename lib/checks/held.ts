@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isVisible, type LinkedWorktree, type Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { isWithin, readText } from '../host/files.ts';
-import { mountPoints } from '../host/occupants.ts';
+
 import { platform } from '../host/processes.ts';
 import { plain, quoted, shellWord } from '../host/text.ts';
 import { needsHuman } from '../ledger/retention.ts';
@@ -39,7 +39,7 @@ export function holdFinder(
   const directories = once(async () => [
     ...(await platform.directories((await platform.list()).map(({ pid }) => pid))),
   ]);
-  const mounts = once(mountPoints);
+  const mounts = once(platform.mountPoints);
   const enclosing = once(() => {
     const paths = new Set<string>();
     for (const { root } of all) for (let at = dirname(root); !paths.has(at); at = dirname(at)) paths.add(at);

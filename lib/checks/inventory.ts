@@ -6,7 +6,7 @@ import { type Repo, repoAt } from '../git/repo.ts';
 import { readStatus } from '../git/status.ts';
 import { type Submodule, submoduleWithWork } from '../git/submodules.ts';
 import { isBlob, trackedFiles } from '../git/tracked.ts';
-import { isWithin } from '../host/files.ts';
+import { isWithin, nearestStats } from '../host/files.ts';
 import { counted, quoted } from '../host/text.ts';
 import { childOf, type Entry, parentOf, type RawPath, readable, statOf, under, walk } from '../host/tree.ts';
 import { handMade, isCache } from './caches.ts';
@@ -54,11 +54,6 @@ function repositoryMarkedBy(root: string, { path, stats }: Entry): RawPath | und
   return !stats.isFile() || readFileSync(under(root, path), 'latin1').startsWith('gitdir:') ? directory : undefined;
 }
 
-/** A deletion is dated by the nearest directory that is still there. */
-function changedAt(root: string, path: string): number {
-  return statOf(join(root, path), '')?.mtimeMs ?? (path === '.' ? 0 : changedAt(root, posix.dirname(path)));
-}
-
 /** Throws if any part cannot be read. */
 export async function takeInventory(worktree: Repo, deadline = Number.POSITIVE_INFINITY): Promise<Inventory> {
   const { root, gitDir } = worktree;
@@ -74,7 +69,7 @@ export async function takeInventory(worktree: Repo, deadline = Number.POSITIVE_I
     found.hold ??= `${reason}: ${quoted(path)}`;
   };
   if (busySubmodule) hold('a submodule has work that exists only here', busySubmodule);
-  for (const path of changed) found.editedAt = Math.max(found.editedAt, changedAt(root, path));
+  for (const path of changed) found.editedAt = Math.max(found.editedAt, nearestStats(join(root, path)).mtimeMs);
 
   const gitlinks = [...tracked].flatMap(([path, { isSubmodule }]) => (isSubmodule ? path : []));
   const inSubmodule = (path: RawPath): boolean => gitlinks.some((gitlink) => isWithin(path, gitlink));

@@ -1,8 +1,8 @@
 import { lstatSync, type Stats } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
 import type { Change } from '../git/status.ts';
-import { ifPresent } from '../host/files.ts';
+import { ifPresent, nearestStats } from '../host/files.ts';
 import { MINUTE } from '../host/units.ts';
 import type { OwnMarker, QuietSpell } from '../ledger/own.ts';
 
@@ -31,12 +31,6 @@ function isScaffolding(repo: Repo, { path, untracked }: Change, stats: Stats | u
   return nested !== undefined && isLinked(nested) && nested.commonDir === repo.commonDir;
 }
 
-/** A deletion is dated by the nearest directory that is still there. */
-function deletedAt(path: string): number {
-  const parent = dirname(path);
-  return ifPresent(() => lstatSync(parent))?.ctimeMs ?? deletedAt(parent);
-}
-
 /** Goes by change times, which no tool can set back. In doubt a change is debt. */
 export function sortChanges(repo: Repo, changes: Change[], spells: QuietSpell[]): SortedChanges {
   const sorted: SortedChanges = { debt: [], personal: [], spellsInUse: new Set() };
@@ -46,7 +40,7 @@ export function sortChanges(repo: Repo, changes: Change[], spells: QuietSpell[])
     if (isScaffolding(repo, change, stats)) continue;
     // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
     const datable = stats ? !stats.isDirectory() && !change.deleted : change.deleted;
-    const time = datable && spells.length > 0 ? (stats?.ctimeMs ?? deletedAt(path)) : Number.NaN;
+    const time = datable && spells.length > 0 ? (stats ?? nearestStats(path)).ctimeMs : Number.NaN;
     const spell = spells.find(([from, to]) => from <= time && time < to);
     if (spell) sorted.spellsInUse.add(spell);
     sorted[spell ? 'personal' : 'debt'].push(change);

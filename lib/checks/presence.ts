@@ -20,7 +20,7 @@ export async function sessionLiveness(session: OwnSession): Promise<Liveness> {
   return liveness === 'live' && session.daemon ? 'unknown' : liveness;
 }
 
-export async function presenceOf(store: Store, session: OwnSession): Promise<Presence> {
+async function presenceOf(store: Store, session: OwnSession): Promise<Presence> {
   const liveness = await sessionLiveness(session);
   const silence = liveness === 'unknown' ? Date.now() - lastSeen(store, session) : 0;
   const finished = session.ended !== undefined || liveness === 'gone' || (silence > DAY && !(await inSandbox()));

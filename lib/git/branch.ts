@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent, readText } from '../host/files.ts';
-import { listWorktrees } from './add-worktree.ts';
 import { readReflog } from './reflog.ts';
 import { linkedWorktrees } from './repo.ts';
-import { git, resolveName, tryGit } from './run.ts';
+import { git, NO_HOOKS, resolveName, tryGit } from './run.ts';
+import { listWorktrees } from './worktrees.ts';
 
 /** What goes with a branch when it is deleted. */
 export interface SavedBranch {
@@ -81,7 +81,7 @@ export async function reviveBranch(
 /** Sets or, with no commit, deletes a ref without following it, which detaches a HEAD. */
 export async function setRef(gitDir: string, ref: string, commit?: string): Promise<void> {
   await git({ commonDir: gitDir }, ['update-ref', '--no-deref', ...(commit ? [ref, commit] : ['-d', ref])], {
-    config: ['core.hooksPath=/dev/null', 'core.fsync=reference'],
+    config: [NO_HOOKS, 'core.fsync=reference'],
     shielded: true,
   });
 }

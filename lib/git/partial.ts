@@ -16,9 +16,14 @@ export async function lacksObjects(commonDir: string, commit: string): Promise<b
   return /^\?/m.test(await git({ commonDir }, ['rev-list', '--objects', '--no-walk', '--missing=print', commit, '--']));
 }
 
-/** Goes to the network, so no hook calls it. A diff makes git fetch all the blobs that it lacks in one request. */
+/** The arguments of a diff, which makes git fetch all the blobs that it lacks in one request. */
+export function blobFetch(commit: string): string[] {
+  return ['diff-tree', '-r', '--shortstat', objectId(formatOf(commit), 'tree', ''), commit];
+}
+
+/** Goes to the network, so no hook calls it. */
 export async function fetchLackingObjects(commonDir: string, commit: string): Promise<void> {
-  await git({ commonDir }, ['diff-tree', '-r', '--shortstat', objectId(formatOf(commit), 'tree', ''), commit], {
+  await git({ commonDir }, blobFetch(commit), {
     timeout: MINUTE,
     env: { GIT_ALLOW_PROTOCOL: process.env.GIT_ALLOW_PROTOCOL, GIT_NO_LAZY_FETCH: process.env.GIT_NO_LAZY_FETCH },
   });

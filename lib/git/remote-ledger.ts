@@ -2,11 +2,11 @@ import type { ExecResult } from '../host/exec.ts';
 import { quoted } from '../host/text.ts';
 import { recordFetch } from './last-fetch.ts';
 import type { NetworkGit } from './network.ts';
-import { formatOf, objectId } from './objects.ts';
+import { blobFetch } from './partial.ts';
 import { LEDGER_REF } from './refs.ts';
 import type { RemoteConfig } from './remote-config.ts';
 import type { Repo } from './repo.ts';
-import { git, resolveName } from './run.ts';
+import { git, NO_HOOKS, resolveName } from './run.ts';
 import { clearAbandonedLock } from './swap-ref.ts';
 
 export interface RemoteLedger {
@@ -24,9 +24,6 @@ export interface Route {
   /** Leaves the clone's view of the remote as it is. */
   background?: boolean;
 }
-
-/** The user's hooks have no business with the ledger, and pre-push would fire itself. */
-const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
 // Each of these overrules a setting that would make the exchange touch more than the one ref.
 const FETCH = [
@@ -60,7 +57,7 @@ export async function remoteLedger(repo: Repo, remote: RemoteConfig, route: Rout
   const target = !background && pushUrls === fetchUrl ? name : url;
 
   const succeed = async (args: string[]): Promise<string> => {
-    const result = await run([...NO_HOOKS, ...args]);
+    const result = await run(['-c', NO_HOOKS, ...args]);
     if (result.code !== 0) throw new Error(reasonOf(result));
     return result.stdout.toString();
   };
@@ -70,8 +67,7 @@ export async function remoteLedger(repo: Repo, remote: RemoteConfig, route: Rout
       await succeed([...FETCH, '--', source, `+${LEDGER_REF}*:${into}*`]);
       if (!background) recordFetch(repo.commonDir);
       const tip = await resolveName(repo, into);
-      // A diff makes git fetch all the blobs that it lacks in one request.
-      if (tip && partial) await succeed(['diff-tree', '-r', '--shortstat', objectId(formatOf(tip), 'tree', ''), tip]);
+      if (tip && partial) await succeed(blobFetch(tip));
       return tip;
     },
     async branches() {
@@ -80,12 +76,12 @@ export async function remoteLedger(repo: Repo, remote: RemoteConfig, route: Rout
     },
     async push(commit) {
       const notMirror = ['-c', `remote.${name}.mirror=false`];
-      const result = await run([...NO_HOOKS, ...notMirror, ...PUSH, '--', target, `${commit}:${LEDGER_REF}`]);
+      const result = await run(['-c', NO_HOOKS, ...notMirror, ...PUSH, '--', target, `${commit}:${LEDGER_REF}`]);
       return result.code === 0 ? undefined : reasonOf(result);
     },
   };
 }
 
 export async function deleteRef(repo: Repo, ref: string): Promise<void> {
-  await git(repo, ['update-ref', '-d', ref], { config: ['core.hooksPath=/dev/null'] });
+  await git(repo, ['update-ref', '-d', ref], { config: [NO_HOOKS] });
 }

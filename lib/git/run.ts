@@ -31,7 +31,7 @@ const PLUMBING: NodeJS.ProcessEnv = {
   GIT_TERMINAL_PROMPT: '0',
 };
 
-/** The user's reference-transaction hook has no business with the ledger. */
+/** The user's hooks have no business with the gate's refs, and pre-push would fire itself. */
 export const NO_HOOKS = 'core.hooksPath=/dev/null';
 
 /** Runs local plumbing and leaves the exit code to the caller. */

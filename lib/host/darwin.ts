@@ -35,9 +35,9 @@ function parsePs(table: string, withEnvironment: string): Proc[] {
 }
 
 /** `lsof -F` prints a field a line: `p` opens a process, and each `n` names one of its files. */
-async function openFiles(pids: number[], filter: string[]): Promise<[number, string[]][]> {
-  if (pids.length === 0) return [];
-  const output = await ask('lsof', ['-w', '-nP', '-a', '-p', pids.join(','), ...filter, '-Fpn']);
+async function openFiles(pids?: number[], filter: string[] = []): Promise<[number, string[]][]> {
+  if (pids?.length === 0) return [];
+  const output = await ask('lsof', ['-w', '-nP', ...(pids ? ['-a', '-p', pids.join(',')] : []), ...filter, '-Fpn']);
   return output
     .split(/^p/m)
     .slice(1)
@@ -58,6 +58,10 @@ export const darwin: Platform = {
     return parsePs(table, withEnvironment);
   },
   directories: async (pids) => new Map((await openFiles(pids, ['-d', 'cwd'])).map(([pid, [path = '']]) => [pid, path])),
+  openPaths: async () =>
+    (await openFiles()).flatMap(([pid, names]) => names.map((name): [number, string] => [pid, name])),
+  // There are no bind mounts here.
+  mountPoints: () => [],
   async ports(pids) {
     const sockets = await openFiles(pids, ['-iTCP', '-sTCP:LISTEN']);
     return new Map(

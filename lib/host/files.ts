@@ -1,11 +1,13 @@
 import {
   closeSync,
   constants,
+  lstatSync,
   mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   renameSync,
+  type Stats,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -77,4 +79,9 @@ export function replaceFile(path: string, text: string): void {
 
 export function isWithin(path: string, directory: string): boolean {
   return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+}
+
+/** A deletion is dated by the nearest directory that is still there. */
+export function nearestStats(path: string): Stats {
+  return ifPresent(() => lstatSync(path)) ?? nearestStats(dirname(path));
 }

@@ -20,6 +20,8 @@ const read = (path: string): string => attempt(() => readFileSync(`/proc/${path}
 const link = (path: string): string => attempt(() => readlinkSync(`/proc/${path}`)) ?? '';
 const names = (path: string): string[] => attempt(() => readdirSync(`/proc/${path}`)) ?? [];
 
+const allPids = (): number[] => readdirSync('/proc').map(Number).filter(Boolean);
+
 const bootTime = once((): number => Date.now() - Number.parseFloat(read('uptime')) * 1000);
 const statBuffer = Buffer.alloc(1024);
 
@@ -75,13 +77,25 @@ const space = once(
 export const linux: Platform = {
   space,
   isContained: (from = space()) => from.namespace !== INITIAL_PID_NAMESPACE,
-  list: async (pids) => (pids ?? readdirSync('/proc').map(Number).filter(Boolean)).flatMap(describe),
+  list: async (pids = allPids()) => pids.flatMap(describe),
   pipedChildren: (pid) =>
     names(`${pid}/task`)
       .flatMap((task) => read(`${pid}/task/${task}/children`).split(' '))
       .filter((child) => child && /^(pipe|socket):/.test(link(`${child}/fd/0`)))
       .map(Number),
   directories: async (pids) => new Map(pids.map((pid) => [pid, link(`${pid}/cwd`)])),
+  openPaths: async () =>
+    allPids().flatMap((pid) =>
+      ['exe', ...names(`${pid}/fd`).map((fd) => `fd/${fd}`)].map((name): [number, string] => [
+        pid,
+        link(`${pid}/${name}`),
+      ]),
+    ),
+  mountPoints: () =>
+    read('self/mountinfo')
+      .split('\n')
+      .flatMap((line) => line.split(' ')[4] ?? [])
+      .map((path) => path.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)))),
   async ports(pids) {
     const sockets = listeningSockets();
     if (sockets.size === 0) return new Map();

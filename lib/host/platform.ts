@@ -29,6 +29,10 @@ export interface Platform {
   /** Children that read from a pipe, as MCP and language servers do. Absent where finding them would slow a start. */
   pipedChildren?(pid: number): number[];
   directories(pids: number[]): Promise<Map<number, string>>;
+  /** Every path that a process has open or runs from, with its pid. */
+  openPaths(): Promise<[number, string][]>;
+  /** A bind mount has the device number of its parent, so only this list shows it. */
+  mountPoints(): string[];
   /** The TCP ports that each process listens on. */
   ports(pids: number[]): Promise<Map<number, number[]>>;
 }

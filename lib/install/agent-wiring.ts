@@ -28,7 +28,7 @@ export function planLauncher(clone: Clone): Step[] {
 }
 
 /** The file's name in its worktree, behind any links. Nothing if they lead out of it. */
-export function nameInWorktree({ root, path }: HookFile): string | undefined {
+function nameInWorktree({ root, path }: HookFile): string | undefined {
   const real = realPath(path);
   return isWithin(real, root) ? relative(root, real) : undefined;
 }

@@ -1,7 +1,7 @@
 import { dirname, relative } from 'node:path';
-import { listWorktrees } from '../git/add-worktree.ts';
 import { type Repo, repoAt } from '../git/repo.ts';
 import { git } from '../git/run.ts';
+import { listWorktrees } from '../git/worktrees.ts';
 import { isWithin } from '../host/files.ts';
 
 /** A clone, seen from the worktree that the command runs in. */

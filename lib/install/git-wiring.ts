@@ -60,7 +60,10 @@ export async function planGitUnwiring(repo: Repo): Promise<Plan> {
       (key === CRUFT_PACKS ? value === 'true' && existsSync(receipt(repo, CRUFT_PACKS)) : isLedgerRefspec(value)),
   );
   const settings = new Map(
-    ours.map(({ key, value = '' }) => [`remove ${value} from ${key}`, () => removeSetting(repo, key, value)]),
+    ours.map(({ key, value = '' }) => [
+      key === CRUFT_PACKS ? 'unset gc.cruftPacks' : `remove ${value} from ${key}`,
+      () => removeSetting(repo, key, value),
+    ]),
   );
   const { steps, todo } = planGitHookRemoval(repo);
   return { steps: [...[...settings].map(([summary, apply]) => ({ summary, apply })), ...steps], todo };

@@ -6,12 +6,12 @@ export const FORMAT_VERSION = 1;
 export const MAX_NOTE_BYTES = 128 * 1024;
 export const MAX_FINDINGS = 200;
 /** For the text of a declaration or an ack. JSON can make it six times longer, and it must still fit a note. */
-export const MAX_MESSAGE_BYTES = 16 * 1024;
+const MAX_MESSAGE_BYTES = 16 * 1024;
 
-export const SESSION_STATES = ['active', 'idle', 'error', 'awaiting', 'asking', 'parked'] as const;
+const SESSION_STATES = ['active', 'idle', 'error', 'awaiting', 'asking', 'parked'] as const;
 export const PROPOSALS = ['merge', 'done', 'close', 'ask', 'park'] as const;
 /** Why a declaration does not hold. */
-export const FLAWS = ['dirty', 'operation', 'not-ahead', 'landed', 'unlanded', 'no-waker', 'moved', 'unknown'] as const;
+const FLAWS = ['dirty', 'operation', 'not-ahead', 'landed', 'unlanded', 'no-waker', 'moved', 'unknown'] as const;
 
 /** Ids name files and appear in commands, so they are held to characters that are safe in both. */
 export const ID_PATTERN = /^\w[\w.:@-]{0,127}$/;

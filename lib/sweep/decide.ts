@@ -15,7 +15,7 @@ import type { LinkedWorktree, Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
-import { openPaths } from '../host/occupants.ts';
+import { platform } from '../host/processes.ts';
 import { plain } from '../host/text.ts';
 import { DAY, formatAge, formatDuration } from '../host/units.ts';
 import { type Space, spaceHeld, spaceOf } from './space.ts';
@@ -78,7 +78,7 @@ function isTrunk({ refs, config }: Setting, branch: string): boolean {
 export function decider(setting: Setting): Decider {
   const holdOf = holdFinder(setting, setting.repo, setting.all);
   const fullView = once(() => requireFullView(setting.presences));
-  const open = once(openPaths);
+  const open = once(platform.openPaths);
   const sizes = new Map<string, number>();
 
   const decide: Decider = async ({ worktree, head, landing }) => {
@@ -104,7 +104,7 @@ export function decider(setting: Setting): Decider {
     if (found.uncommitted && !setting.rescue) return keep(`${found.uncommitted}; --rescue saves that and removes it`);
     await fullView();
     const root = realpathSync.native(worktree.root);
-    const user = (await open()).find(([, path]) => isWithin(path, root));
+    const user = (await open()).find(([pid, path]) => pid !== process.pid && isWithin(path, root));
     if (user) return keep(`process ${user[0]} has a file open in it`);
 
     const reasons = [

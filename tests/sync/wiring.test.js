@@ -125,12 +125,12 @@ for (const [name, setUp] of Object.entries(ELSEWHERE)) {
     `${name} is never written to, and the line that init prints works`,
     inWorld(async (world) => {
       const { repo } = cloned(world);
-      mkdirSync(world.path('shared'));
-      setUp(repo, world.path('shared'));
+      mkdirSync(world.path('all-hooks'));
+      setUp(repo, world.path('all-hooks'));
       const [line] = /h=.*pre-push.*/.exec(init(repo));
-      assert.equal(readdirSync(world.path('shared')), []);
+      assert.equal(readdirSync(world.path('all-hooks')), []);
       assert.is(repo.run('git', ['config', '--local', 'core.hooksPath']).code, 1);
-      script(repo, '../shared/pre-push', `set -e\n${line}`);
+      script(repo, '../all-hooks/pre-push', `set -e\n${line}`);
       assert.not.match(init(repo), 'pre-push');
       leaveDebt(repo);
       assert.match(await push(repo), '"uncommitted" 1');
