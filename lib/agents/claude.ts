@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Adapter } from './adapter.ts';
-import { contextReply, field, list, readCommon } from './payload.ts';
+import { contextReply, field, list, readCommon, text } from './payload.ts';
 import { fileThatSets, homeDirectory, hookGroup, obstacleIf, type Setup } from './setup.ts';
 
 const ASK_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
@@ -34,6 +34,7 @@ export const claude: Adapter = {
 
   read: (kind, _event, payload) => ({
     ...readCommon(kind, payload, ASK_TOOLS),
+    transcript: text(payload.transcript_path),
     hasTasks:
       list(payload.background_tasks).some((task) => field(task, 'status') === 'running') ||
       list(payload.session_crons).length > 0,

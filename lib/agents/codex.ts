@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Adapter } from './adapter.ts';
-import { contextReply, field, list, readCommon } from './payload.ts';
+import { contextReply, field, list, readCommon, text } from './payload.ts';
 import { fileThatSets, homeDirectory, hookGroup, isGateCommand, obstacleIf, type Setup, type Site } from './setup.ts';
 
 const ASK_TOOLS = ['request_user_input'];
@@ -27,7 +27,10 @@ export const codex: Adapter = {
   usesOwnShell: true,
   load: () => import('./codex.ts'),
 
-  read: (kind, _event, payload) => readCommon(kind, payload, ASK_TOOLS),
+  read: (kind, _event, payload) => ({
+    ...readCommon(kind, payload, ASK_TOOLS),
+    transcript: text(payload.transcript_path),
+  }),
   // An allowed stop prints nothing: any key that Codex does not expect fails the hook.
   reply: (_kind, event, reply) => contextReply(event, reply),
 };

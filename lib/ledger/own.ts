@@ -85,6 +85,8 @@ export interface Declaration {
 export interface StopMark {
   /** Equal for two firings of one stop. */
   fingerprint: string;
+  /** The size of the agent's transcript, where that is known. */
+  progress?: number;
   at: number;
 }
 

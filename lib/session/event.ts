@@ -26,6 +26,8 @@ export interface SessionEvent {
   output?: string;
   /** Stop: equal for two firings of one stop, and as different as the payload allows for the next. */
   fingerprint?: string;
+  /** Stop: a file that grows when the model answers, and not between two firings of one stop. */
+  transcript?: string;
   /** Stop: the payload lists a running task or a schedule that will wake the agent. */
   hasTasks?: boolean;
 }

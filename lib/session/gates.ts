@@ -12,7 +12,7 @@ export type GateEvent =
   | { kind: 'tool'; asksUser: boolean; declares: boolean }
   | { kind: 'result'; asksUser: boolean }
   /** `firedAt` is when the hook started and `now` is when it decides. */
-  | { kind: 'stop'; fingerprint: string; firedAt: number; now: number }
+  | ({ kind: 'stop'; firedAt: number; now: number } & Omit<StopMark, 'at'>)
   | { kind: 'interrupt' | 'error' };
 
 export interface Step {
@@ -34,12 +34,19 @@ export function isFinal(declaration: Declaration | undefined): boolean {
   return declaration?.proposal === 'ask' || declaration?.automatic === true;
 }
 
-function stop(record: GateRecord, event: Extract<GateEvent, { kind: 'stop' }>, facts?: Facts): Step | 'needs facts' {
+type StopEvent = Extract<GateEvent, { kind: 'stop' }>;
+
+/** A model may answer a block at once and in the same words, and then only its transcript shows it. */
+function isSecondFiring({ firedAt, progress }: StopEvent, blocked: StopMark): boolean {
+  return firedAt <= blocked.at || (progress === blocked.progress && firedAt - blocked.at < DUPLICATE_WINDOW);
+}
+
+function stop(record: GateRecord, event: StopEvent, facts?: Facts): Step | 'needs facts' {
   const { declaration, turn } = record;
   const repeated = turn.lastBlock?.fingerprint === event.fingerprint;
-  if (repeated && event.firedAt - (turn.lastBlock?.at ?? 0) < DUPLICATE_WINDOW) return { record };
+  if (repeated && turn.lastBlock && isSecondFiring(event, turn.lastBlock)) return { record };
 
-  const lastBlock: StopMark = { fingerprint: event.fingerprint, at: event.now };
+  const lastBlock: StopMark = { fingerprint: event.fingerprint, progress: event.progress, at: event.now };
   // A late repeat may still be a second firing. If it ended the turn, the agent's answer to the block would be blocked.
   const allow = (next: GateRecord): Step => ({
     record: { ...next, turn: repeated ? { ...turn, lastBlock: undefined } : {} },

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { isWithin } from '../host/files.ts';
 import { cliCommand, processStart } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
@@ -13,11 +14,22 @@ import { runsGate } from './request-line.ts';
 import { updateSession } from './save.ts';
 import { BLOCK_PREFIX, blockText, SESSION_TOPICS } from './stop-texts.ts';
 
-function gateEvent({ kind, prompt = '', asksUser = false, command = '', fingerprint = '' }: SessionEvent): GateEvent {
+function sizeOf(path: string | undefined): number | undefined {
+  try {
+    return path ? statSync(path).size : undefined;
+  } catch {
+    // The stop is gated all the same.
+    return undefined;
+  }
+}
+
+function gateEvent(event: SessionEvent): GateEvent {
+  const { kind, prompt = '', asksUser = false, command = '', fingerprint = '', transcript } = event;
   if (kind === 'prompt') return { kind, echo: prompt.includes(BLOCK_PREFIX) };
   if (kind === 'tool') return { kind, asksUser, declares: runsGate(command, 'declare') };
   if (kind === 'result') return { kind, asksUser };
-  if (kind === 'stop') return { kind, fingerprint, firedAt: processStart(), now: Date.now() };
+  if (kind === 'stop')
+    return { kind, fingerprint, progress: sizeOf(transcript), firedAt: processStart(), now: Date.now() };
   return { kind: kind === 'error' ? 'error' : 'interrupt' };
 }
 

@@ -62,6 +62,19 @@ only(
   },
 );
 
+for (const name of ['claude', 'codex']) {
+  only(name, 'a stop in the same words as the blocked one ends the turn declared', async (agent) => {
+    const repo = agent.repo('--govern');
+    // Without it the record stays as the last stop left it, as it would in a terminal that is still open.
+    const settings = JSON.parse(repo.read(FILES[name]));
+    delete settings.hooks.SessionEnd;
+    repo.write({ [FILES[name]]: JSON.stringify(settings) });
+    const { last } = await agent.session(repo, [STOP, { sh: 'git gate declare merge' }, STOP, STOP]);
+    assert.match(last, new RegExp(`${BLOCK}.*merge does not hold`));
+    assert.is(agent.outcome(repo).state, 'asking');
+  });
+}
+
 /** Records what the user's "trust" in Codex's own dialog records. */
 function trustHooks(repo, home) {
   const path = repo.path(FILES.codex);

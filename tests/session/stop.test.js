@@ -127,6 +127,19 @@ test(
 );
 
 test(
+  'a quick answer in the same words is no second firing, since the transcript has grown',
+  inWorld((world) => {
+    const { repo, session } = governed(world);
+    const payload = { last_assistant_message: 'Finished.', transcript_path: world.path('transcript') };
+    repo.write({ '../transcript': 'Finished.\n' });
+    assert.ok(session.stop(payload).block);
+    repo.write({ '../transcript': 'Finished.\nFinished.\n' });
+    assert.is(session.stop(payload).stdout, '');
+    assert.equal(standing(session), ['awaiting', 'done', false]);
+  }),
+);
+
+test(
   "a block's reason coming back as a prompt is not a new turn",
   inWorld((world) => {
     const { session } = governed(world);
