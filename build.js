@@ -1,4 +1,5 @@
 // Bundles the CLI into dist/. CommonJS, because Node starts it about 10 ms sooner than an ES module.
+import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -86,3 +87,11 @@ for (const [name, contents] of outputs) {
 for (const name of readdirSync(dist)) {
   if (!name.startsWith('.') && !outputs.some(([output]) => output === name)) rmSync(join(dist, name));
 }
+
+// Git answers `git gate --help` with the manual page.
+const help = execFileSync(process.execPath, [join(dist, 'git-gate'), 'help'], { encoding: 'utf8' });
+const roff = help.replaceAll('-', '\\-').replaceAll('…', '...');
+writeFileSync(
+  join(dist, 'git-gate.1'),
+  `.TH GIT-GATE 1\n.SH DESCRIPTION\n.nf\n${roff}\nFor one command's options: git gate help COMMAND\n`,
+);

@@ -39,6 +39,7 @@ async function assertWorksAlone(world) {
   assertIncidentReported(repo.gate('start').stdout);
   assert.is(repo.gate('init', '--agent', 'claude').code, 0);
   assert.ok(existsSync(repo.path('.git/hooks/pre-push')));
+  assert.match(repo.read('../share/man/man1/git-gate.1'), 'git gate sweep');
 }
 
 test(
