@@ -1,0 +1,35 @@
+// npm test -- [FILTER…]: runs the quick tests whose path holds a filter, one uvu file to a core.
+import { spawn } from 'node:child_process';
+import { availableParallelism } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { globSync } from 'tinyglobby';
+import { mapLimited } from '../lib/host/async.ts';
+
+const cwd = fileURLToPath(new URL('..', import.meta.url));
+const filters = process.argv.slice(2);
+const files = globSync('tests/**/*.test.js', { cwd, ignore: '**/node_modules' })
+  .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(filter)))
+  .sort();
+
+async function run(file) {
+  const child = spawn(process.execPath, ['--import', 'tsx', file], { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (text) => {
+      output += text;
+    });
+  }
+  const code = await new Promise((resolve) => child.on('close', resolve));
+  const [total, passed] = ['Total', 'Passed'].map((label) =>
+    Number(new RegExp(`${label}: +(\\d+)`).exec(output)?.[1] ?? 0),
+  );
+  // A file that crashes, or exits before its summary, counts as a failure.
+  const failed = total - passed || Number(code !== 0 || total === 0);
+  console.log(failed ? `FAIL ${file}\n${output}` : `ok   ${file} (${passed})`);
+  return { passed, failed };
+}
+
+const results = await mapLimited(files, availableParallelism(), run);
+const [passed, failed] = ['passed', 'failed'].map((key) => results.reduce((sum, result) => sum + result[key], 0));
+console.log(`\n${passed} passed, ${failed} failed`);
+process.exitCode = failed > 0 || passed === 0 ? 1 : 0;
