@@ -1,4 +1,4 @@
-import { parseDuration, parseSize } from '../host/units.ts';
+import { HOUR, parseDuration, parseSize } from '../host/units.ts';
 
 type Parser<T> = (value: string | undefined) => T;
 type Parsed<Table> = { [Key in keyof Table]?: Table[Key] extends Parser<infer T> ? T : never };
@@ -30,6 +30,11 @@ const count: Parser<number> = (value) => {
 
 const duration: Parser<number> = (value) => parseDuration(text(value));
 
+const timeout: Parser<number> = (value) => {
+  if (duration(value) > HOUR) throw new Error('expected at most 1h');
+  return duration(value);
+};
+
 const pattern: Parser<RegExp> = (value) => {
   if (/\[:\w+:\]/.test(text(value))) throw new Error('POSIX classes are not supported; write [0-9] or \\\\s instead');
   return new RegExp(text(value));
@@ -58,7 +63,7 @@ export const USER_ONLY_KEYS: string[] = ['remote', 'publish', 'detail', 'govern'
 /** Keys of `[gate "name"]`. */
 export const CHECK_KEYS = {
   enabled: flag,
-  timeout: duration,
+  timeout,
   incident: text,
   process: pattern,
   directory: text,

@@ -10,6 +10,8 @@ export const DAY = 24 * HOUR;
 export function parseDuration(text: string): number {
   const trimmed = text.trim();
   if (trimmed === '0') return 0;
+  if (/\d *M$/.test(trimmed))
+    throw new Error('expected a clearer unit, since M could mean months or minutes, such as 30d or 10min');
   const value = /^[\d.]+ *[a-z]+$/i.test(trimmed) ? ms(trimmed as ms.StringValue) : undefined;
   if (value === undefined) throw new Error('expected a number and a unit, such as 90s, 10m, 48h or 5d');
   return value;
@@ -17,7 +19,7 @@ export function parseDuration(text: string): number {
 
 /** `512m`, `512MB`, `1.5 GiB` or a number of bytes. Units are powers of 1024, as in git. */
 export function parseSize(text: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?) *(?:([kmgt])(?:i?b)?|b)?$/i.exec(text.trim()) ?? [];
+  const [, amount, unit] = /^(\d{1,15}(?:\.\d+)?) *(?:([kmgt])(?:i?b)?|b)?$/i.exec(text.trim()) ?? [];
   const value = amount ? bytes.parse(unit ? `${amount}${unit}b` : amount) : null;
   if (value === null) throw new Error('expected a size, such as 512m, 512MB or 2g');
   return value;

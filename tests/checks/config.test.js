@@ -30,6 +30,8 @@ test(
       '[gate "a"]\ndirectory = x\nmaxSize = lots': /bad value "lots" for gate\.a\.maxsize/,
       '[gate "a"]\ndirectory = x\nmaxFiles = 1,000': /no separators/,
       '[gate "a"]\nlock = x\nmaxAge = 48': /a number and a unit/,
+      '[gate "locks"]\nmaxAge = 1M': /months or minutes/,
+      '[gate "locks"]\ntimeout = 30d': /at most 1h/,
       '[gate "a"]\nprocess = (': /Invalid regular expression/,
       '[gate "a"]\nprocess = [[:digit:]]': /POSIX classes/,
       '[gate "a"]\nprocess = \\d+': /line 2 .* a backslash is written twice/,
