@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { httpRemote } from '../helpers/http-remote.js';
 import { Installed } from '../helpers/installed.js';
 
 const TOOL = { tool_name: 'Bash', tool_input: { command: 'npm test' } };
@@ -191,6 +193,22 @@ export const ROWS = [
   { name: 'check', prepare: typed('check') },
   { name: 'status', target: 12, memory: 150, upTo: 'team', prepare: typed('status') },
   { name: 'status --json', prepare: typed('status', '--json') },
+  {
+    name: 'status, with no cache',
+    prepare(scene) {
+      rmSync(scene.main.path('.git/gate/state/cache'), { recursive: true, force: true });
+      return typed('status')(scene);
+    },
+  },
+  { name: 'status --html', prepare: typed('status', '--html', '../board.html') },
+  {
+    name: 'peek',
+    async prepare(scene) {
+      scene.server ??= await httpRemote(scene.remote);
+      scene.server.setMode('open');
+      return typed('peek', scene.server.url)(scene);
+    },
+  },
   { name: 'log', prepare: typed('log') },
   {
     name: 'show',
@@ -207,6 +225,8 @@ export const ROWS = [
   { name: 'clean, the plan', prepare: typed('clean') },
   { name: 'doctor', prepare: typed('doctor'), expect: ({ stdout }) => stdout !== '' },
   { name: 'init, nothing to change', prepare: typed('init', '--agent', 'claude') },
+  { name: 'uninstall --dry-run', prepare: typed('uninstall', '--dry-run') },
+  { name: 'completion', prepare: typed('completion') },
   { name: 'trust', prepare: typed('trust') },
   { name: 'help', prepare: typed('help') },
 ];
