@@ -9,6 +9,8 @@ export interface Command<Args = object> {
   usage: string;
   /** `false` hides the command. */
   describe: string | false;
+  /** Added to a usage error. */
+  hint?: string;
   options?(yargs: Argv): Argv<Args>;
   /**
    * Returns the exit code, 0 if nothing. Typed with no arguments at all, a command that needs none is run without

@@ -27,8 +27,9 @@ async function parse(args: string[]): Promise<number | undefined> {
     .exitProcess(false)
     .wrap(Math.min(process.stdout.columns || 100, 120))
     .fail((message, error) => {
-      const topic = COMMANDS.some((command) => nameOf(command) === args[0]) ? ` ${args[0]}` : '';
-      throw new Error(`${message ?? messageOf(error)}\nSee \`git gate help${topic}\`.`);
+      const typed = COMMANDS.find((command) => nameOf(command) === args[0]);
+      const help = `See \`git gate help${typed ? ` ${args[0]}` : ''}\`.`;
+      throw new Error([message ?? messageOf(error), typed?.hint, help].filter(Boolean).join('\n'));
     });
   for (const { usage, describe, options = (builder: Argv): Argv => builder, run } of COMMANDS) {
     parser.command(usage, describe as string, options, (parsed) => {

@@ -33,6 +33,7 @@ function placeFields(entry: BoardSession | BoardMarker): Field[] {
 
 function sessionFields(session: BoardSession): Field[] {
   const { state, proposal, ahead, behind = 0, measured, liveness, governed } = session;
+  const isDismissable = session.own && session.needsHuman && state !== 'awaiting' && liveness === 'gone';
   return [
     ['State', joined([labelOf(session), labelOf(session) !== state && `(${state})`], ' ')],
     ['Declared', joined([proposal ?? undefined, timeText(session.declaredAt)], ', ')],
@@ -45,6 +46,10 @@ function sessionFields(session: BoardSession): Field[] {
     ['Started', timeText(session.started)],
     ['Ended', timeText(session.ended)],
     ['Note', words(session.note)],
+    [
+      'To settle',
+      isDismissable ? `git gate declare close --session ${session.id}, or start a session there` : undefined,
+    ],
   ];
 }
 

@@ -15,6 +15,7 @@ import { print, printJson, warn } from '../output.ts';
 export const declare = command({
   usage: 'declare <choice>',
   describe: "Say where the session's work stands",
+  hint: `The choices:\n${CHOICES}`,
   options: (yargs) =>
     yargs
       .parserConfiguration({ 'nargs-eats-options': true, 'duplicate-arguments-array': false, 'parse-numbers': false })

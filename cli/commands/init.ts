@@ -13,12 +13,15 @@ export const init = command({
         requiresArg: true,
         describe: `Any of ${ADAPTERS.map(({ name }) => name).join(',')}. Default: those found here`,
       },
-      govern: { type: 'boolean', describe: 'Put every session in this clone under the stop gate' },
+      govern: {
+        type: 'boolean',
+        describe: 'Put every session in this clone under the stop gate; --no-govern undoes it',
+      },
       shared: { type: 'boolean', describe: 'Write hook files to commit, for the whole team' },
       user: { type: 'boolean', describe: 'Write to your own settings. They act only in repositories that ran init' },
       'dry-run': dryRunOption,
     }),
-  async run({ agent, govern = false, shared, user, dryRun = false }) {
+  async run({ agent, govern, shared, user, dryRun = false }) {
     if (shared && user) throw new Error('choose one of --shared and --user.');
     const { planInit } = await import('../../lib/install/init.ts');
     const plan = await planInit(currentRepo(), {

@@ -12,9 +12,12 @@ import { RUN_VARIABLE } from '../../lib/session/whose.ts';
 import { command, currentRepo, lookHere } from '../command.ts';
 import { warn } from '../output.ts';
 
+const HINT = 'Name the command after `--`, as in `git gate run -- claude`.';
+
 export const run = command({
   usage: 'run',
   describe: 'Launch an agent as a governed session: run [--worktree NAME] -- CMD…',
+  hint: HINT,
   options: (yargs) =>
     yargs.option('worktree', {
       type: 'string',
@@ -23,13 +26,14 @@ export const run = command({
     }),
   async run({ worktree, '--': words }) {
     const [file, ...args] = ((words as string[] | undefined) ?? []).map(String);
-    if (!file) throw new Error('name the command after `--`, as in `git gate run -- claude`.');
+    if (!file) throw new Error(`there is nothing to run. ${HINT}`);
     const repo = worktree === undefined ? currentRepo() : await worktreeNamed(currentRepo(), worktree);
     const adapter = ADAPTERS.find(({ commands }) => commands.includes(basename(file)));
     const look = await lookHere('write', repo);
     requireWorktree(look);
 
     const cwd = worktree === undefined ? undefined : repo.root;
+    if (cwd) warn(`git gate: working in ${plain(cwd, 1000)}`);
     const launch =
       adapter && (await (await import('../../lib/install/launch.ts')).prepareLaunch(repo, adapter, args, cwd ?? '.'));
     for (const note of launch?.notes ?? []) warn(`git gate: ${plain(note, 2000)}`);
@@ -48,8 +52,9 @@ export const run = command({
     if (ending.error) warn(`git gate: ${ending.error}`);
 
     try {
-      const { report, unhooked } = await endRun(await lookHere('write', repo), session.id, !ending.error);
-      warn(reportText(report, 5));
+      const { report, unhooked } = await endRun(await lookHere('write', repo), session.id, ending);
+      // Other worktrees' debt was told at the start, or is that of agents which tell it themselves.
+      warn(reportText({ ...report, elsewhere: [] }, 5));
       if (unhooked && adapter && !ending.error)
         warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
       if (unhooked?.declaration?.automatic)

@@ -3,7 +3,7 @@ import { command, jsonOption } from '../command.ts';
 
 export const sweep = command({
   usage: 'sweep',
-  describe: 'Remove stale worktrees, losing nothing',
+  describe: 'Remove stale worktrees, with a way back',
   options: (yargs) =>
     yargs
       .option('older-than', {

@@ -1,5 +1,5 @@
 import { loadConfig } from '../../lib/checks/config.ts';
-import { approvalFor, approve, isApproved } from '../../lib/checks/trust.ts';
+import { approve, pendingApprovals } from '../../lib/checks/trust.ts';
 import { counted, escaped } from '../../lib/host/text.ts';
 import { command, currentRepo } from '../command.ts';
 import { confirm, isInteractive, print } from '../output.ts';
@@ -9,20 +9,11 @@ export const trust = command({
   describe: 'Approve the commands in .gitgate',
   async run() {
     const repo = currentRepo();
-    const { checks, nudge, committedNudge, problems } = await loadConfig(repo);
-    if (problems.length > 0) throw new Error(problems.join('\n'));
-    const commands = [
-      ...checks.flatMap(({ name, settings }) =>
-        settings.command && settings.committed ? [{ name, text: settings.command }] : [],
-      ),
-      ...(nudge && committedNudge ? [{ name: 'nudge', text: nudge }] : []),
-    ];
-    const approvals = await Promise.all(
-      commands.map(async ({ name, text }) => ({ name, ...(await approvalFor(repo, text)) })),
-    );
-    const pending = approvals.filter((approval) => !isApproved(repo, approval));
+    const config = await loadConfig(repo);
+    if (config.problems.length > 0) throw new Error(config.problems.join('\n'));
+    const pending = await pendingApprovals(repo, config);
     if (pending.length === 0) {
-      print(commands.length > 0 ? 'Every command in .gitgate is approved.' : '.gitgate has no commands to approve.');
+      print('No command in .gitgate awaits approval.');
       return 0;
     }
     if (!isInteractive())

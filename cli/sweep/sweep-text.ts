@@ -13,7 +13,7 @@ export const sum = (sizes: (number | undefined)[]): string =>
 
 function detailOf({ action, reason, space, head, deletesBranch }: Decision): string {
   if (!space) return reason;
-  if (action === 'keep') return `${reason} (${formatSize(space.freed + space.kept)})`;
+  if (action === 'keep') return `${reason} (holds ${formatSize(space.freed + space.kept)})`;
   const branch = head.branch ? `; ${deletesBranch ? 'deletes' : 'keeps'} branch ${head.branch}` : '';
   return `${reason}; frees ${formatSize(space.freed)}, rescues ${formatSize(space.kept)}${branch}`;
 }

@@ -55,7 +55,11 @@ export function holdFinder(
     if (presences.some(({ session, finished }) => !finished && sessions.includes(session)))
       return { reason: 'a session is open in it' };
     const waiting = sessions.filter(needsHuman);
-    if (waiting.some(({ state }) => state !== 'awaiting')) return { reason: 'its session is asking for a human' };
+    const asking = waiting.find(({ state }) => state !== 'awaiting');
+    if (asking)
+      return {
+        reason: `its session is asking for a human; \`git gate declare close --session ${asking.id}\` settles it`,
+      };
     if (enclosing().has(worktree.root)) return { reason: 'it holds another worktree' };
     const root = realpathSync.native(worktree.root);
     const mount = mounts().find((path) => isWithin(path, root));

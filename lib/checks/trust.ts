@@ -6,6 +6,7 @@ import { type ExecResult, execTethered } from '../host/exec.ts';
 import { isWithin, readJson, replaceFile } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
 import { privateDir } from '../host/private-dir.ts';
+import type { Config } from './config.ts';
 
 /** A command together with the repository's files that it names. Approval holds for exactly this. */
 export interface Approval {
@@ -75,14 +76,31 @@ async function namedFiles({ root }: Repo, command: string): Promise<string[]> {
     .sort();
 }
 
-export async function approvalFor(repo: Repo, command: string): Promise<Approval> {
+async function approvalFor(repo: Repo, command: string): Promise<Approval> {
   const files = await namedFiles(repo, command);
   const contents = files.map((file) => [file, digest('sha256', readFileSync(join(repo.root, file)))]);
   return { command, files, digest: digest('sha256', JSON.stringify([command, contents])) };
 }
 
-export function isApproved(repo: Repo, approval: Approval): boolean {
+function isApproved(repo: Repo, approval: Approval): boolean {
   return readJson<string[]>(trustFile(repo))?.includes(approval.digest) ?? false;
+}
+
+/** The commands in `.gitgate` that will not run as they stand, each with its check's name. */
+export async function pendingApprovals(
+  repo: Repo,
+  { checks, nudge, committedNudge }: Config,
+): Promise<(Approval & { name: string })[]> {
+  const commands = [
+    ...checks.flatMap(({ name, settings }) =>
+      settings.command && settings.committed ? [{ name, text: settings.command }] : [],
+    ),
+    ...(nudge && committedNudge ? [{ name: 'nudge', text: nudge }] : []),
+  ];
+  const approvals = await Promise.all(
+    commands.map(async ({ name, text }) => ({ name, ...(await approvalFor(repo, text)) })),
+  );
+  return approvals.filter((approval) => !isApproved(repo, approval));
 }
 
 export function approve(repo: Repo, approvals: Approval[]): void {

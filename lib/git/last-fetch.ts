@@ -9,19 +9,23 @@ export function recordFetch(commonDir: string): void {
   writeText(privateDir(commonDir, 'fetched'), '\n');
 }
 
-/** When the clone last heard from a remote, as the files that a fetch, a sync or the clone itself wrote tell it. */
-export function lastFetch(commonDir: string, remote: string): number | undefined {
-  const traces = [
-    privateDir(commonDir, 'fetched'),
-    'FETCH_HEAD',
-    ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
-    `${FETCHED_LEDGERS}/${remote}/gate`,
-    `logs/refs/remotes/${remote}/HEAD`,
-  ];
+function latest(commonDir: string, traces: string[]): number | undefined {
   const times = traces.flatMap((trace) => {
     const file = ifPresent(() => statSync(resolve(commonDir, trace), { throwIfNoEntry: false }));
     // A fetch that fails leaves FETCH_HEAD empty.
     return file?.size ? Math.round(file.mtimeMs) : [];
   });
   return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+/** When the clone last heard from a remote, by the files that this leaves. `git clone` itself brings no notes. */
+export function lastFetch(commonDir: string, remote: string): { at?: number; onlyCloned: boolean } {
+  const fetched = latest(commonDir, [
+    privateDir(commonDir, 'fetched'),
+    'FETCH_HEAD',
+    ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
+    `${FETCHED_LEDGERS}/${remote}/gate`,
+  ]);
+  const at = fetched ?? latest(commonDir, [`logs/refs/remotes/${remote}/HEAD`]);
+  return { at, onlyCloned: at !== fetched };
 }

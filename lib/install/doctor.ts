@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { type Config, loadConfig } from '../checks/config.ts';
+import { pendingApprovals } from '../checks/trust.ts';
 import type { Repo } from '../git/repo.ts';
 import { loggedErrors } from '../host/error-log.ts';
 import { messageOf } from '../host/errors.ts';
@@ -53,11 +54,16 @@ function surroundings(clone: Clone): Diagnosis[] {
   ].filter((diagnosis) => diagnosis !== false);
 }
 
-function configHealth({ problems, ignored, checks, govern }: Config): Diagnosis[] {
+async function configHealth(repo: Repo, config: Config): Promise<Diagnosis[]> {
+  const { problems, ignored, checks, govern } = config;
   const subject = 'config';
   const gated = govern ? 'every session is governed' : 'only sessions under `git gate run` are governed';
   return [
     { subject, finding: `${counted(checks.length, 'check')}; ${gated}` },
+    ...(await pendingApprovals(repo, config)).map(({ name }) => ({
+      subject,
+      finding: `the command of ${name} in .gitgate is not approved, so it does not run: see \`git gate trust\``,
+    })),
     ...problems.map((finding) => ({ subject, finding, fix: 'Correct that setting.' })),
     ...ignored.map((key) => ({
       subject,
@@ -99,7 +105,7 @@ export async function examine(repo: Repo, cwd: string): Promise<Health> {
     ...(agents.some(({ configured }) => configured) ? [] : [noAgent]),
     ...agents.flatMap((agent) => agent.diagnoses),
     ...gitWiring,
-    ...configHealth(config),
+    ...(await configHealth(repo, config)),
     ...errors,
   ];
   return {

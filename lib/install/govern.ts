@@ -10,21 +10,22 @@ async function ownSetting(clone: Clone): Promise<string | null> {
   return code === 0 ? stdout.toString().trim() : null;
 }
 
-export async function planGovern(clone: Clone): Promise<Step[]> {
+export async function planGovern(clone: Clone, govern: boolean): Promise<Step[]> {
   const before = await ownSetting(clone);
-  if (before === 'true') return [];
+  if (before === String(govern)) return [];
   const apply = async (): Promise<void> => {
     updateReceipt(clone.commonDir, (receipt) => {
-      receipt.govern = before;
+      if (receipt.govern === undefined) receipt.govern = before;
     });
-    await git(clone, ['config', '--local', '--replace-all', KEY, 'true']);
+    await git(clone, ['config', '--local', '--replace-all', KEY, String(govern)]);
   };
-  return [{ summary: `set ${KEY}, so that every session in this clone must declare before it stops`, apply }];
+  const who = govern ? 'every session in this clone' : 'only a session under `git gate run`';
+  return [{ summary: `set ${KEY} to ${govern}, so that ${who} must declare before it stops`, apply }];
 }
 
 export async function planUngovern(clone: Clone): Promise<Step[]> {
   const { govern } = readReceipt(clone.commonDir);
-  if (govern === undefined || (await ownSetting(clone)) !== 'true') return [];
+  if (govern === undefined || [govern, null].includes(await ownSetting(clone))) return [];
   const change = govern === null ? ['--unset-all', KEY] : ['--replace-all', KEY, govern];
   return [{ summary: `put ${KEY} back`, apply: async () => void (await git(clone, ['config', '--local', ...change])) }];
 }

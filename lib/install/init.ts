@@ -1,8 +1,12 @@
 import { ADAPTERS, adapterNamed } from '../agents/list.ts';
 import type { Scope } from '../agents/setup.ts';
 import { loadConfig } from '../checks/config.ts';
+import { sortChanges } from '../checks/own-work.ts';
 import type { Repo } from '../git/repo.ts';
+import { readStatus } from '../git/status.ts';
 import { messageOf } from '../host/errors.ts';
+import { counted } from '../host/text.ts';
+import { knownWorktreeId } from '../ledger/identity.ts';
 import { planAgents } from './agent-wiring.ts';
 import { cloneOf } from './clone.ts';
 import { planGitWiring } from './git-wiring.ts';
@@ -16,7 +20,8 @@ export interface InitOptions {
   /** Absent for those that are in use here. */
   names?: string[];
   scope: Scope;
-  govern: boolean;
+  /** Absent to leave it as it is. */
+  govern?: boolean;
 }
 
 export interface InitPlan extends Plan {
@@ -24,6 +29,14 @@ export interface InitPlan extends Plan {
   incomplete: boolean;
   /** What keeps the hooks from firing once the steps are done, such as trust that only the user can give. */
   obstacles(): string[];
+}
+
+/** Until a worktree has a marker, nothing tells a person's changes from a session's. */
+async function earlierWork(repo: Repo): Promise<string[]> {
+  if (knownWorktreeId(repo)) return [];
+  const { length } = sortChanges(repo, (await readStatus(repo)).changes, []).debt;
+  const advice = `The first session will take ${counted(length, 'uncommitted file')} here for debt. Commit first, or run \`git gate ack uncommitted -m "Mine"\`.`;
+  return length > 0 ? [advice] : [];
 }
 
 export async function planInit(repo: Repo, { names, scope, govern }: InitOptions): Promise<InitPlan> {
@@ -40,8 +53,14 @@ export async function planInit(repo: Repo, { names, scope, govern }: InitOptions
   const root = config.bare ? clone.roots[0] : clone.root;
 
   return {
-    steps: [...hooks.steps, ...gitWiring.steps, ...(govern ? await planGovern(clone) : [])],
-    todo: [...(agents.length === 0 ? [noAgent] : []), ...hooks.todo, ...gitWiring.todo, ...config.problems],
+    steps: [...hooks.steps, ...gitWiring.steps, ...(govern === undefined ? [] : await planGovern(clone, govern))],
+    todo: [
+      ...(agents.length === 0 ? [noAgent] : []),
+      ...hooks.todo,
+      ...gitWiring.todo,
+      ...config.problems,
+      ...(config.bare ? [] : await earlierWork(repo).catch(() => [])),
+    ],
     incomplete: names !== undefined && hooks.unwired.length > 0,
     obstacles: () =>
       agents.flatMap((agent) =>

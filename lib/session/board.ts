@@ -14,6 +14,7 @@ import type { AckRecord } from '../ledger/records.ts';
 import { listOwn } from '../ledger/store.ts';
 import { assemble } from './board/assemble.ts';
 import { wantsHuman } from './board/attention.ts';
+import { withoutPushed } from './board/marker.ts';
 import { ownMarkers, ownSessions } from './board/own.ts';
 import { markLanded, teamRows } from './board/team.ts';
 import type { Board, BoardMarker, BoardSession } from './board/types.ts';
@@ -54,7 +55,7 @@ function doubts({ refs, config }: Look, markers: BoardMarker[], sessions: BoardS
     ...config.problems,
     ledgerTips(refs).length === 0 &&
       markers.length + sessions.length === 0 &&
-      `There is no ledger here. The first session after \`git gate init\` starts one; \`git fetch ${config.remote} ${LEDGER_REF}:${LEDGER_REF}\` gets the team's.`,
+      `There is no ledger here. After \`git gate init\`, the first session starts one and \`git fetch\` brings the team's. Without it: \`git fetch ${config.remote} ${LEDGER_REF}:${LEDGER_REF}\`.`,
     unchecked > 0 &&
       `${counted(unchecked, 'session has', 'sessions have')} gone without a check of what was left. Run \`git gate end\`.`,
     stale > 0 && `${counted(stale, 'marker is', 'markers are')} out of date. Run \`git gate end\`.`,
@@ -86,19 +87,26 @@ export async function readBoard(look: Look): Promise<Board> {
   // A claim that cannot be held against the base stays on the board as its clone published it.
   if (base) await measureTeam(look, probe, team.sessions).catch(() => {});
   probe.save();
+  const fetched = lastFetch(store.commonDir, config.remote);
+  const mayLackTeam = fetched.onlyCloned && others.records.length === 0 && markers.length > 0;
 
   return assemble(
     others,
-    { markers: [...markers, ...team.markers], sessions: [...sessions, ...team.sessions] },
+    { markers: withoutPushed([...markers, ...team.markers], refs), sessions: [...sessions, ...team.sessions] },
     {
       acks,
       unknown: doubts(look, markers, sessions),
       warnings: [
         ...(problem && (config.base || sessions.length > 0) ? [problem] : []),
+        ...(mayLackTeam
+          ? [
+              `Cloning brings no ledger, so this is only your own. After \`git gate init\`, \`git fetch\` brings the team's.`,
+            ]
+          : []),
         ...config.ignored.map((key) => `${key} in ${CONFIG_FILE} has no effect: set it in your own git config.`),
       ],
       base,
-      fetchedAt: lastFetch(store.commonDir, config.remote) ?? null,
+      fetchedAt: fetched.at ?? null,
     },
   );
 }

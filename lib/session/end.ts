@@ -24,14 +24,17 @@ export async function markEnding(store: Store, session: OwnSession): Promise<voi
 }
 
 /** Declares for a governed session that leaves undeclared. An agent with no hooks has its claim checked here too. */
-export async function judgeLeaving(store: Store, session: OwnSession): Promise<void> {
+export async function judgeLeaving(store: Store, session: OwnSession, interrupted = false): Promise<void> {
   const hasStops = session.id !== session.run;
   if (!session.governed || (session.declaration && hasStops) || session.state === 'error') return;
   const facts = await gatherFacts(store, session, session.declaration, false);
   const { work } = facts;
   // Somebody opened the agent and quit, or interrupted it before it did anything: nothing to answer or review.
   const untouched =
-    hasStops && typeof work !== 'string' && work.dirty.length === 0 && work.commit === session.startHead;
+    (hasStops || (interrupted && !session.declaration)) &&
+    typeof work !== 'string' &&
+    work.dirty.length === 0 &&
+    work.commit === session.startHead;
   await updateSession(store, session.id, (current) => ({
     ...(untouched ? { ...current, state: 'idle' } : leave(current, Date.now(), facts)),
     ...facts.found?.position,

@@ -1,4 +1,5 @@
 import { sessionLiveness } from '../checks/presence.ts';
+import type { Ending } from '../host/foreground.ts';
 import { randomId } from '../host/hash.ts';
 import { refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
@@ -42,14 +43,14 @@ export async function followChild(store: Store, id: string, pid: number): Promis
 }
 
 /** Ends the run, and any session of it whose end hook did not fire. */
-export async function endRun(look: Look, id: string, launched: boolean): Promise<RunOutcome> {
+export async function endRun(look: Look, id: string, { error, signal }: Ending): Promise<RunOutcome> {
   const { store } = look;
-  if (!launched) await updateSession(store, id, (session) => ({ ...session, unlisted: true, governed: false }));
+  if (error) await updateSession(store, id, (session) => ({ ...session, unlisted: true, governed: false }));
   for (const session of currentSessions(store).filter(({ run, ended }) => run === id && ended === undefined)) {
     // An agent that moved itself to the background is still at work.
     if (session.id !== id && (await sessionLiveness(session)) === 'live') continue;
     await markEnding(store, session);
-    if (session.id === id) await judgeLeaving(store, session);
+    if (session.id === id) await judgeLeaving(store, session, signal === 'SIGINT');
   }
   const report = await checkUp(look);
   publishAfterEnd(look);

@@ -62,5 +62,5 @@ export function blockText(command: string, claim: Declaration | undefined, teach
 
 export function declaredText({ proposal, commit, ahead, behind }: Declaration): string {
   const distance = commit ? ` at ${commit.slice(0, 10)}, ${ahead} ahead and ${behind} behind` : '';
-  return `Declared ${proposal}${distance}. Stop now: another tool call withdraws it.`;
+  return `Declared ${proposal}${distance}. Now give your final answer in full and stop: another tool call withdraws it.`;
 }

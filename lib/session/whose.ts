@@ -5,7 +5,7 @@ import { ancestors, findProcess } from '../host/processes.ts';
 import { quoted } from '../host/text.ts';
 import type { OwnSession, Place } from '../ledger/own.ts';
 import { ID_PATTERN } from '../ledger/records.ts';
-import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
+import { currentSessions, getOwn, listOwn, type Store } from '../ledger/store.ts';
 import type { AgentProfile } from './event.ts';
 
 // Which agent and which session a hook or a command belongs to.
@@ -82,6 +82,16 @@ export function manualSession(store: Store, place: Place): OwnSession | undefine
   );
 }
 
+/** The board cuts ids to this length, or to a longer one that is unique. */
+export const SHORT_ID_LENGTH = 8;
+
+function sessionNamed(store: Store, name: string): OwnSession | undefined {
+  const exact = getOwn(store, 'session', name);
+  if (exact || name.length < SHORT_ID_LENGTH) return exact;
+  const [only, rival] = listOwn(store, 'session').filter(({ id, unlisted }) => id.startsWith(name) && !unlisted);
+  return rival ? undefined : only;
+}
+
 /** The session that a declaration is for: the one named, the caller's, or the only one open in this worktree. */
 export async function declaringSession(
   store: Store,
@@ -91,7 +101,7 @@ export async function declaringSession(
 ): Promise<OwnSession> {
   const hint = '`git gate status` lists the sessions of this repository.';
   if (named !== undefined) {
-    const session = ID_PATTERN.test(named) ? getOwn(store, 'session', named) : undefined;
+    const session = ID_PATTERN.test(named) ? sessionNamed(store, named) : undefined;
     if (session) return session;
     throw new Error(`unknown session ${quoted(named, 80)}. ${hint}`);
   }
@@ -106,7 +116,9 @@ export async function declaringSession(
     (session) => session.place.id === place.id && session.ended === undefined && !session.unlisted,
   );
   if (only && more.length === 0) return only;
-  throw new Error(
-    `unknown session: ${only ? 'several are' : 'none is'} open in this worktree. Pass --session ID. ${hint}`,
-  );
+  const last = only ? undefined : getOwn(store, 'marker', place.id)?.lastSession;
+  const next = last
+    ? `To declare for the one that ended here last, add --session ${last}`
+    : `Pass --session ID. ${hint}`;
+  throw new Error(`unknown session: ${only ? 'several are' : 'none is'} open in this worktree. ${next}`);
 }

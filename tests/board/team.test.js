@@ -199,4 +199,28 @@ test(
   }),
 );
 
+test(
+  "a clone that has never fetched says that the team's ledger is missing",
+  inWorld((world) => {
+    const repo = world.clone(world.remote(), 'mine');
+    repo.gate('init', '--agent', 'claude');
+    repo.gate('end');
+    assert.match(repo.gate('status').stdout, 'only your own');
+    repo.git('fetch', '-q');
+    assert.not.match(repo.gate('status').stdout, 'only your own');
+  }),
+);
+
+test(
+  'the notice of unpushed commits goes with the push',
+  inWorld((world) => {
+    const repo = world.clone(world.remote(), 'mine');
+    repo.commit({ 'work.txt': 'x' });
+    repo.gate('end');
+    assert.is(repo.marker().notices[0].check, 'unpushed');
+    repo.git('push', '-q');
+    assert.equal(repo.marker().notices, []);
+  }),
+);
+
 test.run();

@@ -156,4 +156,13 @@ test(
   }),
 );
 
+test(
+  'a command that awaits approval is named',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.commit({ '.gitgate': '[gate "containers"]\ncommand = true\n' });
+    assert.match(repo.gate('doctor').stdout, /containers .* not approved.*git gate trust/);
+  }),
+);
+
 test.run();

@@ -260,4 +260,27 @@ test(
   }),
 );
 
+test(
+  '--no-govern undoes --govern, and uninstall leaves no trace of either',
+  inWorld((world) => {
+    const repo = world.repo();
+    const before = repo.read('.git/config');
+    for (const flag of ['--govern', '--no-govern']) succeeds(repo, 'init', '--agent', 'claude', flag);
+    assert.is(repo.git('config', 'gate.govern'), 'false');
+    succeeds(repo, 'uninstall');
+    assert.is(repo.read('.git/config'), before);
+  }),
+);
+
+test(
+  'work from before the first marker is pointed out, with a way to keep it',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.write({ 'mine.txt': 'x' });
+    const [, advice] = /1 uncommitted file.*`(git gate ack .*)`/.exec(succeeds(repo, 'init', '--agent', 'claude'));
+    assert.is(repo.run('sh', ['-c', advice]).code, 0);
+    assert.is(succeeds(repo, 'start'), '');
+  }),
+);
+
 test.run();

@@ -54,7 +54,7 @@ test(
     const { code, stderr } = repo.gate('run', '--', 'no-such-agent');
     assert.equal([code, repo.json('status').sessions], [127, []]);
     assert.match(stderr, 'no-such-agent was not found');
-    assert.match(repo.gate('run').stderr, 'name the command');
+    for (const args of [[], ['claude']]) assert.match(repo.gate('run', ...args).stderr, 'Name the command after `--`');
   }),
 );
 
@@ -134,6 +134,43 @@ test(
     wrapper.kill('SIGKILL');
     await eventually(() => !isAlive(wrapper.pid));
     assert.equal([only(repo).liveness, repo.findings()], ['live', {}]);
+  }),
+);
+
+test(
+  'Ctrl-C before any change leaves no question, and after one it does',
+  inWorld((world) => {
+    const [calm, busy] = [world.repo('calm'), world.repo('busy')];
+    calm.gate('run', '--', 'sh', '-c', 'kill -INT $$');
+    busy.gate('run', '--', 'sh', '-c', 'touch left.txt; kill -INT $$');
+    assert.equal([only(calm).state, only(busy).state], ['idle', 'asking']);
+  }),
+);
+
+test(
+  "a person settles an answered question with the board's short id",
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.gate('run', '--', 'true');
+    const { id } = only(repo);
+    const [short] = /run-\w+/.exec(repo.gate('status').stdout);
+    assert.ok(short.length < id.length);
+    for (const { stdout, stderr } of [repo.gate('declare', 'close'), repo.gate('show', short)])
+      assert.match(stdout + stderr, `--session ${id}`);
+    assert.is(repo.gate('declare', 'close', '--session', 'run-').code, 1);
+    assert.is(repo.gate('declare', 'close', '--session', short).code, 0);
+    assert.not.ok(only(repo).needsHuman);
+  }),
+);
+
+test(
+  "it names the worktree that it made, and does not repeat other worktrees' debt at the end",
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.gate('run', '--', 'touch', 'left.txt');
+    const { stderr } = repo.gate('run', '--worktree', 'side', '--', 'true');
+    assert.match(stderr, `working in ${world.path('repo.worktrees/side')}`);
+    assert.is(stderr.split('left.txt').length, 2);
   }),
 );
 

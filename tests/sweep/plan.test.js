@@ -190,12 +190,14 @@ test(
     assert.match(sweep(after(repo, 2)).closed.reason, /^declared close/);
     const rows = sweep(repo, '--yes');
     assert.equal(
-      [rows.side.reason, rows.asking.reason, rows.review.reason, rows.closed.action],
+      [rows.side.reason, rows.asking.reason.split(';')[0], rows.review.reason, rows.closed.action],
       ['a session is open in it', 'its session is asking for a human', 'its session is awaiting review', 'remove'],
     );
     squash(repo, 'review');
     assert.is(sweep(after(repo, 2), '--yes').review.rescue, 'review');
     assert.equal(repo.notes().filter(({ retired }) => retired).length, 2);
+    assert.is(repo.run('sh', ['-c', /`(.*)`/.exec(rows.asking.reason)[1]]).code, 0);
+    assert.is(sweep(after(repo, 2)).asking.action, 'remove');
   }),
 );
 

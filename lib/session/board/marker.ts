@@ -1,3 +1,4 @@
+import type { Refs } from '../../git/refs.ts';
 import { type Acks, unacked } from '../../ledger/acks.ts';
 import type { MarkerRecord } from '../../ledger/records.ts';
 import type { BoardFinding, BoardMarker } from './types.ts';
@@ -20,4 +21,14 @@ export function boardMarker(
 /** The findings that are still debt. */
 export function debtOf({ findings }: BoardMarker): BoardFinding[] {
   return findings.filter(({ ack }) => !ack);
+}
+
+/** A marker is written before the push that sends it, and that push may have taken its `unpushed` commits along. */
+export function withoutPushed(markers: BoardMarker[], { tips }: Refs): BoardMarker[] {
+  const pushed = new Set([...tips].flatMap(([ref, tip]) => (ref.startsWith('refs/remotes/') ? tip : [])));
+  return markers.map((marker) =>
+    pushed.has(marker.head ?? '')
+      ? { ...marker, notices: marker.notices.filter(({ check }) => check !== 'unpushed') }
+      : marker,
+  );
 }

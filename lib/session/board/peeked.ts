@@ -3,6 +3,7 @@ import type { Refs } from '../../git/refs.ts';
 import { acksInForce } from '../../ledger/acks.ts';
 import { PEEKED_REMOTE, type Peeked } from '../../ledger/peek/fetch.ts';
 import { assemble } from './assemble.ts';
+import { withoutPushed } from './marker.ts';
 import { markLanded, teamRows } from './team.ts';
 import type { Board } from './types.ts';
 
@@ -21,11 +22,15 @@ export function peekedBoard({ ledger, refs }: Peeked): Board {
   const rows = teamRows(others.records, acksInForce(acks), refs, PEEKED_REMOTE);
   const base = baseIfAny(refs);
   for (const session of rows.sessions) if (base && session.head === base.remote) markLanded(session);
-  return assemble(others, rows, {
-    acks,
-    unknown: ledger ? [] : ['This repository has no ledger. The first `git gate sync` in a clone shares one.'],
-    warnings: [],
-    base: base?.branch ?? null,
-    fetchedAt: Date.now(),
-  });
+  return assemble(
+    others,
+    { ...rows, markers: withoutPushed(rows.markers, refs) },
+    {
+      acks,
+      unknown: ledger ? [] : ['This repository has no ledger. The first `git gate sync` in a clone shares one.'],
+      warnings: [],
+      base: base?.branch ?? null,
+      fetchedAt: Date.now(),
+    },
+  );
 }
