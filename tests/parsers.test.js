@@ -8,7 +8,7 @@ import { parseDuration, parseSize } from '../lib/host/units.ts';
 import { patternFor, planExclude } from '../lib/install/exclude.ts';
 import { checkPackLimits } from '../lib/ledger/peek/pack-limits.ts';
 import { parseTarget, printable } from '../lib/ledger/peek/target.ts';
-import { isBareGateCommand } from '../lib/session/approve.ts';
+import { isBareGateCommand } from '../lib/session/gate-command.ts';
 import { requestsIn, requestText } from '../lib/session/request-line.ts';
 import { inWorld } from './helpers/world.js';
 

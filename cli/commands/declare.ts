@@ -6,6 +6,7 @@ import { PROPOSALS } from '../../lib/ledger/records.ts';
 import { openStore } from '../../lib/ledger/store.ts';
 import { isWritable } from '../../lib/session/by-hand.ts';
 import { declare as declareClaim, makeClaim } from '../../lib/session/declare.ts';
+import { moveTo } from '../../lib/session/made-worktrees.ts';
 import { hasHooks, requestText } from '../../lib/session/request-line.ts';
 import { CHOICES, DECLARE_LAST } from '../../lib/session/stop-texts.ts';
 import { declaringSession } from '../../lib/session/whose.ts';
@@ -30,10 +31,11 @@ export const declare = command({
     const repo = requireRepo(directory);
     const writable = isWritable(repo.commonDir);
     const store = await openStore(repo, writable ? 'write' : 'read');
-    const session = await declaringSession(store, await placeOf(repo, false), named, ADAPTERS);
-    if (!writable && !hasHooks(session))
+    const caller = await declaringSession(store, await placeOf(repo, false), named, ADAPTERS);
+    if (!writable && !hasHooks(caller))
       throw new Error(`${repo.commonDir} is read-only, and this session has no hook to record for it.`);
-    const claim = await makeClaim(session, choice, message, pid);
+    const claim = await makeClaim(caller, choice, message, pid);
+    const session = await moveTo(store, caller, repo);
     const { session: declared, holds, text } = await declareClaim(store, session, claim);
 
     const request = writable ? undefined : requestText(session, claim);

@@ -1,10 +1,12 @@
 import { basename } from 'node:path';
 import { ADAPTERS } from '../../lib/agents/list.ts';
+import { isVisible, topOf } from '../../lib/git/repo.ts';
 import { worktreeNamed } from '../../lib/git/worktrees.ts';
 import { logError } from '../../lib/host/error-log.ts';
 import { messageOf } from '../../lib/host/errors.ts';
 import { exitLike, runInForeground } from '../../lib/host/foreground.ts';
 import { plain } from '../../lib/host/text.ts';
+import type { OwnMarker } from '../../lib/ledger/own.ts';
 import { requireWorktree } from '../../lib/session/look.ts';
 import { reportText } from '../../lib/session/report-text.ts';
 import { beginRun, endRun, followChild } from '../../lib/session/run.ts';
@@ -52,9 +54,13 @@ export const run = command({
     if (ending.error) warn(`git gate: ${ending.error}`);
 
     try {
-      const { report, unhooked } = await endRun(await lookHere('write', repo), session.id, ending);
-      // Other worktrees' debt was told at the start, or is that of agents which tell it themselves.
-      warn(reportText({ ...report, elsewhere: [] }, 5));
+      // The agent may have removed its own worktree.
+      const home = isVisible(repo) ? repo : topOf(repo.commonDir);
+      const { report, unhooked } = await endRun(await lookHere('write', home), session.id, ending);
+      // Other worktrees' debt was told at the start, or is that of other sessions.
+      const isNew = ({ session: leaver, findings }: OwnMarker): boolean =>
+        !leaver && findings.some(({ since }) => since >= session.started);
+      warn(report ? reportText({ ...report, elsewhere: report.elsewhere.filter(isNew) }, 5) : '');
       if (unhooked && adapter && !ending.error)
         warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
       if (unhooked?.declaration?.automatic)

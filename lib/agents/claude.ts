@@ -25,7 +25,15 @@ export const claude: Adapter = {
   pidVariable: 'CLAUDE_PID',
   isAgent: ({ name }) => /^claude(\.exe)?$/.test(name),
   cues: {
-    attention: [...ASK_TOOLS.map((tool) => `"${tool}"`), 'gate declare', 'gate end', "gate' declare", "gate' end"],
+    attention: [
+      ...ASK_TOOLS.map((tool) => `"${tool}"`),
+      '"EnterWorktree"',
+      '"isolation"',
+      'gate declare',
+      'gate end',
+      "gate' declare",
+      "gate' end",
+    ],
     subagent: '"agent_id"',
     task: '"status":"running"',
   },
@@ -35,6 +43,7 @@ export const claude: Adapter = {
   read: (kind, _event, payload) => ({
     ...readCommon(kind, payload, ASK_TOOLS),
     transcript: text(payload.transcript_path),
+    makesWorktree: payload.tool_name === 'EnterWorktree' || field(payload.tool_input, 'isolation') === 'worktree',
     hasTasks:
       list(payload.background_tasks).some((task) => field(task, 'status') === 'running') ||
       list(payload.session_crons).length > 0,

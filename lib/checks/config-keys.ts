@@ -40,6 +40,16 @@ const pattern: Parser<RegExp> = (value) => {
   return new RegExp(text(value));
 };
 
+const glob: Parser<string> = (value) => {
+  if (/\$[{A-Z]/.test(text(value))) throw new Error('variables are not expanded; write the path, or start it with ~/');
+  return text(value);
+};
+
+const directory: Parser<string> = (value) => {
+  if (/[*?]/.test(glob(value))) throw new Error('expected one directory, with no * or ?');
+  return glob(value);
+};
+
 /** It goes into ref names and onto git's command line. */
 const remoteName: Parser<string> = (value) => {
   if (!/^[^\s\-:*][^\s:*]*$/.test(text(value))) throw new Error("expected a remote's name, such as origin");
@@ -66,8 +76,8 @@ export const CHECK_KEYS = {
   timeout,
   incident: text,
   process: pattern,
-  directory: text,
-  lock: text,
+  directory,
+  lock: glob,
   command: text,
   max: count,
   maxFiles: count,

@@ -144,11 +144,15 @@ export async function loadConfig(repo: Repo): Promise<Config> {
 
   for (const [name, { file, settings, broken }] of sections) {
     // A project's check without its misspelt limit would judge by a stricter one.
-    if (settings.enabled === false || (broken && !BUILT_IN.some((check) => check.name === name))) continue;
+    if (broken && !BUILT_IN.some((check) => check.name === name)) continue;
+    // The user's own config may turn off a check that only other repositories have. In `.gitgate` that is a misspelling.
+    if (settings.enabled === false && file !== path) continue;
     try {
+      const check = checkFor(name, settings);
+      if (settings.enabled === false) continue;
       if (config.checks.length === MAX_CHECKS)
         throw new Error(`[gate "${name}"] is past the limit of ${MAX_CHECKS} checks`);
-      config.checks.push({ name, settings, check: checkFor(name, settings) });
+      config.checks.push({ name, settings, check });
     } catch (error) {
       report(file ?? path, error);
       const builtIn = BUILT_IN.find((check) => check.name === name);

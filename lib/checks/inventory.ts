@@ -10,7 +10,7 @@ import { isWithin, nearestStats } from '../host/files.ts';
 import { counted, quoted } from '../host/text.ts';
 import { childOf, type Entry, parentOf, type RawPath, readable, statOf, under, walk } from '../host/tree.ts';
 import { handMade, isCache } from './caches.ts';
-import { sortChanges } from './own-work.ts';
+import { isScaffolding } from './own-work.ts';
 
 /** All that a linked worktree holds, sorted by where else it can be had. */
 export interface Inventory {
@@ -102,7 +102,7 @@ export async function takeInventory(worktree: Repo, deadline = Number.POSITIVE_I
   // A cache that git tracks any part of, or does not ignore, is a directory like any other.
   const knownToGit = foldedParents([...changed, ...[...tracked.keys()].map(readable)]);
   const caches = new Set<RawPath>();
-  let uncommitted = sortChanges(worktree, changes, []).debt.length;
+  let uncommitted = changes.filter((change) => !isScaffolding(worktree, change)).length;
   await visit(
     '',
     ({ path }) => !caches.has(path),

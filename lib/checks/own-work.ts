@@ -1,8 +1,9 @@
-import { lstatSync, type Stats } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
-import type { Change } from '../git/status.ts';
+import { type Change, pathsChangedSince } from '../git/status.ts';
 import { ifPresent, nearestStats } from '../host/files.ts';
+import { memo } from '../host/memo.ts';
 import { MINUTE } from '../host/units.ts';
 import type { OwnMarker, QuietSpell } from '../ledger/own.ts';
 
@@ -24,26 +25,40 @@ export function quietSpells(marker: OwnMarker | undefined): QuietSpell[] {
 }
 
 /** Claude Code's sandbox leaves empty read-only placeholders, and agents nest worktrees in the checkout. */
-function isScaffolding(repo: Repo, { path, untracked }: Change, stats: Stats | undefined): boolean {
-  if (!untracked || !stats) return false;
+export function isScaffolding(repo: Repo, { path, untracked }: Change): boolean {
+  const stats = untracked && ifPresent(() => lstatSync(join(repo.root, path)));
+  if (!stats) return false;
   if (stats.isCharacterDevice() || (stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0)) return true;
   const nested = path.endsWith('/') ? repoAt(join(repo.root, path)) : undefined;
   return nested !== undefined && isLinked(nested) && nested.commonDir === repo.commonDir;
 }
 
-/** Goes by change times, which no tool can set back. In doubt a change is debt. */
-export function sortChanges(repo: Repo, changes: Change[], spells: QuietSpell[]): SortedChanges {
+/** Goes by change times, which no tool can set back. */
+function spellOf(repo: Repo, { path, deleted }: Change, spells: QuietSpell[]): QuietSpell | undefined {
+  if (spells.length === 0) return undefined;
+  const stats = ifPresent(() => lstatSync(join(repo.root, path)));
+  // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
+  if (stats ? stats.isDirectory() || deleted : !deleted) return undefined;
+  const time = (stats ?? nearestStats(join(repo.root, path))).ctimeMs;
+  return spells.find(([from, to]) => from <= time && time < to);
+}
+
+/** In doubt a change is debt. */
+export async function sortChanges(repo: Repo, changes: Change[], spells: QuietSpell[]): Promise<SortedChanges> {
   const sorted: SortedChanges = { debt: [], personal: [], spellsInUse: new Set() };
-  for (const change of changes) {
-    const path = join(repo.root, change.path);
-    const stats = ifPresent(() => lstatSync(path));
-    if (isScaffolding(repo, change, stats)) continue;
-    // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
-    const datable = stats ? !stats.isDirectory() && !change.deleted : change.deleted;
-    const time = datable && spells.length > 0 ? (stats ?? nearestStats(path)).ctimeMs : Number.NaN;
-    const spell = spells.find(([from, to]) => from <= time && time < to);
-    if (spell) sorted.spellsInUse.add(spell);
-    sorted[spell ? 'personal' : 'debt'].push(change);
+  const moves = memo<Promise<Set<string> | undefined>>();
+  // `git reset --soft` makes a file uncommitted without touching it.
+  const isAsLeft = async ({ path }: Change, [, to, head]: QuietSpell): Promise<boolean> => {
+    if (to === Infinity) return true;
+    const moved = await moves(head ?? '', () => pathsChangedSince(repo, head).catch(() => undefined));
+    return moved?.has(path) === false;
+  };
+  for (const change of changes.filter((candidate) => !isScaffolding(repo, candidate))) {
+    const spell = spellOf(repo, change, spells);
+    if (spell && (await isAsLeft(change, spell))) {
+      sorted.spellsInUse.add(spell);
+      sorted.personal.push(change);
+    } else sorted.debt.push(change);
   }
   return sorted;
 }

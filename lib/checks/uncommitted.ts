@@ -10,7 +10,7 @@ export const uncommitted: Check = {
     const [{ changes }, operation] = await Promise.all([status(), operationIn(repo)]);
     // Conflicts and staged files only follow from a half-done operation, which has a finding of its own.
     const independent = operation && operation !== 'bisect' ? changes.filter(({ untracked }) => untracked) : changes;
-    const { debt, personal } = sortChanges(repo, independent, quiet);
+    const { debt, personal } = await sortChanges(repo, independent, quiet);
 
     const notices: Outcome['notices'] = [];
     const notice = (count: number, why: string): void => {

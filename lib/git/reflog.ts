@@ -16,7 +16,11 @@ export async function readReflog(where: Where, ref: string): Promise<ReflogEntry
   }));
 }
 
-/** Whether a commit was made on this ref, as opposed to the ref being moved to one. */
-export async function hasCommitted(where: Where, ref: string): Promise<boolean> {
-  return (await readReflog(where, ref)).some(({ message }) => /^(commit|cherry-pick|revert|am)\b/.test(message));
+/** Whether a commit was made on this ref since it was last at `since`, as opposed to the ref being moved to one. */
+export async function hasCommitted(where: Where, ref: string, since?: string): Promise<boolean> {
+  const entries = await readReflog(where, ref);
+  const end = entries.findIndex(({ commit }) => commit === since);
+  return entries
+    .slice(0, end < 0 ? undefined : end)
+    .some(({ message }) => /^(commit|cherry-pick|revert|am)\b/.test(message));
 }

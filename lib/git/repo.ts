@@ -57,6 +57,12 @@ export function requireRepo(directory: string): Repo {
   return repo;
 }
 
+/** The main checkout, or else the repository itself. */
+export function topOf(commonDir: string): Repo {
+  const main = repoAt(dirname(commonDir));
+  return main?.gitDir === commonDir ? main : { root: commonDir, gitDir: commonDir, commonDir };
+}
+
 export function isLinked(repo: Repo): boolean {
   return repo.gitDir !== repo.commonDir;
 }

@@ -1,5 +1,5 @@
 import type { Repo } from './repo.ts';
-import { git } from './run.ts';
+import { git, resolveName } from './run.ts';
 
 export interface Change {
   /** Relative to the top of the worktree. A nested repository ends in `/`. */
@@ -35,4 +35,12 @@ export async function readStatus(repo: Repo, timeout?: number): Promise<Status> 
     } else if (label === 'stash') status.stashes = Number(value);
   }
   return status;
+}
+
+/** The paths at which HEAD differs from `commit`, or from an empty repository. */
+export async function pathsChangedSince(repo: Repo, commit: string | undefined): Promise<Set<string>> {
+  if (!commit && !(await resolveName(repo, 'HEAD'))) return new Set();
+  const flags = ['-r', '-z', '--name-only'];
+  const args = commit ? ['diff-tree', ...flags, '--no-renames', commit, 'HEAD', '--'] : ['ls-tree', ...flags, 'HEAD'];
+  return new Set((await git(repo, args)).split('\0'));
 }

@@ -51,14 +51,22 @@ async function inTheWay(file: HookFile): Promise<string | undefined> {
   if (realPath(file.path) === realPath(hookFile(file.agent, 'user', file.root).path)) {
     return 'is also your own settings file. Add --user';
   }
-  return (await isCommitted(file))
-    ? 'is committed, and a change would dirty the tree. Add --user (your own settings) or --shared (edit that file)'
-    : undefined;
+  const instead = 'Add --user (your own settings) or --shared (edit that file)';
+  if (await isCommitted(file)) return `is committed, and a change would dirty the tree. ${instead}`;
+  // A `.gitignore` outranks info/exclude.
+  const rule = existsSync(file.path) ? '' : await ignoreRule(file.root, file.agent.files[file.scope]);
+  return rule.startsWith('!') ? `would dirty the tree, because of the ignore rule ${rule}. ${instead}` : undefined;
+}
+
+/** The pattern that decides whether the file is ignored, unless it is in info/exclude. */
+async function ignoreRule(root: string, name: string): Promise<string> {
+  const { stdout } = await tryGit({ root }, ['check-ignore', '--verbose', '-z', '--stdin'], { input: name });
+  const [source = '', , pattern = ''] = stdout.toString().split('\0');
+  return source.endsWith('info/exclude') ? '' : pattern;
 }
 
 async function commitAdvice(root: string, name: string): Promise<string> {
-  const rule = (await tryGit({ root }, ['check-ignore', '--verbose', '--', name])).stdout.toString();
-  const ignored = /:\d+:[^!]/.test(rule) && !rule.includes(`info/exclude:`);
+  const ignored = /^[^!]/.test(await ignoreRule(root, name));
   return `Commit ${name}${ignored ? ', with `git add --force` since it is ignored' : ''}.`;
 }
 

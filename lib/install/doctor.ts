@@ -1,6 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { type Config, loadConfig } from '../checks/config.ts';
 import { pendingApprovals } from '../checks/trust.ts';
+import { findBase } from '../git/base.ts';
+import { readRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { loggedErrors } from '../host/error-log.ts';
 import { messageOf } from '../host/errors.ts';
@@ -54,6 +56,15 @@ function surroundings(clone: Clone): Diagnosis[] {
   ].filter((diagnosis) => diagnosis !== false);
 }
 
+async function baseProblems(repo: Repo, { remote, base }: Config): Promise<string[]> {
+  try {
+    if (base) findBase(await readRefs(repo), remote, base);
+    return [];
+  } catch (error) {
+    return [messageOf(error)];
+  }
+}
+
 async function configHealth(repo: Repo, config: Config): Promise<Diagnosis[]> {
   const { problems, ignored, checks, govern } = config;
   const subject = 'config';
@@ -63,6 +74,11 @@ async function configHealth(repo: Repo, config: Config): Promise<Diagnosis[]> {
     ...(await pendingApprovals(repo, config)).map(({ name }) => ({
       subject,
       finding: `the command of ${name} in .gitgate is not approved, so it does not run: see \`git gate trust\``,
+    })),
+    ...(await baseProblems(repo, config)).map((finding) => ({
+      subject,
+      finding,
+      fix: 'Correct it, or fetch that branch.',
     })),
     ...problems.map((finding) => ({ subject, finding, fix: 'Correct that setting.' })),
     ...ignored.map((key) => ({

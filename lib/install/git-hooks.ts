@@ -19,6 +19,9 @@ function writeScript(path: string, text: string): void {
   chmodSync(path, 0o755);
 }
 
+/** In the name of a hook that another tool overwrote, and that has not run since. */
+const REPLACED = '.replaced-';
+
 const isGitHook = (name: string): boolean => GIT_HOOKS.some((hook) => hook === name);
 
 /** The files that a moved hook may look for beside itself, and that have no link there yet. */
@@ -33,7 +36,7 @@ function moveAside(repo: Repo, hook: GitHook, path: string): void {
   mkdirSync(before, { recursive: true });
   const kept = join(before, hook);
   // Something replaced the chain since the last `init`.
-  if (isThere(kept) && readText(kept) !== readText(path)) renameSync(kept, `${kept}.replaced-${Date.now()}`);
+  if (isThere(kept) && readText(kept) !== readText(path)) renameSync(kept, `${kept}${REPLACED}${Date.now()}`);
   renameSync(path, kept);
   for (const name of unlinkedNeighbours(repo)) symlinkSync(join('..', 'hooks', name), join(before, name));
 }
@@ -95,6 +98,8 @@ export function planGitHookRemoval(repo: Repo): Plan {
   const plan: Plan = { steps: [], todo: [] };
   for (const hook of GIT_HOOKS) planRestoring(repo, hook, plan);
   const [scripts, before] = [join(repo.commonDir, SCRIPTS), join(repo.commonDir, BEFORE)];
+  for (const name of listNames(before).filter((file) => file.includes(REPLACED)))
+    plan.todo.push(`A hook that another tool overwrote is kept in ${relative(repo.root, join(before, name))}.`);
   if (!existsSync(scripts)) return plan;
   const apply = (): void => {
     const names = listNames(before);

@@ -1,7 +1,7 @@
 import { ADAPTERS, adapterNamed } from '../agents/list.ts';
 import type { Scope } from '../agents/setup.ts';
 import { loadConfig } from '../checks/config.ts';
-import { sortChanges } from '../checks/own-work.ts';
+import { isScaffolding } from '../checks/own-work.ts';
 import type { Repo } from '../git/repo.ts';
 import { readStatus } from '../git/status.ts';
 import { messageOf } from '../host/errors.ts';
@@ -34,7 +34,7 @@ export interface InitPlan extends Plan {
 /** Until a worktree has a marker, nothing tells a person's changes from a session's. */
 async function earlierWork(repo: Repo): Promise<string[]> {
   if (knownWorktreeId(repo)) return [];
-  const { length } = sortChanges(repo, (await readStatus(repo)).changes, []).debt;
+  const { length } = (await readStatus(repo)).changes.filter((change) => !isScaffolding(repo, change));
   const advice = `The first session will take ${counted(length, 'uncommitted file')} here for debt. Commit first, or run \`git gate ack uncommitted -m "Mine"\`.`;
   return length > 0 ? [advice] : [];
 }

@@ -46,7 +46,7 @@ colon:*)
     while read -r kind verdict text; do
       [ "$kind" = "$3" ] || continue
       case $payload in *"$text"*) ;; *) continue ;; esac
-      [ "$verdict" = skip ] || break
+      case $verdict in skip) ;; run) break ;; *) kill -0 "$verdict" || break ;; esac
       echo "$3" 1<>"$private/state/beats/$word"
       echo 1<>"$private/fired/$agent.$3"
       exit 0

@@ -46,8 +46,8 @@ export interface OwnFinding extends Omit<FindingRecord, 'files'> {
   machineWide?: boolean;
 }
 
-/** A time, from and to, with a green marker and no session open: what changed in it is a person's own work. */
-export type QuietSpell = [number, number];
+/** A time with a green marker and no session open: what changed in it is a person's own work. */
+export type QuietSpell = [from: number, to: number, headAtEnd?: string];
 
 export interface OwnMarker extends Stored, Position {
   kind: 'marker';
@@ -100,7 +100,7 @@ export interface Turn {
 
 /** Strings whose presence in a payload decides whether the launcher starts Node. */
 export interface Cues {
-  /** Before a tool call: it asks the user, or it runs the gate and wants approval. */
+  /** Before a tool call: it asks the user, makes a worktree, or runs the gate and wants approval. */
   attention: string[];
   subagent?: string;
   /** At a stop: a background task is running. */
@@ -111,6 +111,10 @@ export interface OwnSession extends Stored, Position {
   kind: 'session';
   agent: string;
   place: Place;
+  /** Other worktrees that were its place, which its end checks too. */
+  former?: Place[];
+  /** By the clock that stamps files: since when a new worktree may be its doing. */
+  worktreesSince?: number;
   started: number;
   startHead?: string;
   ended?: number;
@@ -170,4 +174,8 @@ export type OwnOfKind<K extends OwnRecord['kind']> = Extract<OwnRecord, { kind: 
 
 export function isReady({ state, declaration }: Pick<OwnSession, 'state' | 'declaration'>): boolean {
   return state === 'awaiting' && declaration?.proposal === 'merge' && !declaration.flaw;
+}
+
+export function worksIn({ place, former = [] }: OwnSession, id: Place['id']): boolean {
+  return place.id === id || former.some((other) => other.id === id);
 }

@@ -1,8 +1,9 @@
+import { fileClock } from '../host/private-dir.ts';
 import { quoted } from '../host/text.ts';
 import { unacked } from '../ledger/acks.ts';
-import type { OwnAck } from '../ledger/own.ts';
+import { type OwnAck, worksIn } from '../ledger/own.ts';
 import { checkMessage, type FindingRecord } from '../ledger/records.ts';
-import { markersWithFindings } from '../ledger/store.ts';
+import { currentSessions, getOwn, markersWithFindings } from '../ledger/store.ts';
 import { transact } from '../ledger/transaction.ts';
 import { viewerOf } from './by-hand.ts';
 import { checkUp } from './end.ts';
@@ -96,6 +97,13 @@ export async function acknowledge(look: Look, order: AckOrder, profiles: AgentPr
     by: look.config.user,
     agent,
   };
-  await transact(store, (transaction) => transaction.put(ack));
+  await transact(store, (transaction) => {
+    transaction.put(ack);
+    // An acked marker is green, so what a person changes from now on is their own.
+    const marker = clone === store.clone ? getOwn(store, 'marker', id) : undefined;
+    const isGreen = marker && unacked(marker.findings, team.acks).every((finding) => finding.stamp === stamp);
+    if (isGreen && !currentSessions(store).some((open) => worksIn(open, id) && open.ended === undefined))
+      transaction.put({ ...marker, quietSince: marker.quietSince ?? fileClock(store.commonDir) });
+  });
   return ack;
 }

@@ -37,7 +37,8 @@ export async function makeClaim(session: OwnSession, proposal: Proposal, note?: 
     if (!session.cues.task) throw refuse('no --pid was given, and this agent lists no background tasks');
     return { proposal, note };
   }
-  const proc = Number.isSafeInteger(pid) && pid > 1 && pid !== process.pid ? await findProcess(pid) : undefined;
+  if (!Number.isSafeInteger(pid)) throw refuse('--pid takes a whole number');
+  const proc = pid > 1 && pid !== process.pid ? await findProcess(pid) : undefined;
   if (!proc) throw refuse(`no job with pid ${pid} is running`);
   if (refersTo(session.process, proc)) throw refuse(`pid ${pid} is the agent itself`);
   return { proposal, note, waker: refOf(proc) };
@@ -54,7 +55,7 @@ export async function declare(store: Store, session: OwnSession, claim: Claim): 
 
   let saved = await updateSession(store, session.id, (current) => {
     const declared = withDeclaration(
-      { ...current, ...facts.found?.position, turn: { ...current.turn, lastBlock: undefined } },
+      { ...current, ...facts.position, turn: { ...current.turn, lastBlock: undefined } },
       declaration,
     );
     return current.ended === undefined ? declared : leave(declared, Date.now());

@@ -37,7 +37,7 @@ export async function judgeLeaving(store: Store, session: OwnSession, interrupte
     work.commit === session.startHead;
   await updateSession(store, session.id, (current) => ({
     ...(untouched ? { ...current, state: 'idle' } : leave(current, Date.now(), facts)),
-    ...facts.found?.position,
+    ...facts.position,
   }));
 }
 

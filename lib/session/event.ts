@@ -21,6 +21,8 @@ export interface SessionEvent {
   prompt?: string;
   /** Tool and result: the agent's own ask-the-user tool. */
   asksUser?: boolean;
+  /** Tool: the agent's own way to make a worktree. */
+  makesWorktree?: boolean;
   /** Tool and result: the shell command, and what it printed. */
   command?: string;
   output?: string;

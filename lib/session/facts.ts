@@ -3,8 +3,9 @@ import { quietSpells, sortChanges } from '../checks/own-work.ts';
 import { type Base, baseTips, findBase } from '../git/base.ts';
 import { type Standing, standing } from '../git/landed.ts';
 import { operationIn } from '../git/operation.ts';
+import { hasCommitted } from '../git/reflog.ts';
 import { readRefs } from '../git/refs.ts';
-import type { Repo } from '../git/repo.ts';
+import { type Repo, topOf } from '../git/repo.ts';
 import { countCommits } from '../git/run.ts';
 import { readStatus } from '../git/status.ts';
 import { messageOf } from '../host/errors.ts';
@@ -18,22 +19,24 @@ import { positionOf } from './look.ts';
 
 export interface Gathered extends Facts {
   /** Absent where git was not asked or could not say. */
-  found?: { repo: Repo; config: Config; position: Position };
+  position?: Position;
+  /** Absent too if the worktree is gone. */
+  found?: { repo: Repo; config: Config };
 }
 
-/** Uncommitted paths that are not a person's own. An ack never counts here. */
-export async function dirtyPaths(store: Store, repo: Repo, place: Place): Promise<string[]> {
+/** Uncommitted paths that were not a person's own `asOf` that time. An ack never counts here. */
+export async function dirtyPaths(store: Store, repo: Repo, place: Place, asOf = Infinity): Promise<string[]> {
   const { changes } = await readStatus(repo);
-  const spells = quietSpells(getOwn(store, 'marker', place.id));
-  return sortChanges(repo, changes, spells).debt.map(({ path }) => path);
+  const spells = quietSpells(getOwn(store, 'marker', place.id)).filter(([from]) => from < asOf);
+  return (await sortChanges(repo, changes, spells)).debt.map(({ path }) => path);
 }
 
-/** A commit that a pull brought is on the remote and older than the session. */
+/** One that is on the remote may have come with a pull, so only the reflog tells. */
 async function committedSinceStart(repo: Repo, session: OwnSession, head: string, base: Base): Promise<boolean> {
   if (head === session.startHead) return false;
   const range = [head, ...(session.startHead ? [`^${session.startHead}`] : [])];
   if ((await countCommits(repo, [...range, ...(base.remote ? [`^${base.remote}`] : [])])) > 0) return true;
-  return (await countCommits(repo, [`--max-age=${Math.floor(session.started / 1000)}`, ...range])) > 0;
+  return hasCommitted(repo, 'HEAD', session.startHead);
 }
 
 /** The standing that a claim was found to hold with, if neither side has moved since. */
@@ -43,11 +46,7 @@ export function knownStanding(claim: Declaration | undefined, commit: string, ag
   return proposal === 'merge' ? { ahead, behind, landed: false } : undefined;
 }
 
-async function readWork(
-  store: Store,
-  session: OwnSession,
-  repo: Repo,
-): Promise<Required<Pick<Gathered, 'work' | 'found'>>> {
+async function readWork(store: Store, session: OwnSession, repo: Repo): Promise<Omit<Gathered, 'hasWaker'>> {
   const readHistory = async (): Promise<[Omit<Work, 'dirty' | 'operation'>, Config, Position]> => {
     const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
     const { head: commit, branch } = refs;
@@ -70,7 +69,21 @@ async function readWork(
     readHistory(),
     operationIn(repo),
   ]);
-  return { work: { ...history, dirty, operation }, found: { repo, config, position } };
+  return { work: { ...history, dirty, operation }, position, found: { repo, config } };
+}
+
+/** What a worktree that was removed leaves to judge: its branch, if that is still there. */
+async function readRemains({ commonDir }: Store, { branch }: OwnSession): Promise<Omit<Gathered, 'hasWaker'>> {
+  const repo = topOf(commonDir);
+  const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
+  const base = findBase(refs, config.remote, config.base);
+  const against = baseTips(base, branch);
+  const commit = refs.tips.get(`refs/heads/${branch}`);
+  const distance = commit ? await standing(repo, commit, against) : { ahead: 0, behind: 0, landed: true };
+  return {
+    work: { ...distance, commit, base: base.branch, against, dirty: [], onBase: false, committedHere: false },
+    position: commit ? { head: commit } : undefined,
+  };
 }
 
 /** What it takes to judge `claim`, or with no claim to declare for the agent. */
@@ -85,8 +98,11 @@ export async function gatherFacts(
   }
   try {
     const repo = locate(store.commonDir, session.place);
-    if (typeof repo === 'string') throw new Error(`the worktree is ${repo === 'hidden' ? 'not visible' : 'gone'}`);
-    return { ...(await readWork(store, session, repo)), hasWaker: false };
+    if (repo === 'hidden') throw new Error('the worktree is not visible');
+    return {
+      ...(await (repo === 'removed' ? readRemains(store, session) : readWork(store, session, repo))),
+      hasWaker: false,
+    };
   } catch (error) {
     return { work: plain(messageOf(error), 300), hasWaker: false };
   }

@@ -1,5 +1,5 @@
 import { SECOND } from '../host/units.ts';
-import type { Declaration, OwnSession, StopMark } from '../ledger/own.ts';
+import type { Declaration, OwnSession, StopMark, Turn } from '../ledger/own.ts';
 import { askInstead, declareFor, type Facts, judge, STATE_OF } from './claims.ts';
 
 // Both gates and mark-active, as pure functions.
@@ -33,6 +33,9 @@ export function withDeclaration<R extends GateRecord>(record: R, declaration: De
 export function isFinal(declaration: Declaration | undefined): boolean {
   return declaration?.proposal === 'ask' || declaration?.automatic === true;
 }
+
+export const hasBlocked = ({ declareBlocked, commitBlocked }: Turn): boolean =>
+  Boolean(declareBlocked || commitBlocked);
 
 type StopEvent = Extract<GateEvent, { kind: 'stop' }>;
 
@@ -79,7 +82,8 @@ export function step(record: GateRecord, event: GateEvent, facts?: Facts): Step 
   const active: GateRecord = { ...moved, state: 'active', declaration: undefined };
   switch (event.kind) {
     case 'prompt':
-      return { record: event.echo ? moved : { ...active, turn: {} } };
+      // Once the turn is over, it is a person who quotes the block.
+      return { record: event.echo && hasBlocked(record.turn) ? moved : { ...active, turn: {} } };
     case 'tool':
       if (event.declares) return { record: moved };
       return { record: event.asksUser && record.governed ? { ...active, state: 'asking' } : active };

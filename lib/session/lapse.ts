@@ -35,7 +35,8 @@ async function flawInReady(
   const { landed } = knownStanding(declaration, commit, against) ?? (await probe.standing(commit, against));
   if (landed) return LANDED;
   // A worktree that has gone on to another branch says nothing about this one.
-  const isDirty = repo !== 'removed' && current?.branch === branch && (await probe.isDirty(repo, place));
+  const isDirty =
+    repo !== 'removed' && current?.branch === branch && (await probe.isDirty(repo, place, declaration?.at ?? 0));
   return isDirty ? ['dirty', 'the tree was dirtied after it was checked'] : undefined;
 }
 

@@ -34,9 +34,9 @@ function stamped(finding: Finding, before: OwnFinding | undefined, now: number):
 }
 
 /** Ends the spell in which changes are a person's own. */
-export function endQuiet(marker: OwnMarker, at: number): OwnMarker {
+export function endQuiet(marker: OwnMarker, at: number, head: string | undefined): OwnMarker {
   if (marker.quietSince === undefined) return marker;
-  const quiet: OwnMarker['quiet'] = [...marker.quiet, [marker.quietSince, at]];
+  const quiet: OwnMarker['quiet'] = [...marker.quiet, [marker.quietSince, at, head]];
   // A spell that lies ahead means that the clock was set back, and a session's edit could fall into it.
   const past = quiet.filter(([from, to]) => from < to && to <= at);
   return { ...marker, quiet: past.slice(-MAX_QUIET_SPELLS), quietSince: undefined };
@@ -74,5 +74,5 @@ export function nextMarker(input: MarkerInput): OwnMarker {
     quietSince: previous?.quietSince,
   };
   const isQuiet = !input.hasOpenSession && unacked(findings, input.acks).length === 0;
-  return isQuiet ? { ...marker, quietSince: marker.quietSince ?? fileTime } : endQuiet(marker, fileTime);
+  return isQuiet ? { ...marker, quietSince: marker.quietSince ?? fileTime } : endQuiet(marker, fileTime, marker.head);
 }

@@ -9,11 +9,12 @@ import { beat } from '../ledger/heartbeat.ts';
 import { locate } from '../ledger/identity.ts';
 import type { OwnSession } from '../ledger/own.ts';
 import { getOwn, openStore, type Store } from '../ledger/store.ts';
-import { isBareGateCommand } from './approve.ts';
 import { BRIEFING_HEADER } from './briefing-text.ts';
 import { handOver, judgeLeaving, markEnding, publishAfterEnd, record, surveyNow } from './end.ts';
 import type { AgentProfile, Reply, SessionEvent } from './event.ts';
+import { isBareGateCommand } from './gate-command.ts';
 import { lookAt } from './look.ts';
+import { noteWorktreeMaking } from './made-worktrees.ts';
 import { isSameStart, openSession } from './open.ts';
 import { updateSession } from './save.ts';
 import { serveRequests } from './serve.ts';
@@ -98,6 +99,7 @@ async function catchUp(store: Store, session: OwnSession, { event, repo }: Hook)
 
 async function duringSession(store: Store, known: OwnSession | undefined, hook: Hook): Promise<Reply> {
   const { event, profile } = hook;
+  if (isOpen(known)) await noteWorktreeMaking(store, known, event);
   if (event.subagent) {
     if (known) beat(store, event.id);
     else if (event.anonymous) skipEverything(store, event.id, profile.name);

@@ -74,6 +74,8 @@ function adopt(transaction: Transaction, session: OwnSession, source: Source): O
     tags: family.flatMap(({ tags }) => tags),
     spawned: family.flatMap(({ spawned }) => spawned),
     floor: (old[0] ?? session).floor,
+    worktreesSince: family.findLast(({ worktreesSince }) => worktreesSince)?.worktreesSince,
+    former: family.flatMap(({ former = [] }) => former),
   };
 }
 
@@ -115,6 +117,9 @@ export async function openSession(look: Look, opening: Opening): Promise<Opened>
         place,
         ...positionOf(look),
         started: earlier?.started ?? now,
+        // With no hooks to tell, any new worktree may be its doing.
+        worktreesSince: opening.overrides ? fileClock(store.commonDir) : unsettled?.worktreesSince,
+        former: unsettled?.former,
         startHead: earlier ? earlier.startHead : refs.head,
         openedAt: now,
         governed,
@@ -137,7 +142,7 @@ export async function openSession(look: Look, opening: Opening): Promise<Opened>
     saveSession(transaction, opened);
 
     const marker = getOwn(store, 'marker', place.id);
-    if (marker?.quietSince !== undefined) transaction.put(endQuiet(marker, fileClock(store.commonDir)));
+    if (marker?.quietSince !== undefined) transaction.put(endQuiet(marker, fileClock(store.commonDir), refs.head));
     const wrapper = run && governed && getOwn(store, 'session', run.id);
     if (wrapper && !wrapper.unlisted) saveSession(transaction, { ...wrapper, unlisted: true, governed: false });
     return opened;

@@ -16,7 +16,7 @@ export const PROBES_AT_ONCE = 6;
 export interface Probe extends Comparisons {
   worktree(place: Place): Repo | 'removed' | 'hidden';
   head(repo: Repo): Promise<Pick<Refs, 'branch' | 'head'>>;
-  isDirty(repo: Repo, place: Place): Promise<boolean>;
+  isDirty(repo: Repo, place: Place, asOf: number): Promise<boolean>;
   /** The base tips to compare a branch with. Throws the reason if there is no base. */
   against(branch: string | undefined): string[];
 }
@@ -30,7 +30,8 @@ export function probeOf({ store, refs, config }: Look): Probe {
     ...comparisonsOf(store),
     worktree: (place) => worktrees(place.id, () => locate(store.commonDir, place)),
     head: (repo) => heads(repo.gitDir, () => headOf(repo, refs)),
-    isDirty: (repo, place) => dirt(place.id, async () => (await dirtyPaths(store, repo, place)).length > 0),
+    isDirty: (repo, place, asOf) =>
+      dirt(`${place.id} ${asOf}`, async () => (await dirtyPaths(store, repo, place, asOf)).length > 0),
     against: (branch) => baseTips(base(), branch),
   };
 }

@@ -2,6 +2,7 @@ import { randomId } from '../host/hash.ts';
 import { MINUTE } from '../host/units.ts';
 import type { OwnSession } from '../ledger/own.ts';
 import type { Claim } from './claims.ts';
+import { mayRunGate } from './gate-command.ts';
 import { MANUAL } from './whose.ts';
 
 // In a sandbox that cannot write to .git, `declare` and `end` print a line, and the post-tool hook does the work.
@@ -30,11 +31,6 @@ export function requestText({ secret }: OwnSession, claim?: Claim): string {
   ].join('\n');
 }
 
-/** Whether a shell command runs the gate's `verb`, as `git gate`, `git-gate` or by its path. */
-export function runsGate(command: string, verb: 'declare' | 'end'): boolean {
-  return new RegExp(`[\\s/-]gate['"]?\\s+${verb}\\b`).test(command);
-}
-
 /**
  * The requests in a command's output that are this session's, fresh, not yet served, and from a command that ran the
  * gate. So the same line in a file that the agent reads, or in another session, asks for nothing.
@@ -45,7 +41,7 @@ export function requestsIn(session: OwnSession, command: string, output: string)
     try {
       const request = JSON.parse(Buffer.from(encoded, 'base64url').toString()) as Request;
       const isOurs = request.secret === session.secret && !session.served?.includes(request.id);
-      return isOurs && Date.now() - request.at < VALID_FOR && runsGate(command, request.claim ? 'declare' : 'end')
+      return isOurs && Date.now() - request.at < VALID_FOR && mayRunGate(command, request.claim ? 'declare' : 'end')
         ? [request]
         : [];
     } catch {

@@ -17,7 +17,8 @@ import { ownEnvironment, RUN_VARIABLE, sessionTags } from './whose.ts';
 // A run is a governed session of its own until the agent's hooks open one, which then takes its place on the board.
 
 export interface RunOutcome {
-  report: Report;
+  /** Absent if no worktree is left to run the suite in. */
+  report?: Report;
   /** The run's own session, if no hook ever fired. */
   unhooked?: OwnSession;
 }
@@ -52,7 +53,7 @@ export async function endRun(look: Look, id: string, { error, signal }: Ending):
     await markEnding(store, session);
     if (session.id === id) await judgeLeaving(store, session, signal === 'SIGINT');
   }
-  const report = await checkUp(look);
+  const report = look.config.bare ? undefined : await checkUp(look);
   publishAfterEnd(look);
   const own = getOwn(store, 'session', id);
   return { report, unhooked: own?.unlisted ? undefined : own };

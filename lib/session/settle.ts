@@ -3,6 +3,7 @@ import { fileClock } from '../host/private-dir.ts';
 import type { Acks } from '../ledger/acks.ts';
 import { lastSeen } from '../ledger/heartbeat.ts';
 import type { OwnMarker, OwnSession } from '../ledger/own.ts';
+import { worksIn } from '../ledger/own.ts';
 import { isRetentionDue, retire } from '../ledger/retention.ts';
 import { currentSessions, getOwn, markersWithFindings, type Store, unsettledMarkers } from '../ledger/store.ts';
 import { transact } from '../ledger/transaction.ts';
@@ -41,8 +42,8 @@ function markerFor(look: Look, survey: Survey, acks: Acks, inspection: Inspectio
     ended,
     author: ended ?? [survey.viewer ?? []].flat().find((viewer) => viewer.briefed && isHere(viewer)),
     hasOpenSession: currentSessions(store).some(
-      ({ id, place, ended }) =>
-        place.id === inspection.place.id && ended === undefined && !closed.some((session) => session.id === id),
+      (open) =>
+        worksIn(open, inspection.place.id) && open.ended === undefined && !closed.some(({ id }) => id === open.id),
     ),
   });
 }

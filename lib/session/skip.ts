@@ -4,14 +4,19 @@ import { stateDir } from '../host/private-dir.ts';
 import type { Cues, OwnSession } from '../ledger/own.ts';
 import type { Store } from '../ledger/store.ts';
 import type { EventKind } from './event.ts';
-import { isFinal } from './gates.ts';
+import { hasBlocked, isFinal } from './gates.ts';
+
 import { REQUEST_PREFIX } from './request-line.ts';
 
 // The launcher's orders for one session. The first line names the agent, and each other line is a rule:
-//   KIND run|skip [TEXT]
+//   KIND run|skip|PID [TEXT]
 // The first rule for the event's kind whose text is in the payload decides. With none, Node starts.
+// A pid means skip while that process is there.
 
-type Rule = [EventKind, 'run' | 'skip', string?];
+type Rule = [EventKind, 'run' | 'skip' | number, string?];
+
+/** A tool call that holds this may make a worktree, which its session then answers for. */
+export const WORKTREE_CUE = 'worktree add';
 
 const GATE_EVENTS: EventKind[] = ['tool', 'result', 'prompt', 'stop', 'interrupt', 'error'];
 
@@ -23,17 +28,18 @@ function rulesFor({ governed, state, declaration, turn, briefed, pending, advice
   const idle: Record<string, boolean> = {
     tool: atWork,
     result: state !== 'asking' || declaration !== undefined,
-    prompt: atWork && !turn.declareBlocked && !turn.commitBlocked && briefed === true && !pending,
-    stop: !governed || (!advice && (isFinal(declaration) || (parked && declaration?.waker !== undefined))),
+    prompt: atWork && !hasBlocked(turn) && briefed === true && !pending,
+    stop: !governed || (!advice && isFinal(declaration)),
     interrupt: !governed,
     error: !governed,
   };
   const skipIf = (kind: EventKind, cue: Cues['task']): Rule[] => (cue ? [[kind, 'skip', cue]] : []);
   return [
-    ...cues.attention.map((cue): Rule => ['tool', 'run', cue]),
+    ...[...cues.attention, WORKTREE_CUE].map((cue): Rule => ['tool', 'run', cue]),
     ['result', 'run', REQUEST_PREFIX],
     ...GATE_EVENTS.flatMap((kind): Rule[] => (idle[kind] ? [[kind, 'skip']] : skipIf(kind, cues.subagent))),
     ...(parked ? skipIf('stop', cues.task) : []),
+    ...(parked && declaration?.waker ? [['stop', declaration.waker.pid] satisfies Rule] : []),
   ];
 }
 

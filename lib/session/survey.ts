@@ -11,9 +11,10 @@ import { mapLimited, once } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain, shellWord } from '../host/text.ts';
 import { locate, placeOf } from '../ledger/identity.ts';
-import type { OwnSession, Place, Position } from '../ledger/own.ts';
+import { type OwnSession, type Place, type Position, worksIn } from '../ledger/own.ts';
 import { getOwn, unsettledMarkers } from '../ledger/store.ts';
 import { type Look, positionOf } from './look.ts';
+import { worktreesLeft } from './made-worktrees.ts';
 
 export interface Inspection extends SuiteResult {
   place: Place;
@@ -41,7 +42,9 @@ export interface Survey {
 const RECHECKS = 6;
 
 function otherPlaces({ store, place: here }: Look, presences: Presence[], also: Place[]): Place[] {
-  const unsettled = presences.filter(({ present }) => !present).map(({ session }) => session.place);
+  const unsettled = presences
+    .filter(({ present }) => !present)
+    .flatMap(({ session }) => [session.place, ...(session.former ?? [])]);
   const indebted = unsettledMarkers(store)
     .filter(({ id }) => id !== here.id)
     .sort((a, b) => Number(b.stale ?? false) - Number(a.stale ?? false) || a.checkedAt - b.checkedAt)
@@ -56,7 +59,7 @@ function unseen(place: Place, cause: string, remedy: string): Inspection {
   return { place, findings: [unknownFinding('uncommitted', [cause], remedy)], notices: [] };
 }
 
-/** Runs the suite here, wherever a session is unsettled, and where debt was left before. Writes nothing. */
+/** Runs the suite here, wherever a session is unsettled, and where debt was left before. Writes no record. */
 export async function survey(
   look: Look,
   presences: Presence[],
@@ -66,7 +69,13 @@ export async function survey(
   const { store } = look;
   const startedAt = Date.now();
   const scene: Scene = { store, presences, leftovers: once(() => findLeftovers(presences)) };
-  const others = otherPlaces(look, presences, also).map((place) => ({ place, repo: locate(store.commonDir, place) }));
+  const known = otherPlaces(look, presences, also).map((place) => ({ place, repo: locate(store.commonDir, place) }));
+  const made = await mapLimited(worktreesLeft(store, presences), 1, async (repo) => ({
+    place: await placeOf(repo, store.mode !== 'read'),
+    repo,
+  }));
+  const seen = new Set([look.place, ...known.map(({ place }) => place)].map(({ root }) => root));
+  const others = [...known, ...made.filter(({ place }) => !seen.has(place.root))];
   const visibleElsewhere = new Set(others.filter(({ repo }) => typeof repo !== 'string').map(({ place }) => place.id));
   const machineWide = new Set(look.config.checks.filter(isMachineWide).map(({ name }) => name));
 
@@ -81,7 +90,7 @@ export async function survey(
       quiet: quietSpells(getOwn(store, 'marker', place.id)),
       inUse: presences.some(
         ({ present, session }) =>
-          present && session.place.id === place.id && session.id !== viewer?.id && !session.unlisted,
+          present && worksIn(session, place.id) && session.id !== viewer?.id && !session.unlisted,
       ),
       answersFor: ({ session }) =>
         place.id === (visibleElsewhere.has(session.place.id) ? session.place.id : look.place.id),
@@ -97,7 +106,7 @@ export async function survey(
     const result = await runSuite(context, config, done);
     const known =
       context.quiet.length > 0 && !result.findings.some(({ unknown }) => unknown) ? await changes : undefined;
-    const inUse = known && sortChanges(repo, known, context.quiet).spellsInUse;
+    const inUse = known && (await sortChanges(repo, known, context.quiet)).spellsInUse;
     const spentSpells =
       inUse && context.quiet.filter((spell) => spell[1] !== Infinity && !inUse.has(spell)).map(([from]) => from);
     return { ...result, place, position: positionOf({ refs, config }), spentSpells };

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { isWithin } from '../host/files.ts';
+import { findRepo } from '../git/repo.ts';
 import { cliCommand, processStart } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
 import { tellOnce } from '../host/told.ts';
@@ -8,9 +8,9 @@ import type { OwnSession } from '../ledger/own.ts';
 import type { Store } from '../ledger/store.ts';
 import type { Reply, SessionEvent } from './event.ts';
 import { type Gathered, gatherFacts } from './facts.ts';
+import { declares } from './gate-command.ts';
 import { afterSkipped, type GateEvent, type Step, step } from './gates.ts';
 import { nudge } from './nudge.ts';
-import { runsGate } from './request-line.ts';
 import { updateSession } from './save.ts';
 import { BLOCK_PREFIX, blockText, SESSION_TOPICS } from './stop-texts.ts';
 
@@ -26,15 +26,15 @@ function sizeOf(path: string | undefined): number | undefined {
 function gateEvent(event: SessionEvent): GateEvent {
   const { kind, prompt = '', asksUser = false, command = '', fingerprint = '', transcript } = event;
   if (kind === 'prompt') return { kind, echo: prompt.includes(BLOCK_PREFIX) };
-  if (kind === 'tool') return { kind, asksUser, declares: runsGate(command, 'declare') };
+  if (kind === 'tool') return { kind, asksUser, declares: declares(command) };
   if (kind === 'result') return { kind, asksUser };
   if (kind === 'stop')
     return { kind, fingerprint, progress: sizeOf(transcript), firedAt: processStart(), now: Date.now() };
   return { kind: kind === 'error' ? 'error' : 'interrupt' };
 }
 
-function declareCommand({ id, place }: OwnSession, { cwd }: SessionEvent): string {
-  const wandered = cwd !== undefined && !isWithin(cwd, place.root);
+function declareCommand({ commonDir }: Store, { id, place }: OwnSession, { cwd }: SessionEvent): string {
+  const wandered = cwd !== undefined && findRepo(cwd)?.commonDir !== commonDir;
   return `${cliCommand()} declare --session ${id}${wandered ? ` -C ${shellWord(place.root)}` : ''}`;
 }
 
@@ -59,7 +59,7 @@ export async function takeTurn(store: Store, session: OwnSession, event: Session
     );
     if (result === 'needs facts') return current;
     block = result.block;
-    const next: OwnSession = { ...current, ...result.record, ...facts?.found?.position };
+    const next: OwnSession = { ...current, ...result.record, ...facts?.position };
     if (event.kind !== 'stop') return next.declaration ? next : { ...next, advice: undefined };
     advice = current.advice;
     return { ...next, hasTasks, advice: undefined };
@@ -68,7 +68,7 @@ export async function takeTurn(store: Store, session: OwnSession, event: Session
   if (block) {
     const teach = tellOnce(store.commonDir, SESSION_TOPICS.teaching(session.id));
     return {
-      block: blockText(declareCommand(saved, event), block === 'commit' ? saved.declaration : undefined, teach),
+      block: blockText(declareCommand(store, saved, event), block === 'commit' ? saved.declaration : undefined, teach),
     };
   }
   return { advice: advice ?? (facts && (await nudge(facts, saved.declaration))) };

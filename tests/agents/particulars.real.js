@@ -62,6 +62,15 @@ only(
   },
 );
 
+only('claude', 'a merge declared in a worktree that it entered is about that worktree', async (agent) => {
+  const repo = agent.repo('--govern');
+  const work = { sh: 'echo x >work.txt && git add . && git commit -qm Work && git gate declare merge' };
+  const { requests } = await agent.session(repo, [{ tool: 'EnterWorktree', input: { name: 'side' } }, work, STOP]);
+  assert.is(requests.length, 3);
+  assert.equal(agent.outcome(repo), { state: 'awaiting', proposal: 'merge', ready: true });
+  assert.is(agent.rows(repo)[0].branch, 'worktree-side');
+});
+
 for (const name of ['claude', 'codex']) {
   only(name, 'a stop in the same words as the blocked one ends the turn declared', async (agent) => {
     const repo = agent.repo('--govern');

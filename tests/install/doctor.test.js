@@ -157,10 +157,11 @@ test(
 );
 
 test(
-  'a command that awaits approval is named',
+  'a command that awaits approval and a base that does not exist are named',
   inWorld((world) => {
     const repo = world.repo();
-    repo.commit({ '.gitgate': '[gate "containers"]\ncommand = true\n' });
+    repo.commit({ '.gitgate': '[gate]\nbase = mian\n[gate "containers"]\ncommand = true\n' });
+    assert.match(problems(repo), 'gate.base is mian');
     assert.match(repo.gate('doctor').stdout, /containers .* not approved.*git gate trust/);
   }),
 );

@@ -283,4 +283,14 @@ test(
   }),
 );
 
+test(
+  'a .gitignore that un-ignores the hook file keeps init from dirtying the tree',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.commit({ '.gitignore': '.claude/*\n!.claude/*.json\n' });
+    assert.match(repo.gate('init', '--agent', 'claude').stdout, /would dirty the tree.*--user/);
+    assert.is(repo.git('status', '--porcelain'), '');
+  }),
+);
+
 test.run();

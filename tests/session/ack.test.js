@@ -94,4 +94,15 @@ test(
   }),
 );
 
+test(
+  'after an ack, what a person changes between sessions is their own',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.write({ 'kept.txt': 'x' });
+    repo.gate('ack', 'uncommitted', '-m', 'Mine');
+    repo.write({ 'later.txt': 'x' });
+    assert.is(repo.gate('start').stdout, '');
+  }),
+);
+
 test.run();

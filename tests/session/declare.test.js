@@ -182,4 +182,51 @@ test(
   }),
 );
 
+test(
+  "a person's commit that the agent undid with a soft reset is not a person's own edit",
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.gate('end');
+    repo.git('switch', '-qc', 'work');
+    for (const name of ['kept.txt', 'undone.txt']) repo.commit({ [name]: 'x' });
+    repo.write({ 'mine.txt': 'x' });
+    const session = startSession(repo);
+    repo.git('reset', '-q', '--soft', 'HEAD~');
+    assert.match(session.declare('merge').stderr, '1 uncommitted file: "undone.txt"');
+  }),
+);
+
+test(
+  "ready lapses on a person's edit after the session too",
+  inWorld(async (world) => {
+    const { repo, session } = governed(world);
+    session.declare('merge');
+    await session.end();
+    assert.ok(session.row().ready);
+    repo.write({ 'README.md': 'mine' });
+    assert.not.ok(session.row().ready);
+  }),
+);
+
+test(
+  "on the base branch a teammate's fresh commit is not the session's, and its own pushed one is",
+  inWorld((world) => {
+    const remote = world.remote();
+    const [repo, teammate] = [world.clone(remote, 'mine'), world.clone(remote, 'theirs')];
+    repo.commit({ 'earlier.txt': 'x' });
+    repo.git('push', '-q');
+    const session = startSession(repo);
+    for (const [author, code] of [
+      [teammate, 1],
+      [repo, 0],
+    ]) {
+      author.git('pull', '-q');
+      author.commit({ 'work.txt': author.dir });
+      author.git('push', '-q');
+      repo.git('pull', '-q');
+      assert.is(session.declare('done').code, code);
+    }
+  }),
+);
+
 test.run();

@@ -104,4 +104,16 @@ test(
   }),
 );
 
+test(
+  'a park whose waker died before the stop is blocked',
+  inWorld(async (world) => {
+    const { session } = installed(world, '--govern');
+    const waker = world.start('sleep', ['3600']);
+    session.declare('park', '-m', 'the build', '--pid', String(waker.pid));
+    waker.kill();
+    await waker.done;
+    assert.match(session.stop().block, 'no live waker');
+  }),
+);
+
 test.run();

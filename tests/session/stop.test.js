@@ -292,4 +292,22 @@ test(
   }),
 );
 
+test(
+  'a command or a prompt that only quotes the gate withdraws a declaration',
+  inWorld((world) => {
+    const { session } = governed(world);
+    const { block } = session.stop();
+    for (const [act, state] of [
+      [() => session.tool(`'/my tools/git-gate' declare ask -m "it's late"`), 'asking'],
+      [() => session.tool('grep -rn "git gate declare" .'), 'active'],
+      [() => session.prompt(`I saw "${block}". Use Postgres.`), 'active'],
+    ]) {
+      session.declare('ask', '-m', 'Which one?');
+      session.stop();
+      act();
+      assert.is(session.row().state, state);
+    }
+  }),
+);
+
 test.run();
