@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isMainOfBare } from '../git/head.ts';
 import { isVisible, type LinkedWorktree, type Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { isWithin, readText } from '../host/files.ts';
@@ -49,6 +50,7 @@ export function holdFinder(
   return async (worktree) => {
     if (!isVisible(worktree)) return { reason: 'not visible from here' };
     if (worktree.gitDir === current.gitDir) return { reason: 'the current worktree' };
+    if (await isMainOfBare(worktree)) return { reason: 'the main worktree of a bare repository' };
     const lock = join(worktree.gitDir, 'locked');
     if (existsSync(lock)) return { reason: await lockReason(worktree, readText(lock)?.trim() ?? '') };
     const sessions = sessionsIn(store, presences, worktree);

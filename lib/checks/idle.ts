@@ -46,5 +46,10 @@ export function lastSign(
   let latest = modified(`${worktree.root}/.git`) ?? 0;
   if (latest <= enough) latest = Math.max(latest, headMoved(worktree));
   if (latest > enough) return latest;
-  return Math.max(latest, ...sessionsIn(store, presences, worktree).map((session) => lastSeen(store, session)));
+  const lastEnd = getOwn(store, 'marker', knownWorktreeId(worktree) ?? '')?.lastEnd ?? 0;
+  return Math.max(
+    latest,
+    lastEnd,
+    ...sessionsIn(store, presences, worktree).map((session) => lastSeen(store, session)),
+  );
 }

@@ -18,6 +18,7 @@ import { formatAge } from '../host/units.ts';
 import { fetchedLedgerRef } from '../ledger/others.ts';
 import { planGitHook, planGitHookRemoval, receipt } from './git-hooks.ts';
 import { GIT_HOOKS, type GitHook } from './hook-slots.ts';
+import { isNotesGuard, planNotesGuards } from './notes-refspecs.ts';
 import type { Diagnosis, Plan, Step } from './plan.ts';
 
 const CRUFT_PACKS = 'gc.cruftpacks';
@@ -44,6 +45,7 @@ export async function planGitWiring(repo: Repo, remote: string): Promise<Plan> {
   const [hooks, ...settings] = await Promise.all([
     Promise.all(GIT_HOOKS.map((hook) => planGitHook(repo, hook))),
     refspecSteps(repo, remote),
+    planNotesGuards(repo),
     cruftPackSteps(repo),
   ]);
   return {
@@ -53,11 +55,13 @@ export async function planGitWiring(repo: Repo, remote: string): Promise<Plan> {
 }
 
 export async function planGitUnwiring(repo: Repo): Promise<Plan> {
-  const entries = await userConfig(repo, `^(remote\\..*\\.fetch|${CRUFT_PACKS})$`);
+  const entries = await userConfig(repo, `^(remote\\..*\\.(fetch|push)|${CRUFT_PACKS})$`);
   const ours = entries.filter(
     ({ key, value = '', file }) =>
       file === join(repo.commonDir, 'config') &&
-      (key === CRUFT_PACKS ? value === 'true' && existsSync(receipt(repo, CRUFT_PACKS)) : isLedgerRefspec(value)),
+      (key === CRUFT_PACKS
+        ? value === 'true' && existsSync(receipt(repo, CRUFT_PACKS))
+        : isLedgerRefspec(value) || isNotesGuard(value)),
   );
   const settings = new Map(
     ours.map(({ key, value = '' }) => [
@@ -84,6 +88,8 @@ async function diagnoseSharing(repo: Repo, name: string): Promise<Diagnosis> {
   const remote = await findRemote(repo, name);
   if (!remote) return { subject, finding: `there is no remote ${name}, so the ledger stays in this clone` };
   if (lacksLedgerRefspec(remote)) return { subject, finding: `fetching ${name} leaves out its ledger`, fix: RUN_INIT };
+  if ((await planNotesGuards(repo)).length > 0)
+    return { subject, finding: 'a refspec for all notes will make pulls or pushes fail on the ledger', fix: RUN_INIT };
   if (await resolveName(repo, fetchedLedgerRef(name)))
     return { subject, finding: `fetching ${name} brings its ledger` };
   return { subject, finding: `no ledger has been fetched from ${name}; \`git gate sync\` starts sharing` };

@@ -14,7 +14,8 @@ interface CloneFile {
   id: string;
   inode: string;
   path: string;
-  host?: string;
+  machine: string;
+  contained: boolean;
 }
 
 const cloneFile = (commonDir: string): string => join(commonDir, 'gate-clone');
@@ -28,12 +29,16 @@ function exclusively<T>(commonDir: string, work: () => T): Promise<T> {
 /** The saved identity, unless this directory is a copy of the one that it was made for. */
 function savedClone(commonDir: string): CloneFile | undefined {
   const saved = readJson<CloneFile>(cloneFile(commonDir));
-  return saved && (saved.inode === inodeOf(commonDir) || !existsSync(saved.path)) ? saved : undefined;
+  if (!saved || saved.inode === inodeOf(commonDir)) return saved;
+  // A backup comes back on the machine that it was taken from, and an image starts on another.
+  const isOriginal = saved.path === commonDir ? saved.machine === platform.space().machine : !existsSync(saved.path);
+  return isOriginal ? saved : undefined;
 }
 
 /** The machine on which the clone got its id, unless that happened in a container. */
 export function homeHost(commonDir: string): string | undefined {
-  return savedClone(commonDir)?.host;
+  const saved = savedClone(commonDir);
+  return saved?.contained ? undefined : saved?.machine;
 }
 
 export function knownCloneId(commonDir: string): string | undefined {
@@ -42,14 +47,14 @@ export function knownCloneId(commonDir: string): string | undefined {
 
 /** Gives the clone a new id. Records that it holds privately move to that id when the ledger is next repaired. */
 export function saveCloneId(commonDir: string, id = randomId()): string {
-  const host = platform.isContained() ? undefined : platform.space().machine;
-  replaceFile(cloneFile(commonDir), JSON.stringify({ id, inode: inodeOf(commonDir), path: commonDir, host }));
+  const home = { machine: platform.space().machine, contained: platform.isContained() };
+  replaceFile(cloneFile(commonDir), JSON.stringify({ id, inode: inodeOf(commonDir), path: commonDir, ...home }));
   return id;
 }
 
 export async function cloneId(commonDir: string): Promise<string> {
   const saved = savedClone(commonDir);
-  if (saved?.path === commonDir) return saved.id;
+  if (saved?.path === commonDir && saved.inode === inodeOf(commonDir)) return saved.id;
   return exclusively(commonDir, () => {
     const id = knownCloneId(commonDir);
     // What a copy holds of sessions and worktrees is about the original.

@@ -5,7 +5,7 @@ import { messageOf } from '../host/errors.ts';
 import { readJson, replaceFile } from '../host/files.ts';
 import { stateDir } from '../host/private-dir.ts';
 import { changedNotes, noteIdAt } from './notes.ts';
-import { withPushedBranch } from './pushed-branch.ts';
+import { branchNamer } from './pushed-branch.ts';
 import { FORMAT_VERSION, type LedgerRecord, type Unreadable } from './records.ts';
 import type { Store } from './store.ts';
 import { lastWritten } from './written.ts';
@@ -119,6 +119,7 @@ async function extract(store: Store, source: Source, selection: Selection): Prom
 /** Other clones' records. For each clone, the first ledger that knows it is the truth, so what it cleared stays cleared. */
 export async function readOthers(store: Store, refs: Refs, remote: string, selection: Selection): Promise<Others> {
   const others: Others = { records: [], unreadable: [], failures: [] };
+  const named = branchNamer(refs, remote);
   const known = new Set<string>();
   const reported = new Set<string>();
   for (const source of sources(store, refs, remote)) {
@@ -126,7 +127,7 @@ export async function readOthers(store: Store, refs: Refs, remote: string, selec
       const { clones, notes } = await extract(store, source, selection);
       for (const [path, content] of Object.entries(notes)) {
         if (typeof content !== 'string') {
-          if (!known.has(content.clone)) others.records.push(withPushedBranch(content, refs, remote));
+          if (!known.has(content.clone)) others.records.push(named(content));
         } else if (!reported.has(noteIdAt(path))) {
           reported.add(noteIdAt(path));
           others.unreadable.push({ ref: source.ref, id: noteIdAt(path), why: content });

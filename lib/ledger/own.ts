@@ -56,8 +56,10 @@ export interface OwnMarker extends Stored, Position {
   notices: Notice[];
   /** The session that left the findings. */
   session?: string;
-  /** The session that ended here last. */
+  /** The session that ended here last, as `standingSession` has it. */
   lastSession?: string;
+  /** When any session last ended here. */
+  lastEnd?: number;
   checkedAt: number;
   /** Not to be believed until the suite has run again. */
   stale?: boolean;
@@ -178,4 +180,9 @@ export function isReady({ state, declaration }: Pick<OwnSession, 'state' | 'decl
 
 export function worksIn({ place, former = [] }: OwnSession, id: Place['id']): boolean {
   return place.id === id || former.some((other) => other.id === id);
+}
+
+/** The one that a worktree stands on once `later` has ended there: a `ready` gives way only to another declaration. */
+export function standingSession(earlier: OwnSession | undefined, later: OwnSession): OwnSession {
+  return earlier && isReady(earlier) && !later.declaration && earlier.branch === later.branch ? earlier : later;
 }

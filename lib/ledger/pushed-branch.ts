@@ -1,16 +1,21 @@
 import type { Refs } from '../git/refs.ts';
+import { groupBy } from '../host/groups.ts';
 import type { LedgerRecord } from './records.ts';
 
 /**
- * A record that went out just ahead of its branch's first push has no branch name, since that push might have been
- * refused. It names the commit that was pushed, and so belongs to the remote's branch that has this tip.
+ * A record has no branch name if it went out just ahead of its branch's first push, which might have been refused, or
+ * if the branch was pushed under another name. It names a commit, and so belongs to the remote's branch with that tip.
  */
-export function withPushedBranch(record: LedgerRecord, refs: Refs, remote: string): LedgerRecord {
-  if (record.kind === 'ack' || record.branch !== undefined || !record.pushing) return record;
+export function branchNamer({ tips, targets }: Refs, remote: string): (record: LedgerRecord) => LedgerRecord {
   const prefix = `refs/remotes/${remote}/`;
-  const older = ['HEAD', 'main', 'master', refs.targets.get(`${prefix}HEAD`)?.slice(prefix.length)];
-  const branches = [...refs.tips]
-    .flatMap(([ref, tip]) => (tip === record.pushing && ref.startsWith(prefix) ? ref.slice(prefix.length) : []))
-    .filter((branch) => !older.includes(branch));
-  return branches.length === 1 ? { ...record, branch: branches[0] } : record;
+  const trunks = [...['HEAD', 'main', 'master'].map((name) => prefix + name), targets.get(`${prefix}HEAD`)];
+  const branches = [...tips.keys()].filter((ref) => ref.startsWith(prefix));
+  const byTip = groupBy(branches, (ref) => tips.get(ref) ?? '');
+  return (record) => {
+    if (record.kind === 'ack' || record.branch !== undefined) return record;
+    const found = byTip.get(record.pushing ?? record.head ?? '') ?? [];
+    // Only a push shows that a commit which a trunk also has is some other branch's.
+    const [only, rival] = found.filter((ref) => !record.pushing || !trunks.includes(ref));
+    return only && !rival && !trunks.includes(only) ? { ...record, branch: only.slice(prefix.length) } : record;
+  };
 }

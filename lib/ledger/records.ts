@@ -116,7 +116,9 @@ export function parseRecord(text: string): LedgerRecord | Unreadable {
   }
   if (typeof document?.v === 'number' && document.v > FORMAT_VERSION) return 'newer';
   const result = v.safeParse(RecordSchema, document, { abortEarly: true });
-  return result.success ? result.output : 'broken';
+  if (!result.success) return 'broken';
+  const record = result.output;
+  return record.kind === 'marker' && record.state === 'debt' && record.findings.length === 0 ? 'broken' : record;
 }
 
 export function serializeRecord(record: LedgerRecord): string {

@@ -1,8 +1,9 @@
+import { randomId } from '../host/hash.ts';
 import type { OwnRecord, Place } from './own.ts';
+import { type OwnSession, standingSession } from './own.ts';
 import type { LedgerRecord } from './records.ts';
 
-/** Rebuilds one of this clone's records from its note, after the private directory was lost. */
-export function recover(record: LedgerRecord, places: Map<string, Place>, secret: string): OwnRecord {
+function recover(record: LedgerRecord, places: Map<string, Place>): OwnRecord {
   const { id, rev, at, by, agent } = record;
   const stored = { id, rev, at, by, agent };
   // No worktree has this name, so one that is not found counts as removed.
@@ -41,6 +42,8 @@ export function recover(record: LedgerRecord, places: Map<string, Place>, secret
     kind: 'session',
     agent: agent ?? 'other',
     place: placeFor(record.worktree),
+    // Without this, a question would pass for work that has landed.
+    startHead: head,
     started,
     ended,
     governed,
@@ -55,6 +58,18 @@ export function recover(record: LedgerRecord, places: Map<string, Place>, secret
     // Nothing shows that it is still there, so it has no claim on its worktree until a hook says otherwise.
     openedAt: 0,
     briefed: true,
-    secret,
+    secret: randomId(),
   };
+}
+
+/** Rebuilds this clone's records from their notes, after the private directory was lost. */
+export function recoverAll(notes: LedgerRecord[], places: Map<string, Place>): OwnRecord[] {
+  const records = notes.map((note) => recover(note, places));
+  const ended = records.flatMap((record) => (record.kind === 'session' && record.ended !== undefined ? record : []));
+  const last = new Map<string, OwnSession>();
+  for (const session of ended.sort((a, b) => (a.ended ?? 0) - (b.ended ?? 0)))
+    last.set(session.place.id, standingSession(last.get(session.place.id), session));
+  return records.map((record) =>
+    record.kind === 'marker' ? { ...record, lastSession: last.get(record.id)?.id } : record,
+  );
 }

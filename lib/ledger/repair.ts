@@ -2,13 +2,13 @@ import { objectFormat, type TreeEdit } from '../git/objects.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { resolveName } from '../git/run.ts';
 import { clearAbandonedLock } from '../git/swap-ref.ts';
-import { randomId } from '../host/hash.ts';
+
 import { knownPlaces } from './identity.ts';
 import { type Note, noteIdAt, noteIdOf, notePathOf, readNotes } from './notes.ts';
 import type { OwnRecord } from './own.ts';
 import { project } from './project.ts';
 import { type LedgerRecord, parseRecord, serializeRecord } from './records.ts';
-import { recover } from './recover.ts';
+import { recoverAll } from './recover.ts';
 import { allOwn, getOwn, type Store, shelve } from './store.ts';
 import { beginWrite, finishWrite, lastWritten, wasInterrupted } from './written.ts';
 
@@ -35,18 +35,13 @@ export async function repair(store: Store, detail = lastWritten(store)?.detail ?
   beginWrite(store);
 
   const places = knownPlaces(commonDir);
-  for (const record of notes.flatMap((note) => ownContent(store, note) ?? [])) {
-    if (!getOwn(store, record.kind, record.id)) shelve(store, recover(record, places, randomId()));
-  }
+  const lost = notes
+    .flatMap((note) => ownContent(store, note) ?? [])
+    .filter(({ kind, id }) => !getOwn(store, kind, id));
+  for (const record of recoverAll(lost, places)) shelve(store, record);
 
   const edits: TreeEdit[] = [];
-  const others = new Map<string, Note>();
-  for (const note of notes) {
-    // `git notes` picks its own fan-out.
-    const path = notePathOf(noteIdAt(note.path));
-    if (path !== note.path) edits.push({ path: note.path }, { path, blob: note.blob });
-    others.set(path, note);
-  }
+  const others = new Map(notes.map((note) => [notePathOf(noteIdAt(note.path)), note]));
 
   const frozen: string[] = [];
   for (const record of allOwn(store)) {
@@ -57,6 +52,8 @@ export async function repair(store: Store, detail = lastWritten(store)?.detail ?
       continue;
     }
     others.delete(notePath);
+    // `git notes` picks its own fan-out.
+    if (note && note.path !== notePath) edits.push({ path: note.path }, { path: notePath, blob: note.blob });
     const found = note && ownContent(store, note);
     const textOf = (own: OwnRecord): string | undefined => {
       const projected = project(own, clone, detail);

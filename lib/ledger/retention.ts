@@ -18,6 +18,11 @@ export function retire(transaction: Transaction, marker: OwnMarker): void {
   transaction.put({ ...marker, findings: [], notices: [], quiet: [], quietSince: undefined, retired: true });
 }
 
+export function retireRemoved(transaction: Transaction, markers: OwnMarker[]): void {
+  for (const marker of markers)
+    if (!marker.retired && locate(transaction.store.commonDir, marker.place) === 'removed') retire(transaction, marker);
+}
+
 function isExpired(store: Store, record: OwnRecord, now: number): boolean {
   if (record.kind === 'ack') return now - record.until > RETENTION;
   if (record.kind === 'marker') return record.retired === true && now - (record.at ?? 0) > RETENTION;
@@ -36,10 +41,10 @@ export function isRetentionDue(store: Store): boolean {
 export function applyRetention(transaction: Transaction): OwnRecord[] {
   const { store } = transaction;
   const records = allOwn(store);
-  for (const record of records) {
-    if (record.kind === 'marker' && !record.retired && locate(store.commonDir, record.place) === 'removed')
-      retire(transaction, record);
-  }
+  retireRemoved(
+    transaction,
+    records.filter((record) => record.kind === 'marker'),
+  );
   const expired = records.filter((record) => isExpired(store, record, Date.now()));
   for (const record of expired) transaction.drop(record);
   return expired;

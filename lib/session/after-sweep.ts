@@ -1,6 +1,6 @@
 import { saveVerdicts } from '../checks/verdicts.ts';
 import { locate } from '../ledger/identity.ts';
-import { retire } from '../ledger/retention.ts';
+import { retireRemoved } from '../ledger/retention.ts';
 import { listOwn, markersWithFindings } from '../ledger/store.ts';
 import { transact } from '../ledger/transaction.ts';
 import type { Decision } from '../sweep/decide.ts';
@@ -22,10 +22,7 @@ export async function settleSweep(look: Look, decisions: Decision[]): Promise<vo
   const { store } = look;
   const kept = decisions.filter(({ action }) => action === 'keep');
   saveVerdicts(store, kept);
-  await transact(store, (transaction) => {
-    for (const marker of listOwn(store, 'marker'))
-      if (!marker.retired && locate(store.commonDir, marker.place) === 'removed') retire(transaction, marker);
-  });
+  await transact(store, (transaction) => retireRemoved(transaction, listOwn(store, 'marker')));
   if (markersWithFindings(store).some(({ findings }) => findings.some(({ check }) => check === 'worktrees')))
     await refreshMarkers(look);
 }

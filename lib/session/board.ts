@@ -55,7 +55,7 @@ function doubts({ refs, config }: Look, markers: BoardMarker[], sessions: BoardS
     ...config.problems,
     ledgerTips(refs).length === 0 &&
       markers.length + sessions.length === 0 &&
-      `There is no ledger here. After \`git gate init\`, the first session starts one and \`git fetch\` brings the team's. Without it: \`git fetch ${config.remote} ${LEDGER_REF}:${LEDGER_REF}\`.`,
+      `There is no ledger here. After \`git gate init\`, the first session starts one and \`git fetch\` brings the team's. Without it: \`git fetch ${config.remote} +${LEDGER_REF}:${LEDGER_REF}\`.`,
     unchecked > 0 &&
       `${counted(unchecked, 'session has', 'sessions have')} gone without a check of what was left. Run \`git gate end\`.`,
     stale > 0 && `${counted(stale, 'marker is', 'markers are')} out of date. Run \`git gate end\`.`,

@@ -18,8 +18,8 @@ export interface MarkerInput {
   user?: string;
   /** The session that has just ended here, or asked for this check. */
   author?: OwnSession;
-  /** The session that has just ended here. */
-  ended?: OwnSession;
+  /** Set if a session has just ended here. */
+  last?: Pick<OwnMarker, 'lastSession' | 'lastEnd'>;
   hasOpenSession: boolean;
 }
 
@@ -43,7 +43,7 @@ export function endQuiet(marker: OwnMarker, at: number, head: string | undefined
 }
 
 export function nextMarker(input: MarkerInput): OwnMarker {
-  const { inspection, previous, carried, checkedAt, fileTime, author, ended } = input;
+  const { inspection, previous, carried, checkedAt, fileTime, author } = input;
   const { place, position, notices, spentSpells = [] } = inspection;
   const now = Date.now();
   const findings = inspection.findings.map((finding) => {
@@ -66,7 +66,9 @@ export function nextMarker(input: MarkerInput): OwnMarker {
     by: input.user,
     agent: findings.length > 0 ? leaver?.agent : undefined,
     session: findings.length > 0 ? leaver?.session : undefined,
-    lastSession: ended?.id ?? previous?.lastSession,
+    lastSession: previous?.lastSession,
+    lastEnd: previous?.lastEnd,
+    ...input.last,
     findings,
     notices,
     checkedAt,

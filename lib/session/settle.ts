@@ -3,7 +3,7 @@ import { fileClock } from '../host/private-dir.ts';
 import type { Acks } from '../ledger/acks.ts';
 import { lastSeen } from '../ledger/heartbeat.ts';
 import type { OwnMarker, OwnSession } from '../ledger/own.ts';
-import { worksIn } from '../ledger/own.ts';
+import { standingSession, worksIn } from '../ledger/own.ts';
 import { isRetentionDue, retire } from '../ledger/retention.ts';
 import { currentSessions, getOwn, markersWithFindings, type Store, unsettledMarkers } from '../ledger/store.ts';
 import { transact } from '../ledger/transaction.ts';
@@ -29,9 +29,11 @@ function markerFor(look: Look, survey: Survey, acks: Acks, inspection: Inspectio
     .filter(isHere)
     .sort((a, b) => a.openedAt - b.openedAt)
     .at(-1);
+  const previous = getOwn(store, 'marker', inspection.place.id);
+  const earlier = ended && previous?.lastSession ? getOwn(store, 'session', previous.lastSession) : undefined;
   return nextMarker({
     inspection,
-    previous: getOwn(store, 'marker', inspection.place.id),
+    previous,
     carried: inspection.findings.some(({ machineWide }) => machineWide)
       ? markersWithFindings(store).flatMap(({ findings }) => findings.filter(({ machineWide }) => machineWide))
       : [],
@@ -39,7 +41,7 @@ function markerFor(look: Look, survey: Survey, acks: Acks, inspection: Inspectio
     checkedAt: survey.startedAt,
     fileTime: store.mode === 'read' ? Date.now() : fileClock(store.commonDir),
     user: look.config.user,
-    ended,
+    last: ended && { lastSession: standingSession(earlier, ended).id, lastEnd: ended.ended },
     author: ended ?? [survey.viewer ?? []].flat().find((viewer) => viewer.briefed && isHere(viewer)),
     hasOpenSession: currentSessions(store).some(
       (open) =>

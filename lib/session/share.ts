@@ -11,7 +11,8 @@ import { MINUTE } from '../host/units.ts';
 import { fetchedLedgerRef } from '../ledger/others.ts';
 import type { OwnMarker, OwnSession } from '../ledger/own.ts';
 import { type Publication, publish } from '../ledger/publish.ts';
-import { getOwn, listOwn, openStore, type Store } from '../ledger/store.ts';
+import { retireRemoved } from '../ledger/retention.ts';
+import { getOwn, listOwn, markersWithFindings, openStore, type Store } from '../ledger/store.ts';
 import { transact } from '../ledger/transaction.ts';
 import { recordLapses } from './lapse.ts';
 import type { Look } from './look.ts';
@@ -92,6 +93,7 @@ async function exchange(look: Look, order: ShareOrder, into: string): Promise<Sh
   // What was read before the blobs were here counts them as unreadable.
   if (remote.partial) rmSync(stateDir(store.commonDir, 'cache'), { recursive: true, force: true });
   if (intent === 'fetch' || (!found && intent !== 'start')) return { found };
+  await transact(store, (transaction) => retireRemoved(transaction, markersWithFindings(store)));
   await recordLapses(look);
   const withheld = await refreshBranches(store, ledger, pushed);
   const publication = await publish(store, ledger, tip, config.detail);

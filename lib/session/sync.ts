@@ -1,11 +1,14 @@
+import { currentPresences } from '../checks/presence.ts';
 import { attendedGit } from '../git/attended.ts';
 import { readRefs } from '../git/refs.ts';
 import { addLedgerRefspec, addSetting, lacksLedgerRefspec, readRemotes } from '../git/remote-config.ts';
 import { messageOf } from '../host/errors.ts';
 import { counted, plain, quoted, shellWord } from '../host/text.ts';
+import { locate } from '../ledger/identity.ts';
 import { readOthers } from '../ledger/others.ts';
 import type { Kind, LedgerRecord } from '../ledger/records.ts';
-import type { Look } from './look.ts';
+import { checkUp } from './end.ts';
+import { type Look, lookAt } from './look.ts';
 import { share, sharingProblem } from './share.ts';
 
 type Counts = Record<`${Kind}s`, number>;
@@ -38,6 +41,17 @@ function whatIsShared(detail: boolean): string {
   ].join(' ');
 }
 
+/** The team would otherwise get a killed session as one still at work, under its last green marker. */
+async function checkOnTheDead({ store }: Look): Promise<void> {
+  const dead = (await currentPresences(store)).filter(
+    ({ finished, session }) => finished && session.ended === undefined,
+  );
+  const home = dead
+    .map(({ session }) => locate(store.commonDir, session.place))
+    .find((repo) => typeof repo !== 'string');
+  if (home) await checkUp(await lookAt(store, home));
+}
+
 /** `git gate sync`. `patience` is how long the remote, or a person at its password prompt, may stay silent. */
 export async function syncLedger(look: Look, name: string, patience: number): Promise<Synced> {
   const { repo, store, config } = look;
@@ -57,6 +71,7 @@ export async function syncLedger(look: Look, name: string, patience: number): Pr
   const intent = elsewhere || config.publish === 'never' ? 'fetch' : 'start';
   // First, so that a clone which may read the remote and not write to it still gets the ledger with each fetch.
   if (lacksLedgerRefspec(remote)) await addLedgerRefspec(repo, name);
+  if (intent === 'start') await checkOnTheDead(look);
   const { found, publication } = await share(look, { remote, intent, run: attendedGit(repo, patience) }).catch(
     (error) => {
       throw new Error(

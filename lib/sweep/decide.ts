@@ -10,7 +10,7 @@ import { findBase } from '../git/base.ts';
 import type { Head } from '../git/checked-out.ts';
 import type { Landing } from '../git/landed.ts';
 import { hasCommitted } from '../git/reflog.ts';
-import type { Refs } from '../git/refs.ts';
+import { type Refs, remoteTip } from '../git/refs.ts';
 import type { LinkedWorktree, Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
@@ -66,7 +66,9 @@ async function finishedBy(
   return undefined;
 }
 
-function isTrunk({ refs, config }: Setting, branch: string): boolean {
+/** A branch such as `develop` is on the remote, and is behind the base with no work of this worktree having landed. */
+function isTrunk({ refs, config }: Setting, branch: string, workLanded: boolean): boolean {
+  if (!workLanded && remoteTip(refs, config.remote, branch)) return true;
   const remoteDefault = refs.targets.get(`refs/remotes/${config.remote}/HEAD`);
   return (
     ['main', 'master', findBase(refs, config.remote, config.base).branch].includes(branch) ||
@@ -112,7 +114,8 @@ export function decider(setting: Setting): Decider {
       `idle for ${formatDuration(idle)}`,
       found.uncommitted && `${found.uncommitted} to rescue`,
     ];
-    const deletesBranch = landing !== undefined && head.branch !== undefined && !isTrunk(setting, head.branch);
+    const deletesBranch =
+      landing !== undefined && head.branch !== undefined && !isTrunk(setting, head.branch, finished === 'landed');
     return {
       found,
       decision: { ...known, action: 'remove', reason: reasons.filter(Boolean).join(', '), deletesBranch },

@@ -139,7 +139,7 @@ test(
       assert.match(stdout, /Teammate .*locks 1/);
     };
     const [ci, frozen] = ['ci', 'frozen'].map((name) => world.clone(`file://${remote.dir}`, name, '--depth=1'));
-    assert.match(ci.gate('status', '--strict').stdout, 'git fetch origin refs/notes/gate:refs/notes/gate');
+    assert.match(ci.gate('status', '--strict').stdout, 'git fetch origin +refs/notes/gate:refs/notes/gate');
     for (const clone of [ci, frozen]) clone.git('fetch', '-q', 'origin', 'refs/notes/gate:refs/notes/gate');
     assertSeesDebt(ci.gate('status', '--strict'));
     assertSeesDebt(remote.gate('status', '--strict'));

@@ -273,4 +273,39 @@ test(
   }),
 );
 
+test(
+  'a question and a ready stay held after the private directory is lost, and a ready after an idle session',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    for (const choice of ['ask', 'merge']) {
+      const worktree = repo.worktree(choice);
+      const session = startSession(worktree);
+      if (choice === 'merge') worktree.commit({ 'work.txt': 'x' });
+      session.declare(choice, '-m', 'Which?');
+      await session.end();
+      if (choice === 'merge') await startSession(worktree).end();
+    }
+    for (const _ of ['before', 'after']) {
+      const { ask, merge } = sweep(repo, '--yes');
+      assert.match(`${ask.reason} ${merge.reason}`, /asking.*awaiting review/);
+      assert.is(repo.json('status').sessions.filter(({ needsHuman }) => needsHuman).length, 2);
+      repo.run('rm', ['-rf', '.git/gate']);
+    }
+  }),
+);
+
+test(
+  "a bare repository's main checkout is held, and the remote's other long-lived branches stay",
+  inWorld((world) => {
+    const remote = world.remote();
+    remote.worktree('checkout', '--checkout').git('switch', '-q', 'main');
+    assert.match(sweep(remote).checkout.reason, 'main worktree');
+    remote.git('branch', 'develop', 'main');
+    const repo = world.clone(remote, 'clone');
+    repo.worktree('develop', '-b', 'develop');
+    const { action, deletesBranch } = sweep(repo).develop;
+    assert.equal([action, deletesBranch], ['remove', false]);
+  }),
+);
+
 test.run();

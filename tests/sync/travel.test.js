@@ -177,4 +177,69 @@ test(
   }),
 );
 
+test(
+  'debt follows a branch that was pushed under another name',
+  inWorld(async (world) => {
+    const { remote, a } = sharing(world);
+    a.git('switch', '-qc', 'local');
+    a.commit({ 'work.txt': 'x' });
+    await push(a, 'origin', 'local:public');
+    leaveDebt(a);
+    gateOk(a, 'sync');
+    const b = member(world, remote, 'b');
+    said(b, 'fetch');
+    assert.match(said(b, 'checkout', 'public'), '"uncommitted" 1');
+  }),
+);
+
+test(
+  "sync shares what a killed session left, and a push withdraws a removed worktree's debt",
+  inWorld(async (world) => {
+    const { remote, a } = sharing(world);
+    const side = a.worktree('side');
+    const session = startSession(side);
+    side.write({ 'left.txt': 'x' });
+    await session.kill();
+    gateOk(a, 'sync');
+    const owing = () => markersOf(remote).filter(({ state }) => state === 'debt').length;
+    assert.is(owing(), 1);
+    a.git('worktree', 'remove', '--force', side.dir);
+    await push(a);
+    assert.is(owing(), 0);
+  }),
+);
+
+test(
+  'a clone that is restored from a backup can still clear its debt',
+  inWorld((world) => {
+    const { remote, a } = sharing(world);
+    leaveDebt(a);
+    gateOk(a, 'sync');
+    world.run('sh', ['-c', 'mv a old && cp -a old a && rm -rf old']);
+    clearDebt(a);
+    gateOk(a, 'sync');
+    assert.equal(
+      markersOf(remote).map(({ state }) => state),
+      ['ok'],
+    );
+  }),
+);
+
+test(
+  'reading a ledger that stock git notes has rearranged does not stop the next plain fetch',
+  inWorld((world) => {
+    const { remote, a } = sharing(world);
+    leaveDebt(a);
+    gateOk(a, 'sync');
+    remote.git('notes', '--ref=gate', 'add', '-m', 'Stray', 'main');
+    const reader = world.clone(remote, 'reader');
+    for (const expected of [[1], []]) {
+      reader.git('fetch', '-q', 'origin', 'refs/notes/gate:refs/notes/gate');
+      assert.equal(teamDebt(reader), expected);
+      clearDebt(a);
+      gateOk(a, 'sync');
+    }
+  }),
+);
+
 test.run();

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } fr
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { inWorld } from '../helpers/world.js';
-import { gateOk, init, leaveDebt, ledgerTip, markersOf, push, said, script } from './team.js';
+import { gateOk, init, leaveDebt, ledgerTip, markersOf, push, said, script, sharing } from './team.js';
 
 /** Every hook with its mode and content, and the config. */
 function wiringOf(repo) {
@@ -180,6 +180,28 @@ test(
     assert.match(stdout, /git pre-push\n.*not fired yet/);
     repo.git('config', 'core.hooksPath', '.hooks');
     assert.match(repo.gate('doctor').stdout, 'gate-git-hooks/pre-push');
+  }),
+);
+
+test(
+  'pulls and pushes go on for someone who shares all notes without force',
+  inWorld(async (world) => {
+    const { remote } = sharing(world);
+    const repo = world.clone(remote, 'b');
+    for (const refspec of ['HEAD', 'refs/notes/*']) repo.git('config', '--add', 'remote.origin.push', refspec);
+    repo.git('config', '--add', 'remote.origin.fetch', 'refs/notes/*:refs/notes/*');
+    const before = repo.read('.git/config');
+    init(repo);
+    assert.not.match(init(repo), 'refs/note');
+    leaveDebt(repo);
+    repo.git('notes', 'add', '-m', 'Reviewed');
+    await push(repo);
+    assert.is(remote.git('notes', 'show', 'main'), 'Reviewed');
+    leaveDebt(repo, 2);
+    said(repo, 'pull');
+    assert.is(repo.marker().findings[0].count, 2);
+    gateOk(repo, 'uninstall');
+    assert.is(repo.read('.git/config'), before);
   }),
 );
 

@@ -3,7 +3,7 @@ import { memfs } from 'memfs';
 import { LEDGER_REF, type Refs } from '../../git/refs.ts';
 import { isNotePath, MAX_LEDGER_BYTES, noteIdAt, readNote } from '../notes.ts';
 import type { Others } from '../others.ts';
-import { withPushedBranch } from '../pushed-branch.ts';
+import { branchNamer } from '../pushed-branch.ts';
 import { MAX_NOTE_BYTES } from '../records.ts';
 import { ADVERTISEMENT_TYPE, type Connection, connect } from './http.ts';
 import { checkPackLimits, MAX_OBJECTS, TOO_MANY_BYTES, TOO_MANY_NOTES } from './pack-limits.ts';
@@ -106,6 +106,6 @@ export async function peekAt(target: Target, signal: AbortSignal): Promise<Peeke
   const http = clientFor({ ...connection, advertisement: ledgerOnly(tip, flags) });
   await fetch({ ...memory, http, url, ref: LEDGER_REF, singleBranch: true, depth: 1 });
   const ledger = await readLedger(memory, tip, signal);
-  const records = ledger.records.map((record) => withPushedBranch(record, fetched, PEEKED_REMOTE));
+  const records = ledger.records.map(branchNamer(fetched, PEEKED_REMOTE));
   return { refs: fetched, ledger: { ...ledger, records } };
 }

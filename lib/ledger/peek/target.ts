@@ -2,7 +2,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import type { Credential } from '../../git/credential.ts';
 import { LEDGER_REF } from '../../git/refs.ts';
 
-export const WITH_A_CLONE = `in a clone, run \`git fetch origin ${LEDGER_REF}:${LEDGER_REF}\` and \`git gate status\`.`;
+export const WITH_A_CLONE = `in a clone, run \`git fetch origin +${LEDGER_REF}:${LEDGER_REF}\` and \`git gate status\`.`;
 
 export interface Target {
   /** With no credentials in it, and so fit to print. */
