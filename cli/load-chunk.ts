@@ -15,7 +15,7 @@ export function loadChunk(name: string): unknown {
   new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(
     chunk,
     chunk.exports,
-    require,
+    process.getBuiltinModule,
     __dirname,
   );
   return chunk.exports;

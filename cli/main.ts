@@ -1,10 +1,10 @@
 import type { ArgumentsCamelCase, Argv } from 'yargs';
-import { codeOf, messageOf } from '../lib/host/errors.ts';
+import { messageOf } from '../lib/host/errors.ts';
 import { plainLines } from '../lib/host/text.ts';
 import packageJson from '../package.json' with { type: 'json' };
 import type { Command } from './command.ts';
 import { COMMANDS } from './commands/list.ts';
-import { warn } from './output.ts';
+import { drained, streamOf, warn } from './output.ts';
 
 async function parse(args: string[]): Promise<number | undefined> {
   const { default: yargs } = await import('yargs/yargs');
@@ -25,7 +25,7 @@ async function parse(args: string[]): Promise<number | undefined> {
     .strict()
     .recommendCommands()
     .exitProcess(false)
-    .wrap(Math.min(process.stdout.columns || 100, 120))
+    .wrap(Math.min(streamOf('stdout').columns || 100, 120))
     .fail((message, error) => {
       const typed = COMMANDS.find((command) => nameOf(command) === args[0]);
       const help = `See \`git gate help${typed ? ` ${args[0]}` : ''}\`.`;
@@ -51,12 +51,10 @@ function main(args: string[]): Promise<number | undefined> {
   return bare ? bare.run({ _: args, $0: 'git gate' } as ArgumentsCamelCase) : parse(args);
 }
 
-process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
-
 main(process.argv.slice(2))
   .catch((error) => {
     warn(`git gate: ${plainLines(messageOf(error)).join('\n')}`);
     return 1;
   })
   // A check that ran past its deadline must not keep the command alive, but the output must drain first.
-  .then((code = 0) => process.stdout.write('', () => process.stderr.write('', () => process.exit(code))));
+  .then((code = 0) => drained().then(() => process.exit(code)));

@@ -1,12 +1,28 @@
+import { codeOf } from '../lib/host/errors.ts';
 import { escaped } from '../lib/host/text.ts';
+
+const opened = new Set<NodeJS.WriteStream>();
+
+/** Node takes a millisecond to set up each stream, which a silent command does without. */
+export function streamOf(name: 'stdout' | 'stderr'): NodeJS.WriteStream {
+  const stream = process[name];
+  // A reader that has left, such as `head`, ends the command. One that only left stderr does not.
+  if (!opened.has(stream))
+    opened.add(stream.on('error', (error) => name === 'stdout' && process.exit(codeOf(error) === 'EPIPE' ? 0 : 1)));
+  return stream;
+}
+
+export async function drained(): Promise<void> {
+  for (const stream of opened) await new Promise((resolve) => stream.write('', resolve));
+}
 
 /** Prints a line or several, and nothing at all for empty text. */
 export function print(text: string): void {
-  if (text) process.stdout.write(`${text}\n`);
+  if (text) streamOf('stdout').write(`${text}\n`);
 }
 
 export function warn(text: string): void {
-  if (text) process.stderr.write(`${text}\n`);
+  if (text) streamOf('stderr').write(`${text}\n`);
 }
 
 export function printJson(value: unknown): void {

@@ -69,12 +69,14 @@ function parseEntry(table: Record<string, (value?: string) => unknown>, name: st
 /** Built-in checks are tuned by name; any other section is defined by exactly one kind's key. */
 function checkFor(name: string, settings: CheckSettings): Check {
   const section = `[gate "${name}"]`;
-  if (!/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u.test(name) || name === CONFIG_CHECK) {
+  const builtIn = BUILT_IN.find((candidate) => candidate.name === name);
+  // Compiling this pattern takes most of a millisecond, so the built-in names do without.
+  if (!builtIn && (!/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u.test(name) || name === CONFIG_CHECK)) {
     throw new Error(
       `${section} needs another name: up to 64 letters, digits, spaces, "-", "_" and ".", and not "${CONFIG_CHECK}"`,
     );
   }
-  const check = BUILT_IN.find((builtIn) => builtIn.name === name) ?? KINDS.find((kind) => kind.name in settings);
+  const check = builtIn ?? KINDS.find((kind) => kind.name in settings);
   if (!check) {
     throw new Error(
       `${section} is not a built-in check, so it needs one of ${KINDS.map((kind) => kind.name).join(', ')}`,

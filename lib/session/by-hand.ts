@@ -8,9 +8,9 @@ import { ID_PATTERN } from '../ledger/records.ts';
 import { checkUp, markEnding, publishAfterEnd } from './end.ts';
 import type { AgentProfile } from './event.ts';
 import type { Look } from './look.ts';
-import { type Opening, openSession } from './open.ts';
+import type { Opening } from './open.ts';
 import type { Report } from './settle.ts';
-import { brief, type Started } from './start.ts';
+import { begin, brief, type Started } from './start.ts';
 import { callingSession, findAgent, MANUAL, manualSession } from './whose.ts';
 
 // `git gate start` and `git gate end` as a person, a script or an agent's shell runs them.
@@ -47,7 +47,7 @@ export async function startByHand(look: Look, profiles: AgentProfile[]): Promise
   // Nothing tells when a session started by hand is over, except that another one starts in its place.
   const previous = manualSession(look.store, look.place);
   if (previous) await markEnding(look.store, previous);
-  return brief(look, await openSession(look, await openingFor(profiles)));
+  return begin(look, await openingFor(profiles));
 }
 
 /** A live agent's session stays open. */

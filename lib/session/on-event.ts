@@ -15,11 +15,11 @@ import type { AgentProfile, Reply, SessionEvent } from './event.ts';
 import { isBareGateCommand } from './gate-command.ts';
 import { lookAt } from './look.ts';
 import { noteWorktreeMaking } from './made-worktrees.ts';
-import { isSameStart, openSession } from './open.ts';
+import { isSameStart } from './open.ts';
 import { updateSession } from './save.ts';
 import { serveRequests } from './serve.ts';
 import { skipEverything } from './skip.ts';
-import { brief, startUnrecorded } from './start.ts';
+import { begin, brief, startUnrecorded } from './start.ts';
 import { takeTurn } from './turn.ts';
 import { findAgent } from './whose.ts';
 
@@ -58,7 +58,7 @@ async function start(
   if (look.config.bare) return {};
   // At a tool call or a stop there is no way to speak, so the text waits for the next prompt.
   const keep = event.mayDropContext || (event.kind !== 'start' && event.kind !== 'prompt');
-  const { text } = await brief(look, await openSession(look, { id, source, profile, profiles, agent }), { keep });
+  const { text } = await begin(look, { id, source, profile, profiles, agent }, { keep });
   return event.kind === 'start' || event.kind === 'prompt' ? { context: text || undefined } : {};
 }
 

@@ -1,4 +1,4 @@
-import { currentPresences, type Presence } from '../checks/presence.ts';
+import type { Presence } from '../checks/presence.ts';
 import { randomId } from '../host/hash.ts';
 import { type ProcessRef, refOf, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
@@ -24,6 +24,8 @@ export interface Opening {
   /** Every agent's, to tell one started inside another. */
   profiles: AgentProfile[];
   agent?: Proc;
+  /** It has nothing to be told. */
+  briefed?: boolean;
   /** Fields that the caller knows better, as a run does. */
   overrides?: Partial<OwnSession>;
 }
@@ -87,12 +89,12 @@ export function isSameStart(session: OwnSession, agent: ProcessRef | undefined):
 }
 
 /** Records the session as open, or reopens it. */
-export async function openSession(look: Look, opening: Opening): Promise<Opened> {
+export async function openSession(look: Look, presences: Presence[], opening: Opening): Promise<Opened> {
   const { store, place, config, refs } = look;
   const { id, source, profile, agent } = opening;
   const daemon = agent !== undefined && (profile.isDaemon?.(agent) ?? false);
   const tags = profile.sessionVariable ? [`${profile.sessionVariable}=${id}`] : [];
-  const [presences, servers] = await Promise.all([currentPresences(store), daemon ? [] : serversOf(agent)]);
+  const servers = daemon ? [] : await serversOf(agent);
   const run = presences.find(({ session, finished }) => !finished && session.id === process.env[RUN_VARIABLE])?.session;
   const newcomer = { id, tags, agent, daemon, run, fresh: source === 'startup' || source === 'resume' };
   const governed =
@@ -134,6 +136,7 @@ export async function openSession(look: Look, opening: Opening): Promise<Opened>
         spawned: [...servers, ...(unsettled?.spawned ?? [])],
         run: run?.id,
         cues: profile.cues,
+        briefed: opening.briefed,
         secret: earlier?.secret ?? randomId(),
         ...opening.overrides,
       },

@@ -8,10 +8,10 @@ import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
 import { checkUp, judgeLeaving, markEnding, publishAfterEnd } from './end.ts';
 import type { AgentProfile } from './event.ts';
 import type { Look } from './look.ts';
-import { openSession } from './open.ts';
+
 import { updateSession } from './save.ts';
 import type { Report } from './settle.ts';
-import { brief, type Started } from './start.ts';
+import { begin, type Started } from './start.ts';
 import { ownEnvironment, RUN_VARIABLE, sessionTags } from './whose.ts';
 
 // A run is a governed session of its own until the agent's hooks open one, which then takes its place on the board.
@@ -26,7 +26,7 @@ export interface RunOutcome {
 /** `agent` is a known agent's name. Any other command's name stays out of the ledger. */
 export async function beginRun(look: Look, profiles: AgentProfile[], agent = 'other'): Promise<Started> {
   const id = `run-${randomId()}`;
-  const opened = await openSession(look, {
+  return begin(look, {
     id,
     source: 'startup',
     profile: { name: agent, sessionVariable: RUN_VARIABLE, cues: { attention: [] } },
@@ -34,7 +34,6 @@ export async function beginRun(look: Look, profiles: AgentProfile[], agent = 'ot
     agent: await findProcess(process.pid),
     overrides: { governed: true, run: id, inherited: sessionTags(ownEnvironment(), profiles) },
   });
-  return brief(look, opened);
 }
 
 /** The session lives as long as the agent does, even if the wrapper is killed. */

@@ -1,7 +1,7 @@
 import { currentPresences, type Presence } from '../checks/presence.ts';
 import type { Repo } from '../git/repo.ts';
 import { isReadOnly } from '../host/errors.ts';
-import { tellOnce } from '../host/told.ts';
+import { tellOnce, wasTold } from '../host/told.ts';
 import { DAY } from '../host/units.ts';
 import { type Acks, unacked } from '../ledger/acks.ts';
 import type { OwnFinding, OwnMarker, OwnSession } from '../ledger/own.ts';
@@ -10,12 +10,15 @@ import { currentSessions, getOwn, openStore, unsettledMarkers, unshelve } from '
 import { forgetWritten } from '../ledger/written.ts';
 import { type Briefing, briefingText } from './briefing-text.ts';
 import { type Look, lookAt, readTeamDebt, type TeamDebt } from './look.ts';
-import type { Opened } from './open.ts';
+import { type Opened, type Opening, openSession } from './open.ts';
 import { updateSession } from './save.ts';
 import { preview, type Report, settle } from './settle.ts';
 import { survey } from './survey.ts';
 
 const GREEN_FOR = 7 * DAY;
+
+const NOTHING: Briefing = { elsewhere: [], onBranch: [], others: [] };
+const OTHERS_TOPIC = 'others-debt';
 
 export interface Started {
   session: OwnSession;
@@ -24,11 +27,11 @@ export interface Started {
   text: string;
 }
 
-function isGreen({ store, place }: Look, { presences, died }: Opened, acks: Acks): boolean {
+function isGreen({ store, place }: Look, presences: Presence[], acks: Acks): boolean {
   const marker = getOwn(store, 'marker', place.id);
   if (!marker || marker.stale || marker.findings.length > 0 || Math.abs(Date.now() - marker.checkedAt) > GREEN_FOR)
     return false;
-  if (died || presences.some(({ liveness }) => liveness !== 'live')) return false;
+  if (presences.some(({ liveness }) => liveness !== 'live')) return false;
   return unsettledMarkers(store).every(({ stale, findings }) => !stale && unacked(findings, acks).length === 0);
 }
 
@@ -56,9 +59,14 @@ function compose({ refs }: Look, report: Report | undefined, team: TeamDebt, tak
   };
 }
 
+const episodesOf = (others: Briefing['others']): string[] =>
+  others.flatMap(({ id, findings }) => findings.map(({ since }) => `${id} ${since}`));
+
+const hasNews = ({ store }: Look, others: Briefing['others']): boolean =>
+  others.length > 0 && !wasTold(store.commonDir, OTHERS_TOPIC, episodesOf(others));
+
 function withoutOldNews({ store }: Look, briefing: Briefing): Briefing {
-  const episodes = briefing.others.flatMap(({ id, findings }) => findings.map(({ since }) => `${id} ${since}`));
-  return tellOnce(store.commonDir, 'others-debt', episodes) ? briefing : { ...briefing, others: [] };
+  return tellOnce(store.commonDir, OTHERS_TOPIC, episodesOf(briefing.others)) ? briefing : { ...briefing, others: [] };
 }
 
 function takenByOthers({ store }: Look, presences: Presence[], id: string): Set<string> {
@@ -78,11 +86,12 @@ function takenByOthers({ store }: Look, presences: Presence[], id: string): Set<
 export async function brief(look: Look, opened: Opened, { keep = false, again = false } = {}): Promise<Started> {
   const { session, presences, died } = opened;
   const team = await readTeamDebt(look);
-  const report = isGreen(look, opened, team.acks)
-    ? undefined
-    : await settle(look, await survey(look, presences, session, died && [died]), team.acks);
+  const report =
+    !died && isGreen(look, presences, team.acks)
+      ? undefined
+      : await settle(look, await survey(look, presences, session, died && [died]), team.acks);
 
-  let briefing: Briefing = { elsewhere: [], onBranch: [], others: [] };
+  let briefing = NOTHING;
   let text = '';
   const briefed = await updateSession(look.store, session.id, (current) => {
     if (current.briefed && !again) return current;
@@ -97,6 +106,15 @@ export async function brief(look: Look, opened: Opened, { keep = false, again = 
     return { ...current, briefed: true, pending: (keep && text) || undefined, assigned: isRun ? [] : assigned };
   });
   return { session: briefed, briefing, text };
+}
+
+/** Opens the session and briefs it. With nothing to check or tell, which is the usual case, that is one write. */
+export async function begin(look: Look, opening: Opening, { keep = false } = {}): Promise<Started> {
+  const [presences, team] = await Promise.all([currentPresences(look.store), readTeamDebt(look)]);
+  const { onBranch, others } = compose(look, undefined, team, new Set());
+  const briefed = isGreen(look, presences, team.acks) && onBranch.length === 0 && !hasNews(look, others);
+  const opened = await openSession(look, presences, { ...opening, briefed });
+  return briefed ? { session: opened.session, briefing: NOTHING, text: '' } : brief(look, opened, { keep });
 }
 
 /** With a full or read-only disk the session goes unrecorded, but the debt is still told. */

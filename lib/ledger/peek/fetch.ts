@@ -1,4 +1,5 @@
 import { fetch, getRemoteInfo2, type HttpClient, init, readBlob, readTree, type ServerRef } from 'isomorphic-git';
+import { FileSystem } from 'isomorphic-git/models';
 import { memfs } from 'memfs';
 import { LEDGER_REF, type Refs } from '../../git/refs.ts';
 import { isNotePath, MAX_LEDGER_BYTES, noteIdAt, readNote } from '../notes.ts';
@@ -100,7 +101,8 @@ export async function peekAt(target: Target, signal: AbortSignal): Promise<Peeke
   const fetched = asFetched(refs);
   if (!tip) return { refs: fetched };
 
-  const memory: Memory = { fs: memfs().fs, gitdir: '/ledger', cache: {} };
+  // Wrapped once here, or each of the calls below would wrap it again.
+  const memory: Memory = { fs: new FileSystem(memfs().fs) as unknown as Memory['fs'], gitdir: '/ledger', cache: {} };
   await init({ ...memory, bare: true });
   const flags = Object.keys(capabilities).filter((name) => capabilities[name] === true);
   const http = clientFor({ ...connection, advertisement: ledgerOnly(tip, flags) });

@@ -1,6 +1,6 @@
-import { inflateSync } from 'node:zlib';
 import { formatSize } from '../../host/units.ts';
 import { MAX_LEDGER_BYTES, MAX_LEDGER_NOTES } from '../notes.ts';
+import { inflateFirst } from './native-pako.ts';
 
 // isomorphic-git inflates whatever a pack holds, and a few kilobytes of pack can stand for gigabytes.
 
@@ -44,14 +44,10 @@ function unpackedSize(pack: Buffer, count: number): number {
     total += size;
     if (!(total <= MAX_LEDGER_BYTES)) break;
     const data = type === OFS_DELTA ? readSize(pack, end)[1] : end + (type === REF_DELTA ? 20 : 0);
-    const options = { info: true, maxOutputLength: size || 1, chunkSize: Math.max(64, size + 1) };
-    const { buffer, engine } = inflateSync(pack.subarray(data), options) as unknown as {
-      buffer: Buffer;
-      engine: { bytesWritten: number };
-    };
+    const { result, used } = inflateFirst(pack.subarray(data), size || 1);
     // A delta opens with the size of its base, then that of its result.
-    if (type === OFS_DELTA || type === REF_DELTA) total += readSize(buffer, readSize(buffer, 0)[1])[0];
-    at = data + engine.bytesWritten;
+    if (type === OFS_DELTA || type === REF_DELTA) total += readSize(result, readSize(result, 0)[1])[0];
+    at = data + used;
   }
   return total;
 }
