@@ -90,10 +90,10 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
   const leftovers: Leftover[] = [];
   const unclaimed: Proc[] = [];
   for (const proc of procs) {
-    if (proc.start < floor || untouchable.has(proc.pid) || proc.environment().includes(`${CHILD_VARIABLE}=1`)) continue;
+    if (proc.start < floor || untouchable.has(proc.pid)) continue;
     const chain = lineage(proc, table);
     const agent = chain.map((link) => agentOf.get(link)).find(Boolean);
-    if (agent && !agent.finished) continue;
+    if ((agent && !agent.finished) || proc.environment().includes(`${CHILD_VARIABLE}=1`)) continue;
     const family = chain.filter(({ pid, start }) => start >= floor && !untouchable.has(pid));
     const owner = family.map(ownerOf).find(Boolean);
     if (!owner && !agent) unclaimed.push(proc);

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { once } from './async.ts';
 import type { PidSpace, Platform, Proc } from './platform.ts';
 
@@ -23,20 +23,9 @@ const names = (path: string): string[] => attempt(() => readdirSync(`/proc/${pat
 const allPids = (): number[] => readdirSync('/proc').map(Number).filter(Boolean);
 
 const bootTime = once((): number => Date.now() - Number.parseFloat(read('uptime')) * 1000);
-const statBuffer = Buffer.alloc(1024);
-
-/** One open and one read into a shared buffer: this runs for every process on the machine. */
-function readStat(pid: number): string {
-  const file = openSync(`/proc/${pid}/stat`, 'r');
-  try {
-    return statBuffer.toString('utf8', 0, readSync(file, statBuffer));
-  } finally {
-    closeSync(file);
-  }
-}
 
 function describe(pid: number): Proc[] {
-  const stat = attempt(() => readStat(pid));
+  const stat = read(`${pid}/stat`);
   if (!stat) return [];
   const nameEnd = stat.lastIndexOf(')');
   const fields = stat.slice(nameEnd + 2).split(' ', 22);

@@ -1,11 +1,11 @@
 #!/bin/sh
 # Written by `git gate init`, removed by `git gate uninstall`. It always exits 0, except as the second form.
-#   gate-hook AGENT EVENT KIND DIRECTORY    an agent's hook, with its payload on stdin
-#   gate-hook -- ARGUMENTS...               any command of git gate, whatever PATH holds
+#   . gate-hook    an agent's hook, with its payload on stdin and the arguments AGENT EVENT KIND GIT-DIRECTORY
+#   gate-hook -- ARGUMENTS...    any command of git gate, whatever PATH holds
 [ "$GIT_GATE" = 0 ] && exit 0
 node=@NODE@
 cli=@CLI@
-private=${0%/*}/gate
+case $1 in --) private=${0%/*}/gate ;; *) private=$4/gate ;; esac
 
 report() {
   mkdir -p "$private" && printf '%s\tlauncher\t%s\n' "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$1" >"$private/launcher.log"
@@ -23,6 +23,9 @@ if [ "$1" = -- ]; then
 fi
 
 exec 2>/dev/null
+# Where the shell is bash, it matches characters several times slower than bytes.
+locale=$LC_ALL
+LC_ALL=C
 payload=$(head -c @PAYLOAD_LIMIT@)
 
 # The gate leaves rules for each session, under its id, that say which events change nothing.
@@ -56,7 +59,8 @@ colon:*)
 esac
 
 find_gate
-GIT_GATE_LAUNCHED_IN=$4
+LC_ALL=$locale
+GIT_GATE_LAUNCHED_IN=.
 export GIT_GATE_LAUNCHED_IN
 printf %s "$payload" | "$node" "$cli" hook "$1" "$2"
 case $? in 0 | 2) ;; *) report "git gate crashed in $1 $2" ;; esac

@@ -33,14 +33,15 @@ export function hookCommand(adapter: Adapter, event: string, scope: Scope = 'loc
   const withoutLauncher = `${scope === 'user' ? '' : `git-gate hook ${name} ${event} || `}cat >/dev/null`;
   const script = [
     'exec 2>/dev/null',
+    'trap "exit 0" EXIT',
     ...(launchVariable ? [`cd "\${${launchVariable}:-.}" || exit 0`] : []),
     'g=.git',
     // At the top of a worktree the common directory is found without starting git.
     '[ -f .git ] && read -r _ g <.git && [ -f "$g/commondir" ] && g=${g%/*/*}',
     // A bare repository can be committed inside another, launcher and all.
     '[ -d "$g/objects" ] || g=$(git -c safe.bareRepository=explicit rev-parse --git-common-dir)',
-    `if [ -O "$g/${LAUNCHER}" ]; then /bin/sh "$g/${LAUNCHER}" ${name} ${event} ${events[event]} .; else ${withoutLauncher}; fi`,
-    'exit 0',
+    // Reading it into this shell spares a second one, which is a fifth of the time of a hook that is skipped.
+    `if [ -O "$g/${LAUNCHER}" ]; then set -- ${name} ${event} ${events[event]} "$g"; . "$g/${LAUNCHER}"; else ${withoutLauncher}; fi`,
   ].join('; ');
   return usesOwnShell ? `exec /bin/sh -c '${script}'` : script;
 }

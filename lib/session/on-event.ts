@@ -71,9 +71,13 @@ async function end(store: Store, session: OwnSession | undefined, { event, repo 
   if (isOpen(session)) await markEnding(store, session);
   const home = homeOf(store, session, repo);
   const inspect = async (): Promise<(() => Promise<unknown>) | undefined> => {
-    const [look] = await Promise.all([lookAt(store, home), isOpen(session) && judgeLeaving(store, session)]);
-    if (look.config.bare) return async () => {};
-    const found = await surveyNow(look);
+    const looking = lookAt(store, home);
+    const [look, found] = await Promise.all([
+      looking,
+      looking.then((ready) => (ready.config.bare ? undefined : surveyNow(ready))),
+      isOpen(session) && judgeLeaving(store, session),
+    ]);
+    if (!found) return async () => {};
     return () => record(look, found).then(() => publishAfterEnd(look));
   };
   const write = await withDeadline(inspect(), Math.max(END_BUDGET - (Date.now() - processStart()), 0), () => undefined);
