@@ -3,6 +3,8 @@ import { keyOf, type LedgerRecord, MAX_NOTE_BYTES, parseRecord, type Unreadable 
 
 export const MAX_LEDGER_NOTES = 250_000;
 export const MAX_LEDGER_BYTES = 256 * 1024 * 1024;
+export const TOO_MANY_NOTES = `the ledger holds more than ${MAX_LEDGER_NOTES} notes, which is the limit`;
+export const TOO_MANY_BYTES = `the ledger unpacks to more than the limit of ${MAX_LEDGER_BYTES / 2 ** 20} MB`;
 
 export interface Note {
   /** Where it lies in the tree, at whatever fan-out git chose. */
@@ -44,22 +46,17 @@ export async function changedNotes(
   from: string | undefined,
   to: string,
 ): Promise<{ notes: Note[]; deleted: string[] }> {
-  const tooLarge = `the ledger holds more than ${MAX_LEDGER_NOTES} notes, which is the limit`;
   // An entry of the listing is three object ids and a few characters.
   const listed = await changedFiles(commonDir, from, to, MAX_LEDGER_NOTES * (3 * to.length + 24)).catch(
     (error: Error) => {
-      throw /printed more than/.test(error.message) ? new Error(tooLarge) : error;
+      throw /printed more than/.test(error.message) ? new Error(TOO_MANY_NOTES) : error;
     },
   );
   const files = listed.filter(({ path }) => isNotePath(path));
   const present = files.filter((file): file is Required<TreeFile> => file.blob !== undefined);
-  if (present.length > MAX_LEDGER_NOTES) throw new Error(tooLarge);
-  const texts = await readBlobs(
-    commonDir,
-    [...new Set(present.map(({ blob }) => blob))],
-    MAX_NOTE_BYTES,
-    MAX_LEDGER_BYTES,
-  );
+  if (present.length > MAX_LEDGER_NOTES) throw new Error(TOO_MANY_NOTES);
+  const blobs = [...new Set(present.map(({ blob }) => blob))];
+  const texts = await readBlobs(commonDir, blobs, MAX_NOTE_BYTES, MAX_LEDGER_BYTES);
   return {
     notes: present.map(({ path, blob }) => ({ path, blob, content: readNote(path, texts.get(blob)) })),
     deleted: files.filter(({ blob }) => !blob).map(({ path }) => path),

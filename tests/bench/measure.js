@@ -2,10 +2,14 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
+/** A shell holds the watch, since this process forks ever more slowly as it grows. */
+const STOPWATCH = 'from=$EPOCHREALTIME; "$@"; code=$?; echo "$from $EPOCHREALTIME" >"$0"; exit $code';
+
 function time(repo, [file, args, options]) {
-  const started = performance.now();
-  const result = repo.run(file, args, options);
-  return { ...result, duration: performance.now() - started };
+  const log = repo.world.path('time.log');
+  const result = repo.run('bash', ['--norc', '-c', STOPWATCH, log, file, ...args], options);
+  const [from, to] = readFileSync(log, 'utf8').split(' ').map(Number);
+  return { ...result, duration: (to - from) * 1000 };
 }
 
 /** The largest peak among the Node processes that the call starts, in MB; undefined if it starts none. */

@@ -59,6 +59,11 @@ export const ROWS = [
     expect: silent,
   },
   {
+    name: 'tool result of 1 MB',
+    prepare: hook('PostToolUse', { ...TOOL, tool_response: { stdout: 'a "line" of output\n'.repeat(50_000) } }),
+    expect: silent,
+  },
+  {
     name: 'prompt hook, nothing to change',
     target: 0.2,
     growth: 1.25,
@@ -138,6 +143,15 @@ export const ROWS = [
       const session = await nextSession(scene);
       session.start();
       session.declare('done');
+      return [session.shell, session.hookCall('SessionEnd', { reason: 'other' })];
+    },
+  },
+  {
+    name: 'end hook that declares for the agent',
+    expect: silent,
+    async prepare(scene) {
+      const session = await nextSession(scene);
+      session.start();
       return [session.shell, session.hookCall('SessionEnd', { reason: 'other' })];
     },
   },

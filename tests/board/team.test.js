@@ -3,6 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import {
   ackRecord,
+  FETCHED_REF,
   findingRecord,
   markerRecord,
   sessionRecord,
@@ -220,6 +221,24 @@ test(
     assert.is(repo.marker().notices[0].check, 'unpushed');
     repo.git('push', '-q');
     assert.equal(repo.marker().notices, []);
+  }),
+);
+
+test(
+  "a fetched ledger past the limit of notes is refused, and this clone's debt is still told",
+  inWorld((world) => {
+    const repo = world.repo();
+    const blob = repo.git('rev-parse', 'HEAD:README.md');
+    const treeOf = (count, digits, entry) => {
+      const names = Array.from({ length: count }, (_, index) => index.toString(16).padStart(digits, '0'));
+      return repo.run('git', ['mktree'], { input: names.map((name) => `${entry}\t${name}\n`).join('') }).stdout.trim();
+    };
+    const tree = treeOf(256, 2, `040000 tree ${treeOf(1000, 38, `100644 blob ${blob}`)}`);
+    repo.git('update-ref', FETCHED_REF, repo.git('commit-tree', '-m', 'Huge', tree));
+    const { code, stdout } = repo.gate('status', '--strict');
+    assert.match(`${code} ${stdout}`, /^1 .*more than 250000 notes/s);
+    repo.write({ 'left.txt': 'x' });
+    assert.match(repo.gate('start').stdout, 'left.txt');
   }),
 );
 

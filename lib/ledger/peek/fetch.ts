@@ -2,12 +2,12 @@ import { fetch, getRemoteInfo2, type HttpClient, init, readBlob, readTree, type 
 import { FileSystem } from 'isomorphic-git/models';
 import { memfs } from 'memfs';
 import { LEDGER_REF, type Refs } from '../../git/refs.ts';
-import { isNotePath, MAX_LEDGER_BYTES, noteIdAt, readNote } from '../notes.ts';
+import { isNotePath, MAX_LEDGER_BYTES, noteIdAt, readNote, TOO_MANY_BYTES, TOO_MANY_NOTES } from '../notes.ts';
 import type { Others } from '../others.ts';
 import { branchNamer } from '../pushed-branch.ts';
 import { MAX_NOTE_BYTES } from '../records.ts';
 import { ADVERTISEMENT_TYPE, type Connection, connect } from './http.ts';
-import { checkPackLimits, MAX_OBJECTS, TOO_MANY_BYTES, TOO_MANY_NOTES } from './pack-limits.ts';
+import { checkPackLimits, MAX_OBJECTS } from './pack-limits.ts';
 import { type Target, WITH_A_CLONE } from './target.ts';
 
 export const PEEKED_REMOTE = 'origin';

@@ -1,13 +1,10 @@
-import { formatSize } from '../../host/units.ts';
-import { MAX_LEDGER_BYTES, MAX_LEDGER_NOTES } from '../notes.ts';
+import { MAX_LEDGER_BYTES, MAX_LEDGER_NOTES, TOO_MANY_BYTES, TOO_MANY_NOTES } from '../notes.ts';
 import { inflateFirst } from './native-pako.ts';
 
 // isomorphic-git inflates whatever a pack holds, and a few kilobytes of pack can stand for gigabytes.
 
 /** The notes, and the trees of two levels of fan-out. */
 export const MAX_OBJECTS = MAX_LEDGER_NOTES + 2 ** 16;
-export const TOO_MANY_NOTES = `the ledger holds more than ${MAX_LEDGER_NOTES} notes, which is the limit`;
-export const TOO_MANY_BYTES = `the ledger unpacks to more than the limit of ${formatSize(MAX_LEDGER_BYTES)}`;
 
 const OFS_DELTA = 6;
 const REF_DELTA = 7;
