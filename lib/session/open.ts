@@ -67,11 +67,11 @@ function predecessors(store: Store, session: OwnSession, source: Source): OwnSes
     .slice(-1);
 }
 
-function adopt(transaction: Transaction, session: OwnSession, source: Source): OwnSession {
+/** Saves the session with what its predecessors had. They let go only then, so that a kill leaves nothing unowned. */
+function saveAsHeir(transaction: Transaction, session: OwnSession, source: Source): OwnSession {
   const old = predecessors(transaction.store, session, source);
-  for (const predecessor of old) saveSession(transaction, { ...predecessor, tags: [], spawned: [], hint: undefined });
   const family = [session, ...old];
-  return {
+  const heir = {
     ...session,
     tags: family.flatMap(({ tags }) => tags),
     spawned: family.flatMap(({ spawned }) => spawned),
@@ -79,6 +79,9 @@ function adopt(transaction: Transaction, session: OwnSession, source: Source): O
     worktreesSince: family.findLast(({ worktreesSince }) => worktreesSince)?.worktreesSince,
     former: family.flatMap(({ former = [] }) => former),
   };
+  saveSession(transaction, heir);
+  for (const predecessor of old) saveSession(transaction, { ...predecessor, tags: [], spawned: [], hint: undefined });
+  return heir;
 }
 
 /** Whether another hook has just opened this session for the same start: a second hook file, or the first prompt. */
@@ -106,10 +109,14 @@ export async function openSession(look: Look, presences: Presence[], opening: Op
   const session = await transact(store, (transaction) => {
     const earlier = getOwn(store, 'session', id);
     if (earlier && isSameStart(earlier, ref)) return earlier;
+    // First, or a kill in between would leave an open session whose edits pass for a person's own.
+    const marker = getOwn(store, 'marker', place.id);
+    if (marker?.quietSince !== undefined) transaction.put(endQuiet(marker, fileClock(store.commonDir), refs.head));
+
     // What an earlier life of this session left running is its own again.
     const unsettled = earlier && (earlier.ended === undefined || earlier.lingering) ? earlier : undefined;
     const now = Date.now();
-    const opened = adopt(
+    const opened = saveAsHeir(
       transaction,
       {
         kind: 'session',
@@ -142,10 +149,6 @@ export async function openSession(look: Look, presences: Presence[], opening: Op
       },
       source,
     );
-    saveSession(transaction, opened);
-
-    const marker = getOwn(store, 'marker', place.id);
-    if (marker?.quietSince !== undefined) transaction.put(endQuiet(marker, fileClock(store.commonDir), refs.head));
     const wrapper = run && governed && getOwn(store, 'session', run.id);
     if (wrapper && !wrapper.unlisted) saveSession(transaction, { ...wrapper, unlisted: true, governed: false });
     return opened;

@@ -31,6 +31,12 @@ export function later(shift) {
   };
 }
 
+/** Adds to `env` that the CLI gets SIGKILL just before its Nth change to the disk or start of a process. */
+export function dyingAt(step, env = {}) {
+  const preload = `--require ${JSON.stringify(join(CHECKOUT, 'tests/helpers/die-at.cjs'))}`;
+  return { ...env, NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} ${preload}`, GATE_TEST_DIE_AT: String(step) };
+}
+
 export function isAlive(pid) {
   try {
     return !/\) [ZX] /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));

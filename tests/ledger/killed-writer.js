@@ -1,15 +1,11 @@
 import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import * as assert from 'uvu/assert';
 import { backdate } from '../helpers/incident.js';
-import { CLI, MINUTE } from '../helpers/world.js';
-
-const PRELOAD = `--require ${JSON.stringify(fileURLToPath(new URL('die-at.cjs', import.meta.url)))}`;
+import { CLI, dyingAt, MINUTE } from '../helpers/world.js';
 
 /** Kills `git gate end` at each of its steps in turn. `refLock` is the file that a git killed with it would leave. */
 export async function killWriterAtEveryPoint(repo, refLock) {
-  const endDyingAt = (point) =>
-    repo.run(CLI, ['end'], { env: { NODE_OPTIONS: PRELOAD, GATE_TEST_DIE_AT: String(point) } });
+  const endDyingAt = (point) => repo.run(CLI, ['end'], { env: dyingAt(point) });
   const recordedCount = () => repo.notes().find(({ kind }) => kind === 'marker').findings[0].count;
   let files = 0;
   const addDebt = () => repo.write({ [`file-${files++}`]: '' });

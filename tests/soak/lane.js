@@ -1,12 +1,11 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { Installed } from '../helpers/installed.js';
-import { DAY, HOUR, killed, later } from '../helpers/world.js';
+import { DAY, dyingAt, HOUR, killed, later } from '../helpers/world.js';
 
 const WORKTREES = 10;
 const OPEN_AT_ONCE = 3;
-const DIE_AT = fileURLToPath(new URL('../ledger/die-at.cjs', import.meta.url));
+const TRAIL = 25;
 
 const chance = (percent) => fc.integer({ min: 1, max: 100 }).map((roll) => roll <= percent);
 const sometimes = (percent, arbitrary) =>
@@ -38,6 +37,8 @@ export class Lane {
   leaks = new Map();
   open = [];
   recorded = [];
+  /** What happened, in order, to explain a fault. */
+  trail = [];
   shift = 0;
   serial = 0;
 
@@ -56,6 +57,12 @@ export class Lane {
     this.main.gate('sync');
   }
 
+  /** The last events that could bear on a worktree. */
+  trailOf(repo) {
+    const events = this.trail.filter((event) => !event.repo || event.repo === repo).slice(-TRAIL);
+    return events.map(({ text }) => `\n  ${text}`).join('');
+  }
+
   gate(repo, ...args) {
     return repo.start('git', ['gate', ...args], { env: later(this.shift) }).done;
   }
@@ -63,15 +70,15 @@ export class Lane {
   /** Fires a hook. Its output is undefined if it was killed. */
   async hook(session, event, fields) {
     const fate = session.plan.mishaps[event];
-    const env = later(this.shift);
-    if (typeof fate === 'number')
-      Object.assign(env, { NODE_OPTIONS: `${env.NODE_OPTIONS} --require ${DIE_AT}`, GATE_TEST_DIE_AT: String(fate) });
+    const env = typeof fate === 'number' ? dyingAt(fate, later(this.shift)) : later(this.shift);
     const crashLog = this.main.path('.git/gate/launcher.log');
     rmSync(crashLog, { force: true });
     if (fate === 'full') this.world.run('sh', ['-c', 'cat /dev/zero > ballast'], { cwd: this.disk });
     const { code, stdout } = await session.shell.start(...session.hookCall(event, fields, env)).done;
     rmSync(`${this.disk}/ballast`, { force: true });
     const wasKilled = typeof fate === 'number' && this.world.run('test', ['-e', crashLog]).code === 0;
+    const mishap = (wasKilled && `, killed at step ${fate}`) || (fate === 'full' ? ', on a full disk' : '');
+    this.trail.push({ repo: mishap ? undefined : session.repo, text: `${session.id}: ${event}${mishap}` });
     if (wasKilled) this.tally.count('hooks killed midway');
     if (fate === 'full') this.tally.count('hooks on a full disk');
     this.tally.expect('hook that failed its agent', code === 0, `${event} exited with ${code}`);
@@ -80,14 +87,13 @@ export class Lane {
 
   checkBriefing(session, text) {
     const isOpen = (other) => this.open.includes(other);
-    const files = [...this.files]
-      .filter(([repo]) => !this.open.some((other) => other.repo === repo))
-      .map(([, name]) => name);
+    const files = [...this.files].filter(([repo]) => !this.open.some((other) => other.repo === repo));
     const leaks = [...this.leaks].filter(([, owner]) => !isOpen(owner));
-    const detail = () => `${session.id} with ${files} and pids ${leaks.map(([pid]) => pid)} was told:\n${text}`;
+    const detail = () =>
+      `${session.id} with ${files.map(([, name]) => name)} and pids ${leaks.map(([pid]) => pid)} was told:\n${text}`;
     // Past what fits in 2 KB the text counts the rest.
     const tells = (target) => text.includes(target) || /\d+ more/.test(text);
-    for (const name of files) this.tally.expect('debt unseen', tells(name), detail());
+    for (const [repo, name] of files) this.tally.expect('debt unseen', tells(name), detail() + this.trailOf(repo));
     for (const [pid] of leaks) {
       const told = tells(String(pid)) || this.open.some((other) => other.mayKnowOfLeaks);
       this.tally.expect('debt unseen', told, detail());
@@ -139,6 +145,7 @@ export class Lane {
     this.files.set(repo, `left-${this.serial++}.txt`);
     repo.write({ [this.files.get(repo)]: 'x' });
     this.tally.count('files left');
+    this.trail.push({ repo, text: `${this.files.get(repo)} is left` });
   }
 
   async finish(session) {
@@ -163,6 +170,7 @@ export class Lane {
     if (plan.dies) this.tally.count('sessions killed');
     else await this.hook(session, 'SessionEnd', { reason: 'other' });
     await killed(session.pid);
+    this.trail.push({ repo, text: `${session.id} is over: ${JSON.stringify(plan)}` });
     this.open = this.open.filter((other) => other !== session);
 
     if (plan.declares === 'merge') {
@@ -171,7 +179,7 @@ export class Lane {
       );
       const mayBeReady =
         !this.files.has(repo) && plan.spoils !== 'commits' && repo.git('rev-list', '--count', 'origin/main..') !== '0';
-      this.tally.expect('false ready', !row.ready || mayBeReady, session.id);
+      this.tally.expect('false ready', !row.ready || mayBeReady, session.id + this.trailOf(repo));
       if (row.ready) this.tally.count('merges shown ready');
     }
   }
@@ -187,7 +195,10 @@ export class Lane {
           clock: 'clock jumps',
         }[next],
       );
-    if (next === 'clock') this.shift = shift;
+    if (next === 'clock') {
+      this.shift = shift;
+      this.trail.push({ text: `the clock is off by ${shift / HOUR} hours` });
+    }
     if (next === 'sync') await this.gate(this.main, 'sync');
     if (next === 'fetch') await this.main.start('git', ['fetch', '-q', '--prune']).done;
     if (next === 'remote') this.setRemote(this.away);
