@@ -32,7 +32,11 @@ export const gemini: Adapter = {
     output: text(field(payload.tool_response, 'llmContent')),
     fingerprint: JSON.stringify([payload.timestamp, text(payload.prompt_response)?.length]),
   }),
-  reply: (_kind, event, reply) => (reply.advice ? { systemMessage: reply.advice } : contextReply(event, reply)),
+  reply(_kind, event, reply) {
+    // Nothing shows whether a start's reply got through, so it is left to the first prompt.
+    if (reply.kept) return undefined;
+    return reply.advice ? { systemMessage: reply.advice } : contextReply(event, reply);
+  },
 };
 
 function isTrusted({ directory, args, lookUp }: Site): boolean {

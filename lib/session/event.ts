@@ -37,6 +37,8 @@ export interface SessionEvent {
 export interface Reply {
   /** For the model. */
   context?: string;
+  /** The first prompt will bring this context too. */
+  kept?: boolean;
   /** The reason to block a stop. */
   block?: string;
   /** For the person, at a stop that is allowed. */

@@ -9,7 +9,6 @@ import { beat } from '../ledger/heartbeat.ts';
 import { locate } from '../ledger/identity.ts';
 import type { OwnSession } from '../ledger/own.ts';
 import { getOwn, openStore, type Store } from '../ledger/store.ts';
-import { BRIEFING_HEADER } from './briefing-text.ts';
 import { handOver, judgeLeaving, markEnding, publishAfterEnd, record, surveyNow } from './end.ts';
 import type { AgentProfile, Reply, SessionEvent } from './event.ts';
 import { isBareGateCommand } from './gate-command.ts';
@@ -57,9 +56,9 @@ async function start(
   const look = await lookAt(store, event.kind === 'start' ? repo : homeOf(store, known, repo));
   if (look.config.bare) return {};
   // At a tool call or a stop there is no way to speak, so the text waits for the next prompt.
-  const keep = event.mayDropContext || (event.kind !== 'start' && event.kind !== 'prompt');
+  const keep = event.kind === 'start' ? event.mayDropContext : event.kind !== 'prompt';
   const { text } = await begin(look, { id, source, profile, profiles, agent }, { keep });
-  return event.kind === 'start' || event.kind === 'prompt' ? { context: text || undefined } : {};
+  return event.kind === 'start' || event.kind === 'prompt' ? { context: text || undefined, kept: keep } : {};
 }
 
 async function end(store: Store, session: OwnSession | undefined, { event, repo }: Hook): Promise<Reply> {
@@ -87,7 +86,7 @@ async function end(store: Store, session: OwnSession | undefined, { event, repo 
 }
 
 /** The debt that the start could not deliver: it is still running, was killed, or the agent dropped its reply. */
-async function catchUp(store: Store, session: OwnSession, { event, repo }: Hook): Promise<string | undefined> {
+async function catchUp(store: Store, session: OwnSession, repo: Repo): Promise<string | undefined> {
   if (!session.briefed) {
     const look = await lookAt(store, homeOf(store, session, repo));
     const { text } = await brief(look, { session, presences: await currentPresences(store) });
@@ -98,7 +97,7 @@ async function catchUp(store: Store, session: OwnSession, { event, repo }: Hook)
     pending = current.pending;
     return { ...current, pending: undefined };
   });
-  return event.prompt?.includes(BRIEFING_HEADER) || (pending && event.prompt?.includes(pending)) ? undefined : pending;
+  return pending;
 }
 
 async function duringSession(store: Store, known: OwnSession | undefined, hook: Hook): Promise<Reply> {
@@ -116,7 +115,7 @@ async function duringSession(store: Store, known: OwnSession | undefined, hook: 
   if (!isOpen(session)) return opened;
 
   const reply = await takeTurn(store, session, event);
-  if (event.kind === 'prompt') return { context: opened.context ?? (await catchUp(store, session, hook)) };
+  if (event.kind === 'prompt') return { context: opened.context ?? (await catchUp(store, session, hook.repo)) };
   if (event.kind === 'result') return { context: await serveRequests(store, session, event) };
   return event.kind === 'tool' ? { approve: isBareGateCommand(event.command ?? '') } : reply;
 }
@@ -133,6 +132,6 @@ export async function onEvent(hook: Hook): Promise<Reply> {
   } catch (error) {
     if (event.kind !== 'start') throw error;
     logError(repo.commonDir, 'start', error);
-    return { context: (await startUnrecorded(repo)) || undefined };
+    return { context: (await startUnrecorded(repo, event.id)) || undefined };
   }
 }

@@ -46,15 +46,15 @@ export async function serversOf(agent: Pick<ProcessRef, 'pid'> | undefined): Pro
 
 /** The sessions that a `/clear`, a fork or a resume in the same process takes over from. */
 function predecessors(store: Store, session: OwnSession, source: Source): OwnSession[] {
-  if (source === 'startup') return [];
-  const candidates = currentSessions(store).filter(
-    (other) => other.id !== session.id && other.agent === session.agent && other.id !== other.run,
-  );
+  const candidates = currentSessions(store)
+    .filter((other) => other.id !== session.id && other.agent === session.agent && other.id !== other.run)
+    // Some agents report a `/clear` as an end and a plain start.
+    .filter(({ ended, ending }) => source !== 'startup' || ended !== undefined || ending);
   if (session.process && !session.daemon) {
     const sameAgent = candidates.filter((other) => sameProcess(other.process, session.process));
     if (sameAgent.length > 0) return sameAgent;
   }
-  if (source === 'resume') return [];
+  if (source === 'startup' || source === 'resume') return [];
   // A fork has a new process, and a daemon serves many: the session that was here just now is the one.
   return candidates
     .filter(

@@ -118,10 +118,12 @@ export async function begin(look: Look, opening: Opening, { keep = false } = {})
 }
 
 /** With a full or read-only disk the session goes unrecorded, but the debt is still told. */
-export async function startUnrecorded(repo: Repo): Promise<string> {
+export async function startUnrecorded(repo: Repo, id?: string): Promise<string> {
   const look = await lookAt(await openStore(repo, 'read'), repo);
   const team = await readTeamDebt(look);
-  const report = preview(look, await survey(look, await currentPresences(look.store)), team.acks);
+  // The failure may have come after it was saved, and it must not take its own worktree for one in use.
+  const viewer = id ? getOwn(look.store, 'session', id) : undefined;
+  const report = preview(look, await survey(look, await currentPresences(look.store), viewer), team.acks);
   try {
     // What this session leaves must not hide under a green marker. Removing files takes no space.
     forgetWritten(look.store);

@@ -48,8 +48,8 @@ for (const [agent, { events, context, block = reason, exit = 0, again = 'continu
     inWorld(async (world) => {
       const { repo, send } = governedWithDebt(world);
       const [start, prompt, tool, stop, end] = events.split(' ');
-      assert.match(context(send(agent, start).reply), DEBT);
-      send(agent, prompt);
+      const [atStart, atPrompt] = [send(agent, start), send(agent, prompt)];
+      assert.match(context((agent === 'gemini' ? atPrompt : atStart).reply), DEBT);
       send(agent, tool);
       const blocked = send(agent, stop);
       assert.match(block(blocked.reply), 'declare --session one');
@@ -91,17 +91,26 @@ test(
 );
 
 test(
-  'debt that Gemini dropped at the start comes with the first prompt, and debt that it kept does not',
+  'Gemini hears of debt at the start if nothing can be kept for the first prompt',
+  inWorld((world) => {
+    const { repo, send } = governedWithDebt(world);
+    repo.write({ '.git/gate': '' });
+    assert.match(nested(send('gemini', 'SessionStart').reply), DEBT);
+  }),
+);
+
+test(
+  'Gemini hears of debt once, at the first prompt, whether or not its start hook has run',
   inWorld((world) => {
     const { send } = governedWithDebt(world);
-    send('gemini', 'SessionStart', 'SessionStart.clear');
+    assert.is(send('gemini', 'SessionStart', 'SessionStart.clear').stdout, '');
     assert.match(nested(send('gemini', 'BeforeAgent').reply), DEBT);
     assert.is(send('gemini', 'BeforeAgent').stdout, '');
     send('gemini', 'SessionEnd');
 
-    const kept = nested(send('gemini', 'SessionStart', 'SessionStart', { session_id: 'two' }).reply);
-    const prompt = `<hook_context>${kept}</hook_context>\n\nhello`;
-    assert.is(send('gemini', 'BeforeAgent', 'BeforeAgent', { session_id: 'two', prompt }).stdout, '');
+    const second = (event) => send('gemini', event, event, { session_id: 'two' });
+    assert.match(nested(second('BeforeAgent').reply), DEBT);
+    assert.is(second('BeforeAgent').stdout, '');
   }),
 );
 

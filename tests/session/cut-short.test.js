@@ -72,4 +72,18 @@ test(
   }),
 );
 
+test(
+  'a start that fails once its session is saved still tells the debt of its own worktree',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const first = startSession(repo);
+    repo.write({ 'left.txt': 'x' });
+    await first.end();
+    rmSync(repo.path('.git/gate/state/beats'), { recursive: true });
+    repo.write({ '.git/gate/state/beats': '' });
+    assert.match(startSession(repo).inherited, 'left.txt');
+    assert.match(repo.errors(), 'beats');
+  }),
+);
+
 test.run();
