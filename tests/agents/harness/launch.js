@@ -6,12 +6,13 @@ import { serveModel } from './model/server.js';
 import { agentPids, signalAll } from './processes.js';
 import { sharedDir } from './scratch.js';
 import { supervise } from './supervise.js';
+import { superviseInTerminal } from './terminal.js';
 
 const DEFAULT_DEADLINE_MS = 120_000;
 const DEFAULT_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
 
 /**
- * Starts one headless agent session against a scripted model.
+ * Starts one agent session against a scripted model.
  *
  * @param {object} spec
  * @param {string} spec.cwd
@@ -19,6 +20,7 @@ const DEFAULT_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
  * @param {Record<string, string>} [spec.env] Nothing else is inherited.
  * @param {import('./model/script.js').Step[]} [spec.steps]
  * @param {string} [spec.prompt]
+ * @param {boolean} [spec.terminal] Opens its terminal interface, with no prompt. Otherwise it runs headless.
  * @param {string[]} [spec.wrap] Goes before the agent's command line.
  * @param {object} [spec.options]
  * @param {number} [spec.options.deadlineMs]
@@ -27,7 +29,8 @@ const DEFAULT_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
  * @param {boolean} [spec.options.allowBash] Claude Code: false leaves shell commands to its permission rules.
  * @param {boolean} [spec.options.bypassHookTrust] Codex: false runs only the hooks that config.toml trusts.
  */
-export async function launch(driver, { cwd, home, env = {}, steps = [], prompt = 'Go.', wrap = [], options = {} }) {
+export async function launch(driver, spec) {
+  const { cwd, home, env = {}, steps = [], terminal, prompt = terminal ? undefined : 'Go.', wrap = [], options } = spec;
   if (!cwd || !home) throw new Error('launch needs cwd and home');
   assertOffline();
   const command = commandFor(driver);
@@ -38,7 +41,7 @@ export async function launch(driver, { cwd, home, env = {}, steps = [], prompt =
     const setup = driver.prepare({ cwd, home, url: server.url, prompt, options: settings });
     // With a TMPDIR of our own, sockets and unpacked libraries are removed even after a kill.
     const defaults = { PATH: DEFAULT_PATH, TMPDIR: sharedDir('tmp') };
-    const child = await supervise([...wrap, command, ...setup.args], {
+    const child = await (terminal ? superviseInTerminal : supervise)([...wrap, command, ...setup.args], {
       cwd,
       // OpenCode believes PWD over the real working directory.
       env: { ...defaults, ...setup.env, ...env, HOME: home, PWD: cwd },
@@ -86,6 +89,7 @@ function createRun({ name, command, child, script, server, deadlineMs }) {
     agentPids: pids,
     requests: script.requests,
     exited,
+    terminal: child.terminal,
 
     async waitForRequests(count) {
       await Promise.race([script.reached(count), exited]);

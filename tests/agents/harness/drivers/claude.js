@@ -13,8 +13,18 @@ export const claude = {
     for (const folder of trustFolder ? foldersToTrust(cwd) : []) {
       setJson(join(home, '.claude.json'), ['projects', folder, 'hasTrustDialogAccepted'], true);
     }
+    if (!prompt) {
+      setJson(join(home, '.claude.json'), ['hasCompletedOnboarding'], true);
+      setJson(join(home, '.claude.json'), ['customApiKeyResponses', 'approved'], [DUMMY_KEY]);
+    }
     return {
-      args: ['-p', prompt, '--permission-mode', 'manual', ...(allowBash ? ['--allowedTools', 'Bash'] : []), ...args],
+      args: [
+        ...(prompt ? ['-p', prompt] : []),
+        '--permission-mode',
+        'manual',
+        ...(allowBash ? ['--allowedTools', 'Bash'] : []),
+        ...args,
+      ],
       env: {
         ANTHROPIC_BASE_URL: url,
         ANTHROPIC_API_KEY: DUMMY_KEY,

@@ -29,13 +29,13 @@ export const codex = {
     for (const folder of trustFolder ? foldersToTrust(cwd) : []) trust(join(home, '.codex/config.toml'), folder);
     return {
       args: [
-        'exec',
+        ...(prompt ? ['exec'] : []),
         ...overrides(url),
         // A model that Codex does not know is offered exec_command directly.
         ...['--model', 'scripted'],
         ...(bypassHookTrust ? ['--dangerously-bypass-hook-trust'] : []),
         ...args,
-        prompt,
+        ...(prompt ? [prompt] : []),
       ],
       env: { SCRIPTED_API_KEY: DUMMY_KEY },
     };

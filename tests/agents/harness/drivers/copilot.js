@@ -18,7 +18,7 @@ export const copilot = {
   prepare({ cwd, home, url, prompt, options: { args, trustFolder } }) {
     if (trustFolder) trust(join(home, '.copilot/config.json'), foldersToTrust(cwd));
     return {
-      args: ['--allow-all', ...args, '-p', prompt],
+      args: ['--allow-all', ...args, ...(prompt ? ['-p', prompt] : [])],
       env: {
         COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
         COPILOT_PROVIDER_API_KEY: DUMMY_KEY,

@@ -25,7 +25,7 @@ export const gemini = {
     }
     return {
       // Naming a model skips the routing request.
-      args: ['--model', 'gemini-2.5-flash', '--yolo', ...args, '-p', prompt],
+      args: ['--model', 'gemini-2.5-flash', '--yolo', ...args, ...(prompt ? ['-p', prompt] : [])],
       env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: DUMMY_KEY },
     };
   },

@@ -25,7 +25,7 @@ export const opencode = {
   shellCall: (command) => ({ tool: 'bash', input: { command, description: 'Scripted step' } }),
 
   prepare: ({ url, prompt, options: { args } }) => ({
-    args: ['run', ...args, prompt],
+    args: prompt ? ['run', ...args, prompt] : args,
     env: {
       OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(url)),
       OPENCODE_DISABLE_AUTOUPDATE: '1',
