@@ -22,7 +22,22 @@ if [ "$1" = -- ]; then
   exec "$node" "$cli" "$@"
 fi
 
+call_gate() {
+  GIT_GATE_LAUNCHED_IN=. "$node" "$cli" hook "$1" "$2"
+  case $? in 0 | 2) ;; *) report "git gate crashed in $1 $2" ;; esac
+}
+
 exec 2>/dev/null
+# A start or an end is never skipped, so Node can read its payload first-hand.
+case $3 in
+start | end)
+  if [ -x "$node" ] && [ -f "$cli" ]; then
+    call_gate "$@"
+    exit 0
+  fi
+  ;;
+esac
+
 # Where the shell is bash, it matches characters several times slower than bytes.
 locale=$LC_ALL
 LC_ALL=C
@@ -60,8 +75,5 @@ esac
 
 find_gate
 LC_ALL=$locale
-GIT_GATE_LAUNCHED_IN=.
-export GIT_GATE_LAUNCHED_IN
-printf %s "$payload" | "$node" "$cli" hook "$1" "$2"
-case $? in 0 | 2) ;; *) report "git gate crashed in $1 $2" ;; esac
+printf %s "$payload" | call_gate "$@"
 exit 0

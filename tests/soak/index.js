@@ -27,7 +27,11 @@ try {
   const remote = world.remote();
   for (let index = 0; index < CLONES; index++) lanes.push(new Lane(world, remote, `clone-${index}`, tally));
   const perLane = Math.ceil(Number(values.sessions) / CLONES);
-  await Promise.all(lanes.map((lane, index) => lane.play(planSessions(Number(values.seed) * CLONES + index, perLane))));
+  // Every lane comes to rest before the disks go, or their errors would hide the first.
+  const played = await Promise.allSettled(
+    lanes.map((lane, index) => lane.play(planSessions(Number(values.seed) * CLONES + index, perLane))),
+  );
+  for (const { reason } of played) if (reason) throw reason;
   await world.workersDone();
   for (const lane of lanes) await lane.audit();
   await world.workersDone();
