@@ -110,9 +110,9 @@ export class Lane {
   async begin(plan) {
     const free = this.worktrees.filter((repo) => !this.open.some((other) => other.repo === repo));
     const repo = free[plan.worktree % free.length];
-    const session = Object.assign(new Installed(this.main, repo, { id: `${this.name}-session-${this.serial++}` }), {
-      plan,
-    });
+    // Processes are known by their session's id, so another soak on this machine must not have the same ones.
+    const id = `${this.name}-session-${this.serial++}-of-${process.pid}`;
+    const session = Object.assign(new Installed(this.main, repo, { id }), { plan });
     this.tally.count('sessions');
     const reply = await this.hook(session, 'SessionStart', { source: 'startup' });
     const text = reply?.hookSpecificOutput?.additionalContext ?? '';
