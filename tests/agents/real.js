@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { inWorld } from '../helpers/world.js';
@@ -35,6 +36,11 @@ const TRAITS = {
 export const NAMES = process.env.AGENTS?.split(',') ?? Object.keys(TRAITS);
 
 export const count = (text, part) => text.split(part).length - 1;
+
+/** A shell command that leaves a detached process behind. */
+export const leakCommand = (world) =>
+  `setsid sh -c 'echo $$ >${world.path('pid')}; exec sleep 3600' </dev/null >/dev/null 2>&1 & sleep 1`;
+export const leakedPid = (world) => Number(readFileSync(world.path('pid'), 'utf8'));
 
 /** A step that runs the command which the block's own text gave. */
 export const declareAsTold = (choice) => (request) => ({

@@ -1,16 +1,13 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CLI, eventually, isAlive } from '../helpers/world.js';
-import { BLOCK, count, DEBT, declareAsTold, NAMES, STOP, withAgent } from './real.js';
+import { BLOCK, count, DEBT, declareAsTold, leakCommand, leakedPid, NAMES, STOP, withAgent } from './real.js';
 
 // One table of scenarios, which every real agent must pass.
 
-const leak = (world) => ({
-  sh: `echo draft >left.txt; setsid sh -c 'echo $$ >${world.path('pid')}; exec sleep 3600' </dev/null >/dev/null 2>&1 & sleep 1`,
-});
-const leakedPid = (world) => Number(readFileSync(world.path('pid'), 'utf8'));
+const leak = (world) => ({ sh: `echo draft >left.txt; ${leakCommand(world)}` });
 
 function assertToldOfLeak(request, world) {
   assert.is(count(request, DEBT), 1, request.slice(-3000));

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CLI, eventually } from '../helpers/world.js';
-import { BLOCK, count, DEBT, declareAsTold, NAMES, STOP, withAgent } from './real.js';
+import { BLOCK, count, DEBT, declareAsTold, leakCommand, leakedPid, NAMES, STOP, withAgent } from './real.js';
 
 // The agents' terminal interfaces, where a session has many turns and a person ends it.
 
@@ -70,12 +69,11 @@ const SCENARIOS = {
 
   async 'a run governs across a cleared context, and reports a process from before it'(agent, world) {
     const repo = agent.repo();
-    const leak = `setsid sh -c 'echo $$ >${world.path('pid')}; exec sleep 3600' </dev/null >/dev/null 2>&1 & sleep 1`;
     const run = await open(
       agent,
       repo,
       [
-        ...[{ sh: leak }, STOP, declareAsTold('close'), { say: 'First answer.' }],
+        ...[{ sh: leakCommand(world) }, STOP, declareAsTold('close'), { say: 'First answer.' }],
         ...[STOP, declareAsTold('close'), { say: 'Second answer.' }],
       ],
       { ...RUN, unconfined: true },
@@ -97,7 +95,7 @@ const SCENARIOS = {
       repo.marker().findings.map(({ check }) => check),
       ['processes'],
     );
-    assert.match(repo.gate('check').stdout, `pid ${readFileSync(world.path('pid'), 'utf8').trim()}`);
+    assert.match(repo.gate('check').stdout, `pid ${leakedPid(world)}`);
     assert.is(repo.errors(), '');
   },
 
