@@ -64,7 +64,7 @@ for (const [name, entry] of chunks) {
     supported: { 'dynamic-import': false },
     // The scripts in .githooks have no extension.
     loader: { '.sh': 'text', '': 'text' },
-    alias: { pako: join(root, 'lib/ledger/peek/native-pako.ts') },
+    alias: { pako: join(root, 'lib/sharing/peek/native-pako.ts') },
     define: { 'import.meta.url': '"file:///"' },
     banner: { js: name === 'git-gate' ? '#!/usr/bin/env node' : '(function (module, exports, require, __dirname) {' },
     footer: { js: name === 'git-gate' ? '' : '})' },

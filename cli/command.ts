@@ -1,8 +1,8 @@
 import type { ArgumentsCamelCase, Argv } from 'yargs';
 import { type Repo, requireRepo } from '../lib/git/repo.ts';
-import { openStore, type Store } from '../lib/ledger/store.ts';
+import { openStore, type Store } from '../lib/store/records.ts';
 import { isWritable } from '../lib/session/by-hand.ts';
-import { type Look, lookAt } from '../lib/session/look.ts';
+import { type Look, lookAt } from '../lib/config/workspace.ts';
 
 export interface Command<Args = object> {
   /** In yargs' notation, such as `show <id>`. */

@@ -1,13 +1,13 @@
 // What the scripts in .githooks call: `git-hook pre-push REMOTE` and `git-hook post-checkout LEDGERS`.
 import { readFileSync, realpathSync } from 'node:fs';
-import { markFired } from '../lib/agents/fired.ts';
+import { markFired } from '../lib/store/fired.ts';
 import { parsePushedRefs } from '../lib/git/caller.ts';
 import { findRepo, type Repo } from '../lib/git/repo.ts';
 import { withDeadline } from '../lib/host/async.ts';
-import { logError } from '../lib/host/error-log.ts';
+import { logError } from '../lib/store/error-log.ts';
 import { SECOND } from '../lib/host/units.ts';
-import { onCheckout } from '../lib/session/post-checkout.ts';
-import { debtBeforePush } from '../lib/session/pre-push.ts';
+import { onCheckout } from '../lib/sharing/post-checkout.ts';
+import { debtBeforePush } from '../lib/sharing/pre-push.ts';
 import { lookHere } from './command.ts';
 import { exitWith } from './exit.ts';
 import { warn } from './output.ts';
@@ -26,7 +26,7 @@ async function prePush(repo: Repo, remote: string): Promise<number> {
   const { text, blocked } = await debtBeforePush(look, pushed);
   warn(text);
   if (blocked) return BLOCKED;
-  const { publishWithPush } = await import('../lib/session/unattended.ts');
+  const { publishWithPush } = await import('../lib/sharing/unattended.ts');
   warn(await publishWithPush(look, remote, pushed));
   return 0;
 }

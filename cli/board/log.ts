@@ -1,6 +1,6 @@
 import { plain } from '../../lib/host/text.ts';
 import type { Kind } from '../../lib/ledger/records.ts';
-import { debtOf } from '../../lib/session/board/marker.ts';
+import { debtOf } from '../../lib/board/marker.ts';
 import { print, printJson, warn } from '../output.ts';
 import {
   ageCell,
@@ -15,12 +15,12 @@ import {
   said,
   sessionRemark,
   stateCell,
-} from './cells.ts';
+} from '../render/cells.ts';
 import { type Entry, entriesOf } from './entries.ts';
-import { shortener } from './ids.ts';
+import { shortener } from '../render/ids.ts';
 import { boardHere } from './read.ts';
-import { screenFor } from './screen.ts';
-import { tableLines } from './table.ts';
+import { screenFor } from '../render/screen.ts';
+import { tableLines } from '../render/table.ts';
 
 export interface LogOptions {
   maxCount?: number;

@@ -1,8 +1,8 @@
 import { fetchLackingObjects, lacksObjects } from '../../lib/git/partial.ts';
-import { ledgerTips } from '../../lib/ledger/others.ts';
-import type { Board } from '../../lib/session/board/types.ts';
-import { readBoard } from '../../lib/session/board.ts';
-import type { Look } from '../../lib/session/look.ts';
+import { ledgerTips } from '../../lib/store/team-notes.ts';
+import type { Board } from '../../lib/board/types.ts';
+import { readBoard } from '../../lib/board/read-board.ts';
+import type { Look } from '../../lib/config/workspace.ts';
 import { lookHere } from '../command.ts';
 
 type Read = { look: Look; board: Board };

@@ -1,13 +1,13 @@
 import { plain, quoted } from '../../lib/host/text.ts';
-import type { UnreadableNote } from '../../lib/ledger/others.ts';
+import type { UnreadableNote } from '../../lib/store/team-notes.ts';
 import { keyOf } from '../../lib/ledger/records.ts';
-import { UNREADABLE } from '../../lib/session/board/assemble.ts';
+import { UNREADABLE } from '../../lib/board/assemble.ts';
 import { print, printJson } from '../output.ts';
-import { quiet } from './cells.ts';
+import { quiet } from '../render/cells.ts';
 import { type Entry, entriesOf } from './entries.ts';
-import { fieldsOf, QUOTE } from './fields.ts';
+import { fieldsOf, QUOTE } from '../render/fields.ts';
 import { boardHere } from './read.ts';
-import { screenFor, wrap } from './screen.ts';
+import { screenFor, wrap } from '../render/screen.ts';
 
 const LABEL_WIDTH = 10;
 const LISTED = 10;

@@ -1,11 +1,11 @@
 import { basename, dirname } from 'node:path';
 import { SECOND } from '../../lib/host/units.ts';
-import { isGreen } from '../../lib/session/board/assemble.ts';
-import type { Board } from '../../lib/session/board/types.ts';
+import { isGreen } from '../../lib/board/assemble.ts';
+import type { Board } from '../../lib/board/types.ts';
 import type { BoardOptions } from './options.ts';
 import { present, rowLimit, savePage } from './present.ts';
 import { boardHere } from './read.ts';
-import { viewOf } from './view.ts';
+import { viewOf } from '../render/view.ts';
 import { type Reading, WATCH_INTERVAL, watch } from './watch.ts';
 
 async function read(): Promise<[Reading, Board]> {

@@ -1,8 +1,8 @@
 import { messageOf } from '../../lib/host/errors.ts';
 import { SECOND } from '../../lib/host/units.ts';
 import { print } from '../output.ts';
-import { boardLines } from './terminal.ts';
-import { failedView, type View } from './view.ts';
+import { boardLines } from '../render/terminal.ts';
+import { failedView, type View } from '../render/view.ts';
 
 export const WATCH_INTERVAL = 2 * SECOND;
 

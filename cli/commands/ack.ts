@@ -2,7 +2,7 @@ import { ADAPTERS } from '../../lib/agents/list.ts';
 import { plain } from '../../lib/host/text.ts';
 import { DAY, parseDuration } from '../../lib/host/units.ts';
 import { acknowledge } from '../../lib/session/ack.ts';
-import { ackText } from '../../lib/session/report-text.ts';
+import { ackText } from '../../lib/debt/report-text.ts';
 import { command, jsonOption, lookHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 

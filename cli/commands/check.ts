@@ -1,10 +1,10 @@
 import { viewerOf } from '../../lib/session/by-hand.ts';
 import { checkUp } from '../../lib/session/end.ts';
-import { requireWorktree } from '../../lib/session/look.ts';
-import { hasDebt, reportText } from '../../lib/session/report-text.ts';
+import { requireWorktree } from '../../lib/config/workspace.ts';
+import { hasDebt, reportText } from '../../lib/debt/report-text.ts';
 import { command, jsonOption, lookHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
-import { reportJson } from '../report-json.ts';
+import { reportJson } from '../render/report-json.ts';
 
 export const check = command({
   usage: 'check',

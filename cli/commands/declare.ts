@@ -1,15 +1,15 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
 import { requireRepo } from '../../lib/git/repo.ts';
-import { placeOf } from '../../lib/ledger/identity.ts';
-import { isReady } from '../../lib/ledger/own.ts';
+import { placeOf } from '../../lib/store/identity.ts';
+import { isReady } from '../../lib/store/schemas.ts';
 import { PROPOSALS } from '../../lib/ledger/records.ts';
-import { openStore } from '../../lib/ledger/store.ts';
+import { openStore } from '../../lib/store/records.ts';
 import { isWritable } from '../../lib/session/by-hand.ts';
 import { declare as declareClaim, makeClaim } from '../../lib/session/declare.ts';
 import { moveTo } from '../../lib/session/made-worktrees.ts';
 import { hasHooks, requestText } from '../../lib/session/request-line.ts';
-import { CHOICES, DECLARE_LAST } from '../../lib/session/stop-texts.ts';
-import { declaringSession } from '../../lib/session/whose.ts';
+import { CHOICES, DECLARE_LAST } from '../../lib/session/messages.ts';
+import { declaringSession } from '../../lib/session/find-session.ts';
 import { command, jsonOption } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
 

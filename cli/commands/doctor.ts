@@ -1,14 +1,14 @@
 import { counted, plain } from '../../lib/host/text.ts';
 import { command, currentRepo, jsonOption } from '../command.ts';
 import { print, printJson } from '../output.ts';
-import { hanging } from '../plan-output.ts';
+import { hanging } from '../render/plan-output.ts';
 
 export const doctor = command({
   usage: 'doctor',
   describe: 'Prove that the hooks are wired and firing, with a fix for each problem',
   options: (yargs) => yargs.option('json', jsonOption),
   async run({ json }) {
-    const { examine } = await import('../../lib/install/doctor.ts');
+    const { examine } = await import('../../lib/install/doctor/diagnose.ts');
     const health = await examine(currentRepo(), process.cwd());
     const { ok, diagnoses } = health;
     if (json) printJson(health);

@@ -1,13 +1,13 @@
 import { inSandbox } from '../../lib/host/processes.ts';
-import { openStore } from '../../lib/ledger/store.ts';
+import { openStore } from '../../lib/store/records.ts';
 import { endByHand, isWritable } from '../../lib/session/by-hand.ts';
-import { requireWorktree } from '../../lib/session/look.ts';
-import { hasDebt, reportText } from '../../lib/session/report-text.ts';
+import { requireWorktree } from '../../lib/config/workspace.ts';
+import { hasDebt, reportText } from '../../lib/debt/report-text.ts';
 import { hasHooks, requestText } from '../../lib/session/request-line.ts';
-import { callingSession } from '../../lib/session/whose.ts';
+import { callingSession } from '../../lib/session/find-session.ts';
 import { command, currentRepo, jsonOption, lookHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
-import { reportJson } from '../report-json.ts';
+import { reportJson } from '../render/report-json.ts';
 
 export const end = command({
   usage: 'end',

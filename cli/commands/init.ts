@@ -1,6 +1,6 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
 import { command, currentRepo } from '../command.ts';
-import { carryOut, dryRunOption, printTodo } from '../plan-output.ts';
+import { carryOut, dryRunOption, printTodo } from '../render/plan-output.ts';
 
 export const init = command({
   usage: 'init',

@@ -1,10 +1,10 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
 import { isWritable, startByHand } from '../../lib/session/by-hand.ts';
-import { requireWorktree } from '../../lib/session/look.ts';
+import { requireWorktree } from '../../lib/config/workspace.ts';
 import { startUnrecorded } from '../../lib/session/start.ts';
 import { command, currentRepo, jsonOption, lookHere } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
-import { findingJson } from '../report-json.ts';
+import { findingJson } from '../render/report-json.ts';
 
 export const start = command({
   usage: 'start',

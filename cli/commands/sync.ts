@@ -10,7 +10,7 @@ export const sync = command({
       .positional('remote', { type: 'string', describe: 'Default: gate.remote, or origin' })
       .option('json', jsonOption),
   async run({ remote, json }) {
-    const { syncLedger, syncText } = await import('../../lib/session/sync.ts');
+    const { syncLedger, syncText } = await import('../../lib/sharing/sync.ts');
     const look = await lookHere('write');
     // At a terminal, the silence may be someone typing a password.
     const synced = await syncLedger(look, remote ?? look.config.remote, process.stdin.isTTY ? 3 * MINUTE : 30 * SECOND);

@@ -1,5 +1,5 @@
-import { loadConfig } from '../../lib/checks/config.ts';
-import { approve, pendingApprovals } from '../../lib/checks/trust.ts';
+import { loadConfig } from '../../lib/config/load-config.ts';
+import { approve, pendingApprovals } from '../../lib/config/trust.ts';
 import { counted, escaped } from '../../lib/host/text.ts';
 import { command, currentRepo } from '../command.ts';
 import { confirm, isInteractive, print } from '../output.ts';

@@ -1,5 +1,5 @@
 import { command, currentRepo } from '../command.ts';
-import { carryOut, dryRunOption, printTodo } from '../plan-output.ts';
+import { carryOut, dryRunOption, printTodo } from '../render/plan-output.ts';
 
 export const uninstall = command({
   usage: 'uninstall',

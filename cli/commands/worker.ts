@@ -1,5 +1,5 @@
 import { sleep, withDeadline } from '../../lib/host/async.ts';
-import { logError } from '../../lib/host/error-log.ts';
+import { logError } from '../../lib/store/error-log.ts';
 import { findProcess } from '../../lib/host/processes.ts';
 import { MINUTE } from '../../lib/host/units.ts';
 import { finishEnding } from '../../lib/session/end.ts';
@@ -27,7 +27,7 @@ export const worker = command({
       const look = await lookHere('hook', repo);
       if (job === 'end') await finishEnding(look);
       if (job === 'end' && look.config.publish !== 'always') return;
-      const { publishUnattended } = await import('../../lib/session/unattended.ts');
+      const { publishUnattended } = await import('../../lib/sharing/unattended.ts');
       await publishUnattended(look, { background: true });
     };
     const late = (): never => {

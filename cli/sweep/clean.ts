@@ -1,10 +1,10 @@
 import { describeProcesses } from '../../lib/checks/describe-processes.ts';
-import type { Leftover } from '../../lib/checks/leftovers.ts';
+import type { Leftover } from '../../lib/evidence/whose-process.ts';
 import type { Proc } from '../../lib/host/platform.ts';
 import { counted } from '../../lib/host/text.ts';
 import { SECOND } from '../../lib/host/units.ts';
-import { refreshMarkers } from '../../lib/session/after-sweep.ts';
-import { type Cleaned, endLeftovers, planClean } from '../../lib/sweep/clean.ts';
+import { refreshMarkers } from '../../lib/sweep/after-sweep.ts';
+import { type Cleaned, endLeftovers, planClean } from '../../lib/sweep/end-processes.ts';
 import { lookHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { type Consent, consents } from './dialogue.ts';

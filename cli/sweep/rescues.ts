@@ -8,7 +8,7 @@ import { currentRepo } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { consents } from './dialogue.ts';
 import type { SweepOptions } from './sweep.ts';
-import { shown, sum } from './sweep-text.ts';
+import { shown, sum } from '../render/sweep-text.ts';
 
 function listText(rescues: Rescue[]): string {
   const width = Math.max(...rescues.map(({ name }) => name.length));

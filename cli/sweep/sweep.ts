@@ -1,10 +1,10 @@
-import { IDLE_AFTER } from '../../lib/checks/idle.ts';
-import { currentPresences } from '../../lib/checks/presence.ts';
+import { IDLE_AFTER } from '../../lib/worktrees/idle.ts';
+import { currentPresences } from '../../lib/evidence/presence.ts';
 import { linkedWorktrees } from '../../lib/git/repo.ts';
 import { listWorktrees } from '../../lib/git/worktrees.ts';
 import { counted } from '../../lib/host/text.ts';
-import { settleSweep } from '../../lib/session/after-sweep.ts';
-import type { Look } from '../../lib/session/look.ts';
+import { settleSweep } from '../../lib/sweep/after-sweep.ts';
+import type { Look } from '../../lib/config/workspace.ts';
 import { carryOut, type Result, type Resumed, resume } from '../../lib/sweep/carry-out.ts';
 import type { Setting } from '../../lib/sweep/decide.ts';
 import { planSweep } from '../../lib/sweep/plan.ts';
@@ -12,7 +12,7 @@ import { isUnfinished, listRescues } from '../../lib/sweep/rescues.ts';
 import { lookHere } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
 import { type Consent, consents, progress } from './dialogue.ts';
-import { MAIN_REASON, planText, resultJson, resultText, resumedText, summaryText } from './sweep-text.ts';
+import { MAIN_REASON, planText, resultJson, resultText, resumedText, summaryText } from '../render/sweep-text.ts';
 
 export interface SweepOptions extends Consent {
   olderThan?: number;

@@ -1,11 +1,11 @@
 import { findRepo, type Repo } from '../git/repo.ts';
-import { logError } from '../host/error-log.ts';
+import { logError } from '../store/error-log.ts';
 import { formatSize } from '../host/units.ts';
-import { getOwn, openStore } from '../ledger/store.ts';
+import { getOwn, openStore } from '../store/records.ts';
 import type { SessionEvent } from '../session/event.ts';
 import { onEvent } from '../session/on-event.ts';
 import type { Adapter, Payload } from './adapter.ts';
-import { markFired } from './fired.ts';
+import { markFired } from '../store/fired.ts';
 import { ADAPTERS } from './list.ts';
 
 export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;

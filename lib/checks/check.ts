@@ -1,11 +1,11 @@
 import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Status } from '../git/status.ts';
-import type { Notice, OwnFinding, Place, QuietSpell } from '../ledger/own.ts';
-import type { Store } from '../ledger/store.ts';
-import type { CheckSettings, GateSettings } from './config-keys.ts';
-import type { Leftover } from './leftovers.ts';
-import type { Presence } from './presence.ts';
+import type { Notice, OwnFinding, Place, QuietSpell } from '../store/schemas.ts';
+import type { Store } from '../store/records.ts';
+import type { CheckSettings, GateSettings } from '../config/keys.ts';
+import type { Leftover } from '../evidence/whose-process.ts';
+import type { Presence } from '../evidence/presence.ts';
 
 export type Finding = Omit<OwnFinding, 'stamp' | 'since'>;
 

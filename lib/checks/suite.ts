@@ -2,9 +2,9 @@ import { withDeadline } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain } from '../host/text.ts';
 import { formatDuration, SECOND } from '../host/units.ts';
-import type { Notice } from '../ledger/own.ts';
+import type { Notice } from '../store/schemas.ts';
 import type { Context, Finding, Outcome } from './check.ts';
-import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from './config.ts';
+import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from '../config/load-config.ts';
 import { BUILT_IN } from './list.ts';
 
 export interface SuiteResult {

@@ -1,19 +1,19 @@
 import { ADAPTERS, adapterNamed } from '../agents/list.ts';
 import type { Scope } from '../agents/setup.ts';
-import { loadConfig } from '../checks/config.ts';
-import { isScaffolding } from '../checks/own-work.ts';
+import { loadConfig } from '../config/load-config.ts';
+import { isScaffolding } from '../evidence/whose-file.ts';
 import type { Repo } from '../git/repo.ts';
 import { readStatus } from '../git/status.ts';
 import { messageOf } from '../host/errors.ts';
 import { counted } from '../host/text.ts';
-import { knownWorktreeId } from '../ledger/identity.ts';
-import { planAgents } from './agent-wiring.ts';
+import { knownWorktreeId } from '../store/identity.ts';
+import { planAgents } from './agents/wiring.ts';
 import { cloneOf } from './clone.ts';
-import { planGitWiring } from './git-wiring.ts';
+import { planGitWiring } from './git-hooks/wiring.ts';
 import { planGovern } from './govern.ts';
-import { loadAgent, siteOf } from './hook-file.ts';
-import { allAgents, isInUse } from './in-use.ts';
-import { obstaclesAt } from './obstacles.ts';
+import { loadAgent, siteOf } from './agents/hook-file.ts';
+import { allAgents, isInUse } from './agents/in-use.ts';
+import { obstaclesAt } from './agents/obstacles.ts';
 import type { Plan } from './plan.ts';
 
 export interface InitOptions {

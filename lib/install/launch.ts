@@ -3,12 +3,12 @@ import type { Adapter } from '../agents/adapter.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
-import { privateDir } from '../host/private-dir.ts';
-import { planAgents, planLauncher } from './agent-wiring.ts';
+import { privateDir } from '../store/layout.ts';
+import { planAgents, planLauncher } from './agents/wiring.ts';
 import { type Clone, cloneOf } from './clone.ts';
-import { type Agent, loadAgent, siteOf } from './hook-file.ts';
+import { type Agent, loadAgent, siteOf } from './agents/hook-file.ts';
 import { launcherPath } from './launcher.ts';
-import { obstaclesAt } from './obstacles.ts';
+import { obstaclesAt } from './agents/obstacles.ts';
 
 export interface Launch {
   args: string[];

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { readJson, replaceFile } from '../host/files.ts';
-import { privateDir } from '../host/private-dir.ts';
-import type { Original } from './settings.ts';
+import { privateDir } from '../store/layout.ts';
+import type { Original } from './agents/settings.ts';
 
 export interface FileReceipt extends Original {
   /** How many directories were made for the file. */

@@ -1,4 +1,4 @@
-import type { OwnAck } from './own.ts';
+import type { OwnAck } from '../store/schemas.ts';
 import type { AckRecord, LedgerRecord } from './records.ts';
 
 export type Ack = Pick<AckRecord, 'id' | 'by' | 'agent' | 'until' | 'reason'>;

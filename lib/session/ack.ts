@@ -1,15 +1,15 @@
-import { fileClock } from '../host/private-dir.ts';
+import { fileClock } from '../store/layout.ts';
 import { quoted } from '../host/text.ts';
 import { unacked } from '../ledger/acks.ts';
-import { type OwnAck, worksIn } from '../ledger/own.ts';
+import { type OwnAck, worksIn } from '../store/schemas.ts';
 import { checkMessage, type FindingRecord } from '../ledger/records.ts';
-import { currentSessions, getOwn, markersWithFindings } from '../ledger/store.ts';
-import { transact } from '../ledger/transaction.ts';
+import { currentSessions, getOwn, markersWithFindings } from '../store/records.ts';
+import { transact } from '../store/transaction.ts';
 import { viewerOf } from './by-hand.ts';
 import { checkUp } from './end.ts';
 import type { AgentProfile } from './event.ts';
-import { type Look, readTeamDebt } from './look.ts';
-import { MANUAL, ownEnvironment } from './whose.ts';
+import { type Look, readTeamDebt } from '../config/workspace.ts';
+import { MANUAL, ownEnvironment } from './find-session.ts';
 
 export interface AckOrder {
   check: string;

@@ -1,17 +1,17 @@
 import { accessSync, constants } from 'node:fs';
-import { currentPresences } from '../checks/presence.ts';
+import { currentPresences } from '../evidence/presence.ts';
 import { isMissing, isReadOnly } from '../host/errors.ts';
 import { randomId } from '../host/hash.ts';
-import { privateDir } from '../host/private-dir.ts';
-import type { OwnSession } from '../ledger/own.ts';
+import { privateDir } from '../store/layout.ts';
+import type { OwnSession } from '../store/schemas.ts';
 import { ID_PATTERN } from '../ledger/records.ts';
 import { checkUp, markEnding, publishAfterEnd } from './end.ts';
 import type { AgentProfile } from './event.ts';
-import type { Look } from './look.ts';
+import type { Look } from '../config/workspace.ts';
 import type { Opening } from './open.ts';
 import type { Report } from './settle.ts';
 import { begin, brief, type Started } from './start.ts';
-import { callingSession, findAgent, MANUAL, manualSession } from './whose.ts';
+import { callingSession, findAgent, MANUAL, manualSession } from './find-session.ts';
 
 // `git gate start` and `git gate end` as a person, a script or an agent's shell runs them.
 

@@ -2,11 +2,11 @@ import { compareMany } from '../git/compare-many.ts';
 import { type Distance, distance, type Standing, standing } from '../git/landed.ts';
 import { isShallow } from '../git/partial.ts';
 import { once } from '../host/async.ts';
-import { logError } from '../host/error-log.ts';
+import { logError } from '../store/error-log.ts';
 import { readJson, replaceFile } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
-import { stateDir } from '../host/private-dir.ts';
-import type { Store } from '../ledger/store.ts';
+import { stateDir } from '../store/layout.ts';
+import type { Store } from '../store/records.ts';
 
 /** How commits stand to the base. The answers depend on commit ids alone, so they are kept between commands. */
 export interface Comparisons {

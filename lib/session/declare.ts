@@ -1,15 +1,15 @@
 import { refersTo, refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
-import { tellOnce } from '../host/told.ts';
-import type { Declaration, OwnSession } from '../ledger/own.ts';
+import { tellOnce } from '../store/told.ts';
+import type { Declaration, OwnSession } from '../store/schemas.ts';
 import { checkMessage, type Proposal } from '../ledger/records.ts';
-import type { Store } from '../ledger/store.ts';
-import { type Claim, judge } from './claims.ts';
-import { gatherFacts } from './facts.ts';
-import { leave, withDeclaration } from './gates.ts';
+import type { Store } from '../store/records.ts';
+import { type Claim, judge } from './judge-declaration.ts';
+import { gatherFacts } from './read-facts.ts';
+import { leave, withDeclaration } from './transition.ts';
 import { nudge } from './nudge.ts';
-import { updateSession } from './save.ts';
-import { declaredText, falseClaimText, LONG_NOTE_NOTICE, SESSION_TOPICS, SHOWN_NOTE_LENGTH } from './stop-texts.ts';
+import { updateSession } from './dispatch.ts';
+import { declaredText, falseClaimText, LONG_NOTE_NOTICE, SESSION_TOPICS, SHOWN_NOTE_LENGTH } from './messages.ts';
 
 export interface Declared {
   session: OwnSession;

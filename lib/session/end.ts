@@ -1,16 +1,16 @@
-import { currentPresences } from '../checks/presence.ts';
+import { currentPresences } from '../evidence/presence.ts';
 import { isLocal, livenessOf } from '../host/liveness.ts';
 import { startWorker } from '../host/self.ts';
-import type { OwnSession } from '../ledger/own.ts';
-import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
-import { transact } from '../ledger/transaction.ts';
-import { gatherFacts } from './facts.ts';
-import { leave } from './gates.ts';
-import { type Look, readTeamDebt } from './look.ts';
+import type { OwnSession } from '../store/schemas.ts';
+import { currentSessions, getOwn, type Store } from '../store/records.ts';
+import { transact } from '../store/transaction.ts';
+import { gatherFacts } from './read-facts.ts';
+import { leave } from './transition.ts';
+import { type Look, readTeamDebt } from '../config/workspace.ts';
 import { serversOf } from './open.ts';
-import { saveSession, updateSession } from './save.ts';
+import { saveSession, updateSession } from './dispatch.ts';
 import { preview, type Report, settle } from './settle.ts';
-import { type Survey, survey } from './survey.ts';
+import { type Survey, survey } from '../debt/run-checks.ts';
 
 /** From here on the session counts as over, so the next start finishes the job if this process is killed. */
 export async function markEnding(store: Store, session: OwnSession): Promise<void> {

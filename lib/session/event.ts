@@ -1,5 +1,5 @@
 import type { Proc } from '../host/platform.ts';
-import type { Cues } from '../ledger/own.ts';
+import type { Cues } from '../store/schemas.ts';
 
 // What the adapters turn each agent's hooks into, and what they turn back into that agent's reply.
 

@@ -1,17 +1,17 @@
-import { sessionLiveness } from '../checks/presence.ts';
+import { sessionLiveness } from '../evidence/presence.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { type Liveness, livenessOf } from '../host/liveness.ts';
-import { isReady, type OwnSession } from '../ledger/own.ts';
+import { isReady, type OwnSession } from '../store/schemas.ts';
 import type { Flaw } from '../ledger/records.ts';
-import { getOwn, listOwn } from '../ledger/store.ts';
-import { transact } from '../ledger/transaction.ts';
-import { askInstead } from './claims.ts';
-import { knownStanding } from './facts.ts';
-import { withDeclaration } from './gates.ts';
-import type { Look } from './look.ts';
+import { getOwn, listOwn } from '../store/records.ts';
+import { transact } from '../store/transaction.ts';
+import { askInstead } from './judge-declaration.ts';
+import { knownStanding } from './read-facts.ts';
+import { withDeclaration } from './transition.ts';
+import type { Look } from '../config/workspace.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from './probe.ts';
-import { saveSession } from './save.ts';
+import { saveSession } from './dispatch.ts';
 
 // A declaration was true when it was made. This says whether it still is.
 

@@ -1,15 +1,15 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Presence } from '../checks/presence.ts';
+import type { Presence } from '../evidence/presence.ts';
 import { isLinked, isVisible, linkedWorktrees, type Repo } from '../git/repo.ts';
 import { ifPresent } from '../host/files.ts';
-import { fileClock } from '../host/private-dir.ts';
-import { knownWorktreeId, placeOf } from '../ledger/identity.ts';
-import { type OwnSession, worksIn } from '../ledger/own.ts';
-import { getOwn, type Store } from '../ledger/store.ts';
+import { fileClock } from '../store/layout.ts';
+import { knownWorktreeId, placeOf } from '../store/identity.ts';
+import { type OwnSession, worksIn } from '../store/schemas.ts';
+import { getOwn, type Store } from '../store/records.ts';
 import type { SessionEvent } from './event.ts';
-import { updateSession } from './save.ts';
-import { WORKTREE_CUE } from './skip.ts';
+import { updateSession } from './dispatch.ts';
+import { WORKTREE_CUE } from './launcher-rules.ts';
 
 // A session answers for the worktrees that it makes, until another session starts in one.
 

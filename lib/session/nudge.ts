@@ -1,11 +1,11 @@
-import { runConfigured, UNTRUSTED_NOTICE } from '../checks/trust.ts';
-import { logError } from '../host/error-log.ts';
+import { runConfigured, UNTRUSTED_NOTICE } from '../config/trust.ts';
+import { logError } from '../store/error-log.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain, plainLines } from '../host/text.ts';
-import { forgetTold, tellOnce } from '../host/told.ts';
+import { forgetTold, tellOnce } from '../store/told.ts';
 import { SECOND } from '../host/units.ts';
-import type { Declaration } from '../ledger/own.ts';
-import type { Gathered } from './facts.ts';
+import type { Declaration } from '../store/schemas.ts';
+import type { Gathered } from './read-facts.ts';
 
 const TIMEOUT = 30 * SECOND;
 const MAX_LINES = 30;

@@ -1,26 +1,26 @@
-import { currentPresences } from '../checks/presence.ts';
+import { currentPresences } from '../evidence/presence.ts';
 import type { Repo } from '../git/repo.ts';
 import { withDeadline } from '../host/async.ts';
-import { logError } from '../host/error-log.ts';
+import { logError } from '../store/error-log.ts';
 import { refOf } from '../host/liveness.ts';
 import { processStart, startWorker } from '../host/self.ts';
 import { SECOND } from '../host/units.ts';
-import { beat } from '../ledger/heartbeat.ts';
-import { locate } from '../ledger/identity.ts';
-import type { OwnSession } from '../ledger/own.ts';
-import { getOwn, openStore, type Store } from '../ledger/store.ts';
+import { beat } from '../store/activity.ts';
+import { locate } from '../store/identity.ts';
+import type { OwnSession } from '../store/schemas.ts';
+import { getOwn, openStore, type Store } from '../store/records.ts';
 import { handOver, judgeLeaving, markEnding, publishAfterEnd, record, surveyNow } from './end.ts';
 import type { AgentProfile, Reply, SessionEvent } from './event.ts';
 import { isBareGateCommand } from './gate-command.ts';
-import { lookAt } from './look.ts';
+import { lookAt } from '../config/workspace.ts';
 import { noteWorktreeMaking } from './made-worktrees.ts';
 import { isSameStart } from './open.ts';
-import { updateSession } from './save.ts';
+import { updateSession } from './dispatch.ts';
 import { serveRequests } from './serve.ts';
-import { skipEverything } from './skip.ts';
+import { skipEverything } from './launcher-rules.ts';
 import { begin, brief, startUnrecorded } from './start.ts';
 import { takeTurn } from './turn.ts';
-import { findAgent } from './whose.ts';
+import { findAgent } from './find-session.ts';
 
 export interface Hook {
   event: SessionEvent;

@@ -1,19 +1,19 @@
-import type { Presence } from '../checks/presence.ts';
+import type { Presence } from '../evidence/presence.ts';
 import { randomId } from '../host/hash.ts';
 import { type ProcessRef, refOf, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
-import { fileClock } from '../host/private-dir.ts';
+import { fileClock } from '../store/layout.ts';
 import { platform } from '../host/processes.ts';
 import { processStart } from '../host/self.ts';
 import { MINUTE, SECOND } from '../host/units.ts';
-import type { OwnSession, Place } from '../ledger/own.ts';
-import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
-import { type Transaction, transact } from '../ledger/transaction.ts';
+import type { OwnSession, Place } from '../store/schemas.ts';
+import { currentSessions, getOwn, type Store } from '../store/records.ts';
+import { type Transaction, transact } from '../store/transaction.ts';
 import type { AgentProfile, Source } from './event.ts';
-import { type Look, positionOf } from './look.ts';
-import { endQuiet } from './markers.ts';
-import { saveSession } from './save.ts';
-import { isNested, RUN_VARIABLE } from './whose.ts';
+import { type Look, positionOf } from '../config/workspace.ts';
+import { endQuiet } from '../debt/next-marker.ts';
+import { saveSession } from './dispatch.ts';
+import { isNested, RUN_VARIABLE } from './find-session.ts';
 
 const SAME_START = 10 * SECOND;
 

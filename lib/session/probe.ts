@@ -4,11 +4,11 @@ import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
-import { locate } from '../ledger/identity.ts';
-import type { Place } from '../ledger/own.ts';
+import { locate } from '../store/identity.ts';
+import type { Place } from '../store/schemas.ts';
 import { type Comparisons, comparisonsOf } from './comparisons.ts';
-import { dirtyPaths } from './facts.ts';
-import type { Look } from './look.ts';
+import { dirtyPaths } from './read-facts.ts';
+import type { Look } from '../config/workspace.ts';
 
 export const PROBES_AT_ONCE = 6;
 

@@ -1,9 +1,9 @@
 import { randomId } from '../host/hash.ts';
 import { MINUTE } from '../host/units.ts';
-import type { OwnSession } from '../ledger/own.ts';
-import type { Claim } from './claims.ts';
+import type { OwnSession } from '../store/schemas.ts';
+import type { Claim } from './judge-declaration.ts';
 import { mayRunGate } from './gate-command.ts';
-import { MANUAL } from './whose.ts';
+import { MANUAL } from './find-session.ts';
 
 // In a sandbox that cannot write to .git, `declare` and `end` print a line, and the post-tool hook does the work.
 

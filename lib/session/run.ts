@@ -1,18 +1,18 @@
-import { sessionLiveness } from '../checks/presence.ts';
+import { sessionLiveness } from '../evidence/presence.ts';
 import type { Ending } from '../host/foreground.ts';
 import { randomId } from '../host/hash.ts';
 import { refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
-import type { OwnSession } from '../ledger/own.ts';
-import { currentSessions, getOwn, type Store } from '../ledger/store.ts';
+import type { OwnSession } from '../store/schemas.ts';
+import { currentSessions, getOwn, type Store } from '../store/records.ts';
 import { checkUp, judgeLeaving, markEnding, publishAfterEnd } from './end.ts';
 import type { AgentProfile } from './event.ts';
-import type { Look } from './look.ts';
+import type { Look } from '../config/workspace.ts';
 
-import { updateSession } from './save.ts';
+import { updateSession } from './dispatch.ts';
 import type { Report } from './settle.ts';
 import { begin, type Started } from './start.ts';
-import { ownEnvironment, RUN_VARIABLE, sessionTags } from './whose.ts';
+import { ownEnvironment, RUN_VARIABLE, sessionTags } from './find-session.ts';
 
 // A run is a governed session of its own until the agent's hooks open one, which then takes its place on the board.
 

@@ -1,14 +1,14 @@
-import { locate } from '../ledger/identity.ts';
-import type { OwnSession } from '../ledger/own.ts';
+import { locate } from '../store/identity.ts';
+import type { OwnSession } from '../store/schemas.ts';
 import { PROPOSALS } from '../ledger/records.ts';
-import type { Store } from '../ledger/store.ts';
+import type { Store } from '../store/records.ts';
 import { declare } from './declare.ts';
 import { checkUp } from './end.ts';
 import type { SessionEvent } from './event.ts';
-import { lookAt } from './look.ts';
-import { reportText } from './report-text.ts';
+import { lookAt } from '../config/workspace.ts';
+import { reportText } from '../debt/report-text.ts';
 import { type Request, requestsIn } from './request-line.ts';
-import { updateSession } from './save.ts';
+import { updateSession } from './dispatch.ts';
 
 const REMEMBERED = 100;
 

@@ -1,17 +1,17 @@
-import type { Presence } from '../checks/presence.ts';
-import { fileClock } from '../host/private-dir.ts';
+import type { Presence } from '../evidence/presence.ts';
+import { fileClock } from '../store/layout.ts';
 import type { Acks } from '../ledger/acks.ts';
-import { lastSeen } from '../ledger/heartbeat.ts';
-import type { OwnMarker, OwnSession } from '../ledger/own.ts';
-import { standingSession, worksIn } from '../ledger/own.ts';
-import { isRetentionDue, retire } from '../ledger/retention.ts';
-import { currentSessions, getOwn, markersWithFindings, type Store, unsettledMarkers } from '../ledger/store.ts';
-import { transact } from '../ledger/transaction.ts';
-import { leave } from './gates.ts';
-import type { Look } from './look.ts';
-import { nextMarker } from './markers.ts';
-import { saveSession } from './save.ts';
-import type { Inspection, Survey } from './survey.ts';
+import { lastSeen } from '../store/activity.ts';
+import type { OwnMarker, OwnSession } from '../store/schemas.ts';
+import { standingSession, worksIn } from '../store/schemas.ts';
+import { isRetentionDue, retire } from '../store/retention.ts';
+import { currentSessions, getOwn, markersWithFindings, type Store, unsettledMarkers } from '../store/records.ts';
+import { transact } from '../store/transaction.ts';
+import { leave } from './transition.ts';
+import type { Look } from '../config/workspace.ts';
+import { nextMarker } from '../debt/next-marker.ts';
+import { saveSession } from './dispatch.ts';
+import type { Inspection, Survey } from '../debt/run-checks.ts';
 import { tidy } from './tidy.ts';
 
 /** The clone's debt after a survey. */

@@ -1,19 +1,19 @@
-import { currentPresences, type Presence } from '../checks/presence.ts';
+import { currentPresences, type Presence } from '../evidence/presence.ts';
 import type { Repo } from '../git/repo.ts';
 import { isReadOnly } from '../host/errors.ts';
-import { tellOnce, wasTold } from '../host/told.ts';
+import { tellOnce, wasTold } from '../store/told.ts';
 import { DAY } from '../host/units.ts';
 import { type Acks, unacked } from '../ledger/acks.ts';
-import type { OwnFinding, OwnMarker, OwnSession } from '../ledger/own.ts';
-import { RETENTION } from '../ledger/retention.ts';
-import { currentSessions, getOwn, openStore, unsettledMarkers, unshelve } from '../ledger/store.ts';
-import { forgetWritten } from '../ledger/written.ts';
-import { type Briefing, briefingText } from './briefing-text.ts';
-import { type Look, lookAt, readTeamDebt, type TeamDebt } from './look.ts';
+import type { OwnFinding, OwnMarker, OwnSession } from '../store/schemas.ts';
+import { RETENTION } from '../store/retention.ts';
+import { currentSessions, getOwn, openStore, unsettledMarkers, unshelve } from '../store/records.ts';
+import { forgetWritten } from '../store/ledger-state.ts';
+import { type Briefing, briefingText } from '../debt/messages.ts';
+import { type Look, lookAt, readTeamDebt, type TeamDebt } from '../config/workspace.ts';
 import { type Opened, type Opening, openSession } from './open.ts';
-import { updateSession } from './save.ts';
+import { updateSession } from './dispatch.ts';
 import { preview, type Report, settle } from './settle.ts';
-import { survey } from './survey.ts';
+import { survey } from '../debt/run-checks.ts';
 
 const GREEN_FOR = 7 * DAY;
 

@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { ifPresent, listNames } from '../host/files.ts';
-import { stateDir } from '../host/private-dir.ts';
-import { forgetTold } from '../host/told.ts';
+import { stateDir } from '../store/layout.ts';
+import { forgetTold } from '../store/told.ts';
 import { DAY } from '../host/units.ts';
-import { forgetBeat } from '../ledger/heartbeat.ts';
-import { applyRetention } from '../ledger/retention.ts';
-import { getOwn } from '../ledger/store.ts';
-import type { Transaction } from '../ledger/transaction.ts';
-import { removeSkipRules } from './skip.ts';
-import { SESSION_TOPICS } from './stop-texts.ts';
+import { forgetBeat } from '../store/activity.ts';
+import { applyRetention } from '../store/retention.ts';
+import { getOwn } from '../store/records.ts';
+import type { Transaction } from '../store/transaction.ts';
+import { removeSkipRules } from './launcher-rules.ts';
+import { SESSION_TOPICS } from './messages.ts';
 
 /** Applies retention, and removes the private files of what it dropped. */
 export function tidy(transaction: Transaction): void {

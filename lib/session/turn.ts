@@ -2,17 +2,17 @@ import { statSync } from 'node:fs';
 import { findRepo } from '../git/repo.ts';
 import { cliCommand, processStart } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
-import { tellOnce } from '../host/told.ts';
-import { beat } from '../ledger/heartbeat.ts';
-import type { OwnSession } from '../ledger/own.ts';
-import type { Store } from '../ledger/store.ts';
+import { tellOnce } from '../store/told.ts';
+import { beat } from '../store/activity.ts';
+import type { OwnSession } from '../store/schemas.ts';
+import type { Store } from '../store/records.ts';
 import type { Reply, SessionEvent } from './event.ts';
-import { type Gathered, gatherFacts } from './facts.ts';
+import { type Gathered, gatherFacts } from './read-facts.ts';
 import { declares } from './gate-command.ts';
-import { afterSkipped, type GateEvent, type Step, step } from './gates.ts';
+import { afterSkipped, type GateEvent, type Step, step } from './transition.ts';
 import { nudge } from './nudge.ts';
-import { updateSession } from './save.ts';
-import { BLOCK_PREFIX, blockText, SESSION_TOPICS } from './stop-texts.ts';
+import { updateSession } from './dispatch.ts';
+import { BLOCK_PREFIX, blockText, SESSION_TOPICS } from './messages.ts';
 
 function sizeOf(path: string | undefined): number | undefined {
   try {

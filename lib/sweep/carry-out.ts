@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { currentPresences } from '../checks/presence.ts';
+import { currentPresences } from '../evidence/presence.ts';
 import { readHead } from '../git/checked-out.ts';
 import { linkedWorktree } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';

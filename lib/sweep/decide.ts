@@ -1,11 +1,11 @@
 import { realpathSync } from 'node:fs';
 import type { Scene } from '../checks/check.ts';
-import type { Config } from '../checks/config.ts';
-import { type Examination, examine } from '../checks/examine.ts';
-import { holdFinder } from '../checks/held.ts';
-import { lastSign, sessionsIn } from '../checks/idle.ts';
-import { requireFullView } from '../checks/presence.ts';
-import type { Verdict } from '../checks/verdicts.ts';
+import type { Config } from '../config/load-config.ts';
+import { type Examination, examine } from '../worktrees/last-activity.ts';
+import { holdFinder } from '../worktrees/held.ts';
+import { lastSign, sessionsIn } from '../worktrees/idle.ts';
+import { requireFullView } from '../evidence/presence.ts';
+import type { Verdict } from '../worktrees/verdicts.ts';
 import { findBase } from '../git/base.ts';
 import type { Head } from '../git/checked-out.ts';
 import type { Landing } from '../git/landed.ts';

@@ -1,4 +1,4 @@
-import { landingsOf } from '../checks/examine.ts';
+import { landingsOf } from '../worktrees/last-activity.ts';
 import { type Head, headAmong } from '../git/checked-out.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';

@@ -1,6 +1,6 @@
 import { existsSync, renameSync, statfsSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Inventory } from '../checks/inventory.ts';
+import type { Inventory } from '../worktrees/inventory.ts';
 import { deleteBranch, saveBranch, setRef } from '../git/branch.ts';
 import { readHead } from '../git/checked-out.ts';
 import { packPrivateObjects } from '../git/private-objects.ts';

@@ -6,7 +6,7 @@ import type { Submodule } from '../git/submodules.ts';
 import { saveDurably } from '../host/file-bytes.ts';
 import { ifPresent, listNames, readJson, readText, removeFile } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
-import { privateDir } from '../host/private-dir.ts';
+import { privateDir } from '../store/layout.ts';
 import { removeTree } from '../host/tree.ts';
 import { HOUR, SECOND } from '../host/units.ts';
 

@@ -1,4 +1,4 @@
-import type { Inventory } from '../checks/inventory.ts';
+import type { Inventory } from '../worktrees/inventory.ts';
 import { isVisible, type Repo } from '../git/repo.ts';
 import { objectSizes } from '../git/tracked.ts';
 import { type Entry, sizeOfTree } from '../host/tree.ts';

@@ -8,7 +8,7 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
-import type { Inventory } from '../checks/inventory.ts';
+import type { Inventory } from '../worktrees/inventory.ts';
 import type { Repo } from '../git/repo.ts';
 import { isBlob, objectSizes, withBytes } from '../git/tracked.ts';
 import { codeOf, isMissing, isReadOnly } from '../host/errors.ts';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { gateCommands, NO_ORIGINAL, originalOf, withGate, withoutGate } from '../../lib/install/settings.ts';
+import { gateCommands, NO_ORIGINAL, originalOf, withGate, withoutGate } from '../../lib/install/agents/settings.ts';
 
 const hook = (event, command = `sh "$g/gate-hook" ${event}`) => ({ event, command, item: { hooks: [{ command }] } });
 const WANTED = { hooks: [hook('Start'), hook('Stop')], allow: ['Bash(git gate end)'] };

@@ -1,0 +1,37 @@
+import { type Acks, unacked } from '../../lib/ledger/acks.ts';
+import type { OwnFinding, OwnMarker } from '../../lib/store/schemas.ts';
+import type { Report } from '../../lib/session/settle.ts';
+
+export function findingJson(
+  { check, count, limit, bytes, unknown, summary, items, remedy, stamp }: OwnFinding,
+  acks?: Acks,
+): object {
+  const ack = acks?.get(stamp);
+  return {
+    check,
+    count,
+    limit,
+    bytes,
+    unknown,
+    summary,
+    items,
+    remedy,
+    ack: ack && { by: ack.by, agent: ack.agent, until: ack.until, reason: ack.reason },
+  };
+}
+
+export function reportJson({ here, elsewhere, acks }: Report): object {
+  const markerJson = ({
+    place,
+    branch = null,
+    findings,
+    notices,
+  }: Omit<OwnMarker, 'branch'> & { branch?: string | null }): object => ({
+    state: unacked(findings, acks).length > 0 ? 'debt' : 'ok',
+    path: place.root,
+    branch,
+    findings: findings.map((finding) => findingJson(finding, acks)),
+    notices,
+  });
+  return { ...markerJson(here), elsewhere: elsewhere.map(markerJson) };
+}

@@ -1,0 +1,41 @@
+import { counted } from '../host/text.ts';
+import type { Others } from '../store/team-notes.ts';
+import type { Unreadable } from '../ledger/records.ts';
+import { inOrder } from './attention.ts';
+import type { Board, BoardMarker, BoardSession } from './types.ts';
+
+export const UNREADABLE: Record<Unreadable, string> = {
+  newer: 'in a newer format: upgrade git gate',
+  broken: 'malformed',
+  oversized: 'too large to read',
+};
+
+function unreadableTexts({ unreadable }: Others): string[] {
+  return Object.entries(UNREADABLE).flatMap(([why, text]) => {
+    const ids = unreadable.filter((note) => note.why === why).map(({ id }) => id.slice(0, 10));
+    const named = [...ids.slice(0, 3), ...(ids.length > 3 ? ['…'] : [])].join(', ');
+    return ids.length > 0 ? `${counted(ids.length, 'note')} (${named}) ${ids.length > 1 ? 'are' : 'is'} ${text}.` : [];
+  });
+}
+
+/** The board of these rows, whether they come from a clone or from `peek`. */
+export function assemble(
+  others: Others,
+  rows: { markers: BoardMarker[]; sessions: BoardSession[] },
+  rest: Pick<Board, 'acks' | 'unknown' | 'warnings' | 'base' | 'fetchedAt'>,
+): Board {
+  return {
+    markers: rows.markers.filter(({ retired }) => !retired),
+    sessions: inOrder(rows.sessions),
+    retired: rows.markers.filter(({ retired }) => retired),
+    unreadable: others.unreadable,
+    failures: others.failures,
+    ...rest,
+    unknown: [...others.failures, ...unreadableTexts(others), ...rest.unknown],
+  };
+}
+
+/** Not knowing is never green. */
+export function isGreen({ markers, unknown }: Board): boolean {
+  return unknown.length === 0 && markers.every(({ state }) => state === 'ok');
+}

@@ -1,0 +1,34 @@
+import type { Refs } from '../git/refs.ts';
+import { type Acks, unacked } from '../ledger/acks.ts';
+import type { MarkerRecord } from '../ledger/records.ts';
+import type { BoardFinding, BoardMarker } from './types.ts';
+
+/** Its state is worked out from its findings and the acks, whatever the note says. */
+export function boardMarker(
+  marker: MarkerRecord,
+  acks: Acks,
+  where: Pick<BoardMarker, 'own' | 'here' | 'path' | 'removed' | 'vanished' | 'stale'>,
+): BoardMarker {
+  return {
+    ...marker,
+    ...where,
+    branch: marker.branch ?? null,
+    state: unacked(marker.findings, acks).length > 0 ? 'debt' : 'ok',
+    findings: marker.findings.map((finding) => ({ ...finding, ack: acks.get(finding.stamp) })),
+  };
+}
+
+/** The findings that are still debt. */
+export function debtOf({ findings }: BoardMarker): BoardFinding[] {
+  return findings.filter(({ ack }) => !ack);
+}
+
+/** A marker is written before the push that sends it, and that push may have taken its `unpushed` commits along. */
+export function withoutPushed(markers: BoardMarker[], { tips }: Refs): BoardMarker[] {
+  const pushed = new Set([...tips].flatMap(([ref, tip]) => (ref.startsWith('refs/remotes/') ? tip : [])));
+  return markers.map((marker) =>
+    pushed.has(marker.head ?? '')
+      ? { ...marker, notices: marker.notices.filter(({ check }) => check !== 'unpushed') }
+      : marker,
+  );
+}

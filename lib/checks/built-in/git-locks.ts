@@ -1,0 +1,58 @@
+import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { linkedWorktrees } from '../../git/repo.ts';
+import { CHILD_VARIABLE } from '../../host/exec.ts';
+import { ifPresent, isWithin, listNames } from '../../host/files.ts';
+import { ownLineage, platform } from '../../host/processes.ts';
+import { MINUTE } from '../../host/units.ts';
+import type { Check, Context } from '../check.ts';
+import { requireFullView } from '../../evidence/presence.ts';
+import { olderThan, staleLocks } from '../stale-locks.ts';
+
+/** Editors keep these running for days, and they take no locks. */
+const LOCKLESS_GIT = /\b(cat-file|check-ignore|check-attr|fsmonitor--daemon|credential-cache--daemon|gate)\b/;
+
+function lockFiles(commonDir: string): string[] {
+  const within = (directory: string, names: string[]): string[] =>
+    names.filter((name) => name.endsWith('.lock')).map((name) => join(directory, name));
+  const flat = (directory: string): string[] => within(directory, listNames(directory));
+  const refs = join(commonDir, 'refs');
+  return [
+    ...flat(commonDir),
+    ...flat(join(commonDir, 'reftable')),
+    ...listNames(join(commonDir, 'worktrees')).flatMap((name) => flat(join(commonDir, 'worktrees', name))),
+    ...within(refs, ifPresent(() => readdirSync(refs, { recursive: true, encoding: 'utf8' })) ?? []),
+  ];
+}
+
+async function isGitRunning({ repo, presences }: Context): Promise<boolean> {
+  await requireFullView(presences);
+  const [procs, lineage] = await Promise.all([platform.list(), ownLineage()]);
+  const gits = procs.filter(
+    (proc) =>
+      /^git(-|$)/.test(proc.name) &&
+      !lineage.has(proc.pid) &&
+      !LOCKLESS_GIT.test(proc.command()) &&
+      !proc.environment().includes(`${CHILD_VARIABLE}=1`),
+  );
+  const main = repo.commonDir.endsWith('/.git') ? dirname(repo.commonDir) : repo.commonDir;
+  const roots = [repo.root, main, ...linkedWorktrees(repo.commonDir).map(({ root }) => root)];
+  const directories = await platform.directories(gits.map(({ pid }) => pid));
+  return [...directories.values()].some((directory) => roots.some((root) => isWithin(directory, root)));
+}
+
+export const locks: Check = {
+  name: 'locks',
+  keys: ['max', 'maxAge'],
+  machineWide: () => true,
+  async run(context, { max = 0, maxAge = 10 * MINUTE }) {
+    const stale = olderThan(lockFiles(context.repo.commonDir), maxAge);
+    if (stale.length <= max || (await isGitRunning(context))) return {};
+    return staleLocks(
+      stale,
+      'git lock file',
+      { max, maxAge },
+      'No git is running in this repository, so they can be removed.',
+    );
+  },
+};

@@ -1,0 +1,45 @@
+import { CHILD_VARIABLE } from '../../host/exec.ts';
+import { ownLineage, platform } from '../../host/processes.ts';
+import { counted, quoted } from '../../host/text.ts';
+import { homeHost } from '../../store/identity.ts';
+import type { Check } from '../check.ts';
+import { describeProcesses } from '../describe-processes.ts';
+import { requireFullView } from '../../evidence/presence.ts';
+
+/** A checked-out pattern could backtrack for years, and only a script's timeout can interrupt that. */
+function matchAll(pattern: RegExp, commands: string[], timeout: number): boolean[] {
+  const vm = process.getBuiltinModule('node:vm');
+  return vm.runInNewContext('commands.map((command) => pattern.test(command))', { pattern, commands }, { timeout });
+}
+
+export const processPattern: Check = {
+  name: 'process',
+  keys: ['process', 'max'],
+  machineWide: () => true,
+  async run({ presences, repo }, { process: pattern = /$^/, max = 0, timeout }) {
+    // A sandbox keeps the host's name. A container has its own, and is the machine for whoever works in it.
+    await requireFullView(presences, homeHost(repo.commonDir) === platform.space().machine);
+    const { default: psList } = await import('ps-list');
+    const [listed, lineage] = await Promise.all([psList(), ownLineage()]);
+    const matches = matchAll(
+      pattern,
+      listed.map(({ cmd = '' }) => cmd),
+      Math.ceil(timeout / 5),
+    );
+    const pids = listed
+      .filter(({ pid, ppid }, index) => matches[index] && !lineage.has(pid) && ppid !== process.pid)
+      .map(({ pid }) => pid);
+    const procs = (await platform.list(pids)).filter((proc) => !proc.environment().includes(`${CHILD_VARIABLE}=1`));
+    if (procs.length <= max) return {};
+    return {
+      finding: {
+        count: procs.length,
+        limit: max,
+        summary: `${counted(procs.length, 'process matches', 'processes match')} ${quoted(pattern.source, 40)} (limit ${max})`,
+        items: await describeProcesses(procs),
+        remedy:
+          '`git gate clean --yes` ends any that a finished session left. End others by pid, once you know whose they are.',
+      },
+    };
+  },
+};

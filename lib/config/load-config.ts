@@ -1,0 +1,165 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type ConfigEntry, fileConfig, userConfig } from '../git/config.ts';
+import type { Repo } from '../git/repo.ts';
+import { messageOf } from '../host/errors.ts';
+import { ifPresent, readText } from '../host/files.ts';
+import { plain, quoted } from '../host/text.ts';
+import { formatSize } from '../host/units.ts';
+import type { Check } from '../checks/check.ts';
+import { CHECK_KEYS, type CheckSettings, GATE_KEYS, type GateSettings, USER_ONLY_KEYS } from './keys.ts';
+import { BUILT_IN, KINDS } from '../checks/list.ts';
+
+export const CONFIG_FILE = '.gitgate';
+const MAX_CONFIG_BYTES = 64 * 1024;
+const MAX_CHECKS = 100;
+/** The name under which the suite reports a problem with its own settings. */
+export const CONFIG_CHECK = 'config';
+
+export interface ConfiguredCheck {
+  name: string;
+  check: Check;
+  settings: CheckSettings;
+}
+
+export interface Config extends Required<Omit<GateSettings, 'base' | 'nudge'>>, Pick<GateSettings, 'base' | 'nudge'> {
+  /** Whether `nudge` comes from `.gitgate`, and so needs `git gate trust`. */
+  committedNudge: boolean;
+  user?: string;
+  bare: boolean;
+  checks: ConfiguredCheck[];
+  /** What is wrong with the settings, each with its file. The rest of them still apply. */
+  problems: string[];
+  /** Keys that `.gitgate` sets and may not. */
+  ignored: string[];
+}
+
+interface Section {
+  settings: CheckSettings;
+  /** The last file that set one of its keys. */
+  file?: string;
+  broken?: boolean;
+}
+
+async function committedEntries(repo: Repo, path: string): Promise<ConfigEntry[]> {
+  const file = ifPresent(() => statSync(path));
+  if (!file) return [];
+  if (!file.isFile()) throw new Error('not a regular file');
+  if (file.size > MAX_CONFIG_BYTES) throw new Error(`over the limit of ${formatSize(MAX_CONFIG_BYTES)}`);
+  // Git takes such a file for one line, and reads it as empty or as nonsense.
+  if (/\r(?!\n|$)/.test(readText(path) ?? '')) throw new Error('its lines end in a bare CR; save it with LF or CRLF');
+  return fileConfig(repo, path).catch((error: Error) => {
+    const line = /bad config line (\d+)/.exec(error.message)?.[1];
+    throw line
+      ? new Error(`line ${line} is not git-config syntax (the file is UTF-8, and a backslash is written twice)`)
+      : error;
+  });
+}
+
+function parseEntry(table: Record<string, (value?: string) => unknown>, name: string, entry: ConfigEntry): object {
+  const known = Object.entries(table).find(([key]) => key.toLowerCase() === name);
+  if (!known) throw new Error(`unknown key ${entry.key}; the keys are ${Object.keys(table).join(', ')}`);
+  try {
+    return { [known[0]]: known[1](entry.value) };
+  } catch (error) {
+    throw new Error(`bad value ${quoted(entry.value ?? '', 60)} for ${entry.key}: ${messageOf(error)}`);
+  }
+}
+
+/** Built-in checks are tuned by name; any other section is defined by exactly one kind's key. */
+function checkFor(name: string, settings: CheckSettings): Check {
+  const section = `[gate "${name}"]`;
+  const builtIn = BUILT_IN.find((candidate) => candidate.name === name);
+  // Compiling this pattern takes most of a millisecond, so the built-in names do without.
+  if (!builtIn && (!/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u.test(name) || name === CONFIG_CHECK)) {
+    throw new Error(
+      `${section} needs another name: up to 64 letters, digits, spaces, "-", "_" and ".", and not "${CONFIG_CHECK}"`,
+    );
+  }
+  const check = builtIn ?? KINDS.find((kind) => kind.name in settings);
+  if (!check) {
+    throw new Error(
+      `${section} is not a built-in check, so it needs one of ${KINDS.map((kind) => kind.name).join(', ')}`,
+    );
+  }
+  const allowed = [...check.keys, 'enabled', 'timeout', 'incident'];
+  const stray = Object.keys(settings).find((key) => key !== 'committed' && !allowed.includes(key));
+  if (stray) throw new Error(`${section} cannot have ${stray}; its keys are ${allowed.join(', ')}`);
+  return check;
+}
+
+function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntry, committed: boolean): void {
+  const [, subsection, name] = /^gate\.(?:(.*)\.)?([^.]+)$/s.exec(entry.key) ?? [];
+  if (!name) {
+    if (committed) throw new Error(`unknown key ${entry.key}; the sections are [gate] and [gate "name"]`);
+    if (entry.key === 'user.name') config.user = entry.value || undefined;
+    else config.bare = entry.value !== 'false';
+  } else if (subsection !== undefined) {
+    const checkName = subsection.trim().toLowerCase();
+    const section: Section = { settings: {}, ...sections.get(checkName), file: entry.file };
+    sections.set(checkName, section);
+    try {
+      Object.assign(section.settings, parseEntry(CHECK_KEYS, name, entry), name === 'command' && { committed });
+    } catch (error) {
+      section.broken = true;
+      throw error;
+    }
+  } else if (committed && USER_ONLY_KEYS.includes(name)) {
+    config.ignored.push(entry.key);
+  } else {
+    Object.assign(config, parseEntry(GATE_KEYS, name, entry), name === 'nudge' && { committedNudge: committed });
+  }
+}
+
+/** Reads `.gitgate`, then the user's git config over it. Bad settings end up in `problems`. */
+export async function loadConfig(repo: Repo): Promise<Config> {
+  const config: Config = {
+    remote: 'origin',
+    publish: 'push',
+    prePush: 'warn',
+    detail: false,
+    govern: false,
+    committedNudge: false,
+    bare: false,
+    checks: [],
+    problems: [],
+    ignored: [],
+  };
+  const report = (file: string, error: unknown): void =>
+    void config.problems.push(plain(`${file}: ${messageOf(error)}`, 600));
+  const path = join(repo.root, CONFIG_FILE);
+  const [committed = [], user] = await Promise.all([
+    committedEntries(repo, path).catch((error) => void report(path, error)),
+    userConfig(repo, '^(gate\\.|user\\.name$|core\\.bare$)'),
+  ]);
+
+  const sections = new Map<string, Section>(BUILT_IN.map(({ name }) => [name, { settings: {} }]));
+  for (const [index, entry] of [...committed, ...user].entries()) {
+    try {
+      apply(config, sections, entry, index < committed.length);
+    } catch (error) {
+      report(entry.file, error);
+    }
+  }
+  // Linked worktrees of a bare repository read its `core.bare` too.
+  config.bare &&= repo.gitDir === repo.commonDir;
+
+  for (const [name, { file, settings, broken }] of sections) {
+    // A project's check without its misspelt limit would judge by a stricter one.
+    if (broken && !BUILT_IN.some((check) => check.name === name)) continue;
+    // The user's own config may turn off a check that only other repositories have. In `.gitgate` that is a misspelling.
+    if (settings.enabled === false && file !== path) continue;
+    try {
+      const check = checkFor(name, settings);
+      if (settings.enabled === false) continue;
+      if (config.checks.length === MAX_CHECKS)
+        throw new Error(`[gate "${name}"] is past the limit of ${MAX_CHECKS} checks`);
+      config.checks.push({ name, settings, check });
+    } catch (error) {
+      report(file ?? path, error);
+      const builtIn = BUILT_IN.find((check) => check.name === name);
+      if (builtIn) config.checks.push({ name, settings: {}, check: builtIn });
+    }
+  }
+  return config;
+}

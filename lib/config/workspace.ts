@@ -1,0 +1,56 @@
+import { type Config, loadConfig } from './load-config.ts';
+import { type Refs, readRefs, remoteTip } from '../git/refs.ts';
+import type { Repo } from '../git/repo.ts';
+import { preloadHashing } from '../host/hash.ts';
+import { type Acks, acksInForce } from '../ledger/acks.ts';
+import { placeOf } from '../store/identity.ts';
+import { readOthers } from '../store/team-notes.ts';
+import type { Place, Position } from '../store/schemas.ts';
+import type { MarkerRecord } from '../ledger/records.ts';
+import { listOwn, type Store } from '../store/records.ts';
+import { alignLedger } from '../store/transaction.ts';
+
+/** A worktree with its settings and refs, read once for a whole command. */
+export interface Look {
+  store: Store;
+  repo: Repo;
+  place: Place;
+  config: Config;
+  refs: Refs;
+}
+
+/** Also repairs the ledger if anything has disturbed it. */
+export async function lookAt(store: Store, repo: Repo): Promise<Look> {
+  const [config, refs, place] = await Promise.all([
+    loadConfig(repo),
+    readRefs(repo),
+    placeOf(repo, store.mode !== 'read'),
+    // Nearly every caller goes on to write, and this much is free while git answers.
+    store.mode !== 'read' && preloadHashing(),
+  ]);
+  await alignLedger(store, refs, config.detail);
+  return { store, repo, place, config, refs };
+}
+
+export function requireWorktree({ config, repo }: Look): void {
+  if (config.bare) throw new Error(`${repo.root} is a bare repository. Run this in one of its worktrees.`);
+}
+
+export function positionOf({ refs, config }: Pick<Look, 'refs' | 'config'>): Position {
+  const { branch, head } = refs;
+  return { branch, head, branchShared: branch !== undefined && remoteTip(refs, config.remote, branch) !== undefined };
+}
+
+export interface TeamDebt {
+  acks: Acks;
+  /** Other clones' markers that have findings, acked or not. */
+  markers: MarkerRecord[];
+}
+
+export async function readTeamDebt({ store, refs, config }: Look): Promise<TeamDebt> {
+  const { records } = await readOthers(store, refs, config.remote, 'debt');
+  return {
+    acks: acksInForce([...records, ...listOwn(store, 'ack')]),
+    markers: records.filter((record) => record.kind === 'marker'),
+  };
+}

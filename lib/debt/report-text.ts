@@ -1,0 +1,32 @@
+import { plain, quoted } from '../host/text.ts';
+import { formatDuration } from '../host/units.ts';
+import { type Ack, unacked } from '../ledger/acks.ts';
+import type { OwnMarker } from '../store/schemas.ts';
+import { findingLine, leftBy } from './messages.ts';
+import type { Report } from '../session/settle.ts';
+
+export function ackText({ by, agent, until, reason }: Ack): string {
+  const who = `${by ? ` by ${quoted(by, 40)}` : ''}${agent ? ` through an agent (${quoted(agent, 20)})` : ''}`;
+  return `acked${who} for ${formatDuration(until - Date.now())} more: ${quoted(reason, 120)}`;
+}
+
+export function hasDebt({ here, acks }: Report): boolean {
+  return unacked(here.findings, acks).length > 0;
+}
+
+/** What `end` and `check` print: nothing when there is nothing. `items` is how many targets each finding lists. */
+export function reportText({ here, elsewhere, acks }: Report, items: number): string {
+  const debt = (marker: OwnMarker): string[] =>
+    unacked(marker.findings, acks).map((finding) => `- ${findingLine(finding, { items, width: 300 })}`);
+  const section = (heading: string, lines: string[]): string[] => (lines.length > 0 ? [heading, ...lines] : []);
+  return [
+    ...section('Debt in this worktree:', debt(here)),
+    ...elsewhere.flatMap((marker) => section(`Debt in ${quoted(marker.place.root)}, ${leftBy(marker)}:`, debt(marker))),
+    ...section('Notices:', [
+      ...here.findings.flatMap(({ check, summary, stamp }) =>
+        [acks.get(stamp) ?? []].flat().map((ack) => `- ${check}: ${summary}, ${ackText(ack)}`),
+      ),
+      ...here.notices.map(({ check, summary }) => `- ${check}: ${plain(summary, 300)}`),
+    ]),
+  ].join('\n');
+}

@@ -1,0 +1,44 @@
+import { isLocal, type Liveness, livenessOf } from '../host/liveness.ts';
+import { inSandbox, platform } from '../host/processes.ts';
+import { DAY, HOUR } from '../host/units.ts';
+import { lastSeen } from '../store/activity.ts';
+import type { OwnSession } from '../store/schemas.ts';
+import { currentSessions, type Store } from '../store/records.ts';
+
+export interface Presence {
+  session: OwnSession;
+  liveness: Liveness;
+  /** Over, by its end hook, on proof, or after a day with no sign of life. */
+  finished: boolean;
+  /** At work, as far as anyone can tell: it owns its worktree's paths. */
+  present: boolean;
+}
+
+export async function sessionLiveness(session: OwnSession): Promise<Liveness> {
+  if (session.ended !== undefined || session.ending) return session.closedAs === 'silent' ? 'unknown' : 'gone';
+  const liveness = await livenessOf(session.process);
+  return liveness === 'live' && session.daemon ? 'unknown' : liveness;
+}
+
+async function presenceOf(store: Store, session: OwnSession): Promise<Presence> {
+  const liveness = await sessionLiveness(session);
+  const silence = liveness === 'unknown' ? Date.now() - lastSeen(store, session) : 0;
+  const finished = session.ended !== undefined || liveness === 'gone' || (silence > DAY && !(await inSandbox()));
+  return { session, liveness, finished, present: !finished && silence < HOUR };
+}
+
+export function currentPresences(store: Store): Promise<Presence[]> {
+  return Promise.all(currentSessions(store).map((session) => presenceOf(store, session)));
+}
+
+/** Throws where processes that matter may be out of sight, so that a process check is unknown and never green. */
+export async function requireFullView(presences: Presence[], hostMatters = false): Promise<void> {
+  const outside = ({ session: { process }, finished }: Presence): boolean => {
+    if (!process || process.boot !== platform.space().boot || isLocal(process)) return false;
+    // What a finished session left in an earlier container went with that container. On the host it runs on.
+    return !finished || !platform.isContained(process);
+  };
+  if ((await inSandbox()) || (platform.isContained() && (hostMatters || presences.some(outside)))) {
+    throw new Error("the host's processes cannot be seen from inside a sandbox or container");
+  }
+}

@@ -1,0 +1,120 @@
+import { lastFired } from '../../store/fired.ts';
+import type { Obstacle } from '../../agents/setup.ts';
+import { messageOf } from '../../host/errors.ts';
+import { exec } from '../../host/exec.ts';
+import { counted, quoted } from '../../host/text.ts';
+import { formatAge, SECOND } from '../../host/units.ts';
+import { isCommitted } from '../agents/wiring.ts';
+import { type Clone, shown } from '../clone.ts';
+import { type Agent, everyFile, type HookFile, hasHooks, receiptOf, siteOf, stateOf, weakened } from '../agents/hook-file.ts';
+import { isInUse } from '../agents/in-use.ts';
+import { obstaclesAt } from '../agents/obstacles.ts';
+import type { Diagnosis } from '../plan.ts';
+
+type Line = Omit<Diagnosis, 'subject'>;
+
+export interface AgentHealth {
+  agent: string;
+  configured: boolean;
+  /** By kind of event: an ISO time, or null for never. */
+  lastFired: Record<string, string | null>;
+  diagnoses: Diagnosis[];
+}
+
+const initFor = ({ name }: Agent, flag = ''): string => `\`git gate init --agent ${name}${flag}\``;
+
+function some(paths: string[]): string {
+  return paths.slice(0, 3).join(', ') + (paths.length > 3 ? ` and ${paths.length - 3} more` : '');
+}
+
+async function fileProblems(clone: Clone, file: HookFile): Promise<Obstacle[]> {
+  const name = shown(clone, file.path);
+  try {
+    const state = stateOf(file);
+    if (state === 'absent') return [];
+    const flag = async (): Promise<string> =>
+      file.scope === 'user' ? ' --user' : file.scope === 'shared' || (await isCommitted(file)) ? ' --shared' : '';
+    const edited = weakened(file);
+    if (state === 'stale') {
+      return [
+        { finding: `${name} lacks some hooks, or has old ones`, fix: `Run ${initFor(file.agent, await flag())}.` },
+      ];
+    }
+    return edited.length === 0
+      ? []
+      : [
+          {
+            finding: `in ${name}, a matcher, async or a short timeout holds back ${edited.join(', ')}`,
+            fix: `Delete those entries and run ${initFor(file.agent, await flag())}.`,
+          },
+        ];
+  } catch (error) {
+    return [{ finding: messageOf(error), fix: 'Mend the file. Until then none of its hooks run.' }];
+  }
+}
+
+function reach(clone: Clone, agent: Agent, directory: string): Line[] {
+  const sites = clone.roots.map((root) => siteOf(clone, agent, root));
+  const missed = sites.filter(({ files }) => Object.keys(files).length === 0).map(({ root }) => root);
+  const here = clone.roots.includes(clone.root) ? [siteOf(clone, agent, clone.root, directory)] : [];
+  const obstacles = [...here, ...sites].flatMap((site) =>
+    obstaclesAt(clone, agent, site).map((obstacle) => ({ ...obstacle, root: site.root })),
+  );
+  const grouped = [...new Set(obstacles.map(({ finding }) => finding))].map((finding) => {
+    const alike = obstacles.filter((obstacle) => obstacle.finding === finding);
+    const others = alike.filter(({ root, fix }) => root !== alike[0]?.root && fix !== alike[0]?.fix);
+    const roots = [...new Set(others.map(({ root }) => root))];
+    return { finding, fix: `${alike[0]?.fix}${roots.length > 0 ? ` Likewise in ${some(roots)}.` : ''}` };
+  });
+  const scopes = Object.keys(here[0]?.files ?? {});
+  const topOnly = scopes.length > 0 && scopes.every((scope) => agent.topOnly?.some((only) => only === scope));
+  return [
+    missed.length > 0
+      ? { finding: `its hooks do not reach ${some(missed)}`, fix: `Run ${initFor(agent)}.` }
+      : {
+          finding: `its hooks reach ${counted(sites.length, 'worktree')}${topOnly ? ', if it is started at the top' : ''}`,
+        },
+    ...grouped,
+  ];
+}
+
+/** Any text before a hook's JSON cancels its reply, and a shell's startup files can print some. */
+async function banner(agent: Agent): Promise<Line[]> {
+  const shell = agent.usesOwnShell ? process.env.SHELL : agent.shell;
+  if (!shell) return [];
+  const printed = await exec(shell, ['-c', 'true'], { timeout: 10 * SECOND }).then(
+    ({ stdout }) => stdout.toString().trim(),
+    () => '',
+  );
+  const fix = 'Make its startup files print only in an interactive shell.';
+  return printed ? [{ finding: `${shell} prints ${quoted(printed, 60)} before each hook's reply`, fix }] : [];
+}
+
+export async function examineAgent(clone: Clone, agent: Agent, directory: string): Promise<AgentHealth> {
+  const files = everyFile(clone, agent);
+  const broken = (await Promise.all(files.map((file) => fileProblems(clone, file)))).flat();
+  const wired = files.filter(hasHooks);
+  const configured = wired.length + broken.length > 0 || files.some((file) => receiptOf(clone, file));
+  const fired = lastFired(clone.commonDir, agent.name);
+  const kinds = [...new Set(Object.values(agent.events))];
+  const times = kinds.map((kind) => [kind, fired.get(kind)] as const);
+
+  const lines: Line[] = [];
+  if (wired.length > 0) lines.push({ finding: `configured in ${some(wired.map(({ path }) => shown(clone, path)))}` });
+  if (configured) lines.push(...broken, ...reach(clone, agent, directory), ...(await banner(agent)));
+  else if (isInUse(clone, agent)) lines.push({ finding: `found here, but not set up. ${initFor(agent)} would do it` });
+  if (fired.size > 0) {
+    const ages = times.map(([kind, at]) => `${kind} ${at === undefined ? 'never' : formatAge(at)}`);
+    lines.push({ finding: `last fired: ${ages.join(', ')}` });
+  } else if (configured) {
+    const causes = [agent.hookless && `${agent.hookless.join(' or ')} would turn them off`, agent.unseen];
+    const finding = ['no hook has fired yet: start a new session, then look here again', ...causes.filter(Boolean)];
+    lines.push({ finding: finding.join('. ') });
+  }
+  return {
+    agent: agent.name,
+    configured,
+    lastFired: Object.fromEntries(times.map(([kind, at]) => [kind, at ? new Date(at).toISOString() : null])),
+    diagnoses: lines.map((line) => ({ subject: agent.title, ...line })),
+  };
+}

@@ -1,0 +1,132 @@
+import { realpathSync, statSync } from 'node:fs';
+import { type Config, loadConfig } from '../../config/load-config.ts';
+import { pendingApprovals } from '../../config/trust.ts';
+import { findBase } from '../../git/base.ts';
+import { readRefs } from '../../git/refs.ts';
+import type { Repo } from '../../git/repo.ts';
+import { loggedErrors } from '../../store/error-log.ts';
+import { messageOf } from '../../host/errors.ts';
+import { exec } from '../../host/exec.ts';
+import { ifPresent, readText } from '../../host/files.ts';
+import { privateDir } from '../../store/layout.ts';
+import { counted, shellWord } from '../../host/text.ts';
+import { DAY, formatAge } from '../../host/units.ts';
+import { isWritable } from '../../session/by-hand.ts';
+import { type Clone, cloneOf, shown } from '../clone.ts';
+import { type AgentHealth, examineAgent } from './diagnose-agent.ts';
+import { diagnoseGitWiring } from '../git-hooks/wiring.ts';
+import { allAgents } from '../agents/in-use.ts';
+import { launcherPath, launcherScript } from '../launcher.ts';
+import type { Diagnosis } from '../plan.ts';
+
+export interface Health {
+  ok: boolean;
+  agents: Omit<AgentHealth, 'diagnoses'>[];
+  diagnoses: Diagnosis[];
+}
+
+const INIT = 'Run `git gate init`.';
+const SHOWN_ERRORS = 5;
+
+async function launcherHealth(clone: Clone): Promise<Omit<Diagnosis, 'subject'>> {
+  const path = launcherPath(clone.commonDir);
+  const name = shown(clone, path);
+  const file = ifPresent(() => statSync(path));
+  if (!file) return { finding: `${name} is missing, so this clone is not set up`, fix: INIT };
+  if (file.uid !== process.getuid?.()) {
+    return { finding: `${name} belongs to another user, so your hooks skip it`, fix: `Delete it. ${INIT}` };
+  }
+  // An agent that is started from a desktop has little on its PATH.
+  const { stdout } = await exec('/bin/sh', [path, '--', '--version'], { env: { PATH: '/usr/bin:/bin' } });
+  const version = /^\d+\.\d+\S*/.exec(stdout.toString())?.[0];
+  if (!version) return { finding: `${name} cannot start the Node or the git-gate that it names`, fix: INIT };
+  const other = readText(path) === launcherScript() ? '' : ', not as this command would. `git gate init` rewrites it';
+  return { finding: `${name} starts git-gate ${version}${other}` };
+}
+
+function surroundings(clone: Clone): Diagnosis[] {
+  const subject = 'environment';
+  return [
+    process.env.GIT_GATE === '0' && { subject, finding: 'GIT_GATE=0 turns all hooks off', fix: 'Unset GIT_GATE.' },
+    !isWritable(clone.commonDir) && {
+      subject,
+      finding: `${clone.commonDir} is read-only, so nothing can be recorded`,
+      fix: "Make it writable. Inside an agent's sandbox this is expected: run doctor outside it.",
+    },
+  ].filter((diagnosis) => diagnosis !== false);
+}
+
+async function baseProblems(repo: Repo, { remote, base }: Config): Promise<string[]> {
+  try {
+    if (base) findBase(await readRefs(repo), remote, base);
+    return [];
+  } catch (error) {
+    return [messageOf(error)];
+  }
+}
+
+async function configHealth(repo: Repo, config: Config): Promise<Diagnosis[]> {
+  const { problems, ignored, checks, govern } = config;
+  const subject = 'config';
+  const gated = govern ? 'every session is governed' : 'only sessions under `git gate run` are governed';
+  return [
+    { subject, finding: `${counted(checks.length, 'check')}; ${gated}` },
+    ...(await pendingApprovals(repo, config)).map(({ name }) => ({
+      subject,
+      finding: `the command of ${name} in .gitgate is not approved, so it does not run: see \`git gate trust\``,
+    })),
+    ...(await baseProblems(repo, config)).map((finding) => ({
+      subject,
+      finding,
+      fix: 'Correct it, or fetch that branch.',
+    })),
+    ...problems.map((finding) => ({ subject, finding, fix: 'Correct that setting.' })),
+    ...ignored.map((key) => ({
+      subject,
+      finding: `${key} in .gitgate is ignored`,
+      fix: `Take it out, and set it for yourself with \`git config ${key} VALUE\`.`,
+    })),
+  ];
+}
+
+/** The last week's, each once. Only those of the last day count as problems. */
+function swallowedErrors({ commonDir }: Clone): Diagnosis[] {
+  const subject = 'errors';
+  const recent = loggedErrors(commonDir).filter(({ at }) => Date.now() - at < 7 * DAY);
+  const latest = new Map(recent.map(({ at, where, message }) => [`${where}: ${message}`, at]));
+  if (latest.size === 0) return [{ subject, finding: 'none swallowed in the last week' }];
+  const fix = `Mend the cause if it lasts, then clear the log: rm ${shellWord(privateDir(commonDir))}/*.log*`;
+  return [...latest]
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, SHOWN_ERRORS)
+    .map(([text, at]) => ({ subject, finding: `${formatAge(at)}, ${text}`, ...(Date.now() - at < DAY && { fix }) }));
+}
+
+export async function examine(repo: Repo, cwd: string): Promise<Health> {
+  const [clone, config, all] = await Promise.all([cloneOf(repo), loadConfig(repo), allAgents()]);
+  // Before the launcher is tried, since it logs its own failure.
+  const errors = swallowedErrors(clone);
+  const failed = (subject: string) => (error: unknown) => [
+    { subject, finding: `could not be examined: ${messageOf(error)}`, fix: 'Mend that, then run doctor again.' },
+  ];
+  const [agents, launcher, gitWiring] = await Promise.all([
+    Promise.all(all.map((agent) => examineAgent(clone, agent, realpathSync(cwd)))),
+    launcherHealth(clone).then((line) => [{ subject: 'launcher', ...line }], failed('launcher')),
+    diagnoseGitWiring(repo, config.remote).catch(failed('git')),
+  ]);
+  const noAgent = { subject: 'agents', finding: 'none is set up', fix: 'Run `git gate init --agent NAME`.' };
+  const diagnoses: Diagnosis[] = [
+    ...surroundings(clone),
+    ...launcher,
+    ...(agents.some(({ configured }) => configured) ? [] : [noAgent]),
+    ...agents.flatMap((agent) => agent.diagnoses),
+    ...gitWiring,
+    ...(await configHealth(repo, config)),
+    ...errors,
+  ];
+  return {
+    ok: diagnoses.every(({ fix }) => !fix),
+    agents: agents.map(({ agent, configured, lastFired }) => ({ agent, configured, lastFired })),
+    diagnoses,
+  };
+}

@@ -1,0 +1,91 @@
+import type { Operation } from '../git/operation.ts';
+import { counted, quoted } from '../host/text.ts';
+import type { Declaration } from '../store/schemas.ts';
+import type { Flaw, Proposal, SessionState } from '../ledger/records.ts';
+
+export type Claim = Pick<Declaration, 'proposal' | 'note' | 'waker'>;
+
+/** What git says of a session's work. */
+export interface Work {
+  /** Uncommitted paths that are not a person's own. */
+  dirty: string[];
+  operation?: Operation;
+  commit?: string;
+  base: string;
+  against: string[];
+  onBase: boolean;
+  ahead: number;
+  behind: number;
+  landed: boolean;
+  /** On the base branch: whether a commit was made there in this session. */
+  committedHere: boolean;
+}
+
+export interface Facts {
+  /** A string is the reason that git could not say. */
+  work: Work | string;
+  hasWaker: boolean;
+}
+
+export const STATE_OF: Record<Proposal, SessionState> = {
+  merge: 'awaiting',
+  done: 'awaiting',
+  close: 'awaiting',
+  ask: 'asking',
+  park: 'parked',
+};
+
+function listed(paths: string[]): string {
+  return `${paths
+    .slice(0, 5)
+    .map((path) => quoted(path, 80))
+    .join(', ')}${paths.length > 5 ? ', …' : ''}`;
+}
+
+function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | undefined {
+  if (typeof work === 'string') return ['unknown', `its state is unknown: ${work}`];
+  const { dirty, operation, onBase, ahead, landed, committedHere } = work;
+  const base = quoted(work.base, 80);
+  if (operation) return ['operation', `a ${operation} is half done`];
+  if (dirty.length > 0)
+    return ['dirty', `the tree is dirty, with ${counted(dirty.length, 'uncommitted file')}: ${listed(dirty)}`];
+  if (proposal === 'close') {
+    return onBase || landed
+      ? undefined
+      : ['unlanded', `${counted(ahead, 'commit has', 'commits have')} not landed on ${base}`];
+  }
+  if (proposal === 'done' && onBase) {
+    return committedHere ? undefined : ['not-ahead', `no commit was made on ${base} in this session`];
+  }
+  if (ahead === 0) return ['not-ahead', `the branch is 0 commits ahead of ${base}`];
+  return proposal === 'merge' && landed ? ['landed', `the work has already landed on ${base}`] : undefined;
+}
+
+/** The declaration with its verdict, pinned to the commit that was checked. */
+export function judge(declaration: Declaration, { work, hasWaker }: Facts): Declaration {
+  const { proposal } = declaration;
+  if (proposal === 'ask') return declaration;
+  if (proposal === 'park') {
+    const verdict = hasWaker
+      ? undefined
+      : ({ flaw: 'no-waker', reason: 'no live waker is known, so nothing will wake the session' } as const);
+    return { ...declaration, flaw: verdict?.flaw, reason: verdict?.reason };
+  }
+  const [flaw, reason] = flawInWork(proposal, work) ?? [];
+  const { commit, against, ahead, behind }: Partial<Work> = typeof work === 'string' ? {} : work;
+  return { ...declaration, flaw, reason, commit, against, ahead, behind };
+}
+
+/** What a claim that does not hold turns into. */
+export function askInstead(claim: Declaration, at: number): Declaration {
+  const reason = claim.automatic
+    ? `stopped without declaring, and ${claim.reason}`
+    : `declared ${claim.proposal}, but ${claim.reason}`;
+  return { ...claim, proposal: 'ask', automatic: true, reason, waker: undefined, at };
+}
+
+/** For an agent that would not declare: committed work on a clean tree is `done`, never `merge`. */
+export function declareFor(facts: Facts, at: number): Declaration {
+  const done = judge({ proposal: 'done', automatic: true, at }, facts);
+  return done.flaw ? askInstead(done, at) : done;
+}

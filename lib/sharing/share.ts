@@ -1,0 +1,111 @@
+import { rmSync } from 'node:fs';
+import type { Config } from '../config/load-config.ts';
+import type { PushedRef } from '../git/caller.ts';
+import type { NetworkGit } from '../git/network.ts';
+import type { RemoteConfig } from '../git/remote-config.ts';
+import { deleteRef, type RemoteLedger, remoteLedger } from './remote-ledger.ts';
+import { withLock } from '../host/lock.ts';
+import { privateDir, stateDir } from '../store/layout.ts';
+import { forgetTold } from '../store/told.ts';
+import { MINUTE } from '../host/units.ts';
+import { fetchedLedgerRef } from '../store/team-notes.ts';
+import type { OwnMarker, OwnSession } from '../store/schemas.ts';
+import { type Publication, publish } from './publish.ts';
+import { retireRemoved } from '../store/retention.ts';
+import { getOwn, listOwn, markersWithFindings, openStore, type Store } from '../store/records.ts';
+import { transact } from '../store/transaction.ts';
+import { recordLapses } from '../session/lapse.ts';
+import type { Look } from '../config/workspace.ts';
+
+export interface Progress {
+  askedAt?: number;
+  /** The remote has shown that it has a ledger. */
+  found?: boolean;
+}
+
+export interface ShareOrder {
+  remote: RemoteConfig;
+  run: NetworkGit;
+  /** `start` may create the ledger on the remote, which only a person's `sync` does. */
+  intent: 'fetch' | 'publish' | 'start';
+  /** Keeps off the fetched ledger's ref: moving it under the user's own fetch would make that fetch fail. */
+  background?: boolean;
+  /** What the user's push is about to send. */
+  pushed?: PushedRef[];
+  /** Filled in along the way, for a caller that stops waiting. */
+  progress?: Progress;
+}
+
+export interface Shared {
+  /** Whether the remote had a ledger. */
+  found: boolean;
+  publication?: Publication;
+  /** Whether a branch name is held back until the user's push has gone through. */
+  withheld?: boolean;
+}
+
+export const NOT_SHARED_TOPIC = 'not-shared';
+const BACKGROUND_REF = 'refs/gate/publishing/gate';
+
+/** A misspelt `never`, or a misspelt remote, must not fall back to publishing to origin. */
+export function sharingProblem({ problems }: Config): string | undefined {
+  return problems.find((problem) => / for gate\.(publish|remote): /.test(problem));
+}
+
+export function mayPublish(config: Config): boolean {
+  return config.publish !== 'never' && !sharingProblem(config);
+}
+
+/** Makes a branch name public exactly where the remote has that branch. Returns whether a pushed one is not yet. */
+async function refreshBranches(store: Store, ledger: RemoteLedger, pushed: PushedRef[]): Promise<boolean> {
+  const records = [...listOwn(store, 'marker'), ...listOwn(store, 'session')].filter(({ branch }) => branch);
+  if (records.length === 0) return false;
+  const branches = await ledger.branches();
+  const commitOf = (branch?: string): string | undefined => pushed.find((ref) => ref.branch === branch)?.commit;
+  const refreshed = <R extends OwnMarker | OwnSession>(record: R): R => {
+    const branchShared = branches.has(record.branch ?? '');
+    const pushing = branchShared || !record.branch ? undefined : (commitOf(record.branch) ?? record.pushing);
+    const same = branchShared === Boolean(record.branchShared) && pushing === record.pushing;
+    return same ? record : { ...record, branchShared, pushing };
+  };
+  const outdated = records.filter((record) => refreshed(record) !== record);
+  if (outdated.length > 0) {
+    await transact(store, (transaction) => {
+      for (const { kind, id } of outdated) {
+        const current = getOwn(store, kind, id);
+        if (current) transaction.put(refreshed(current));
+      }
+    });
+  }
+  return records.some(({ branch = '' }) => !branches.has(branch) && commitOf(branch));
+}
+
+async function exchange(look: Look, order: ShareOrder, into: string): Promise<Shared> {
+  const { store, repo, config } = look;
+  const { remote, run, intent, background, pushed = [], progress = {} } = order;
+  // Another publisher of this clone may have taken a new id while this one waited.
+  store.clone = (await openStore(repo, store.mode)).clone;
+  const ledger = await remoteLedger(repo, remote, { run, into, background });
+  progress.askedAt = Date.now();
+  const tip = await ledger.fetch();
+  const found = tip !== undefined;
+  progress.found = found;
+  // What was read before the blobs were here counts them as unreadable.
+  if (remote.partial) rmSync(stateDir(store.commonDir, 'cache'), { recursive: true, force: true });
+  if (intent === 'fetch' || (!found && intent !== 'start')) return { found };
+  await transact(store, (transaction) => retireRemoved(transaction, markersWithFindings(store)));
+  await recordLapses(look);
+  const withheld = await refreshBranches(store, ledger, pushed);
+  const publication = await publish(store, ledger, tip, config.detail);
+  forgetTold(store.commonDir, NOT_SHARED_TOPIC);
+  return { found, publication, withheld };
+}
+
+/** Fetches the remote's ledger and publishes this clone's records. One at a time, so that none sends older ones. */
+export function share(look: Look, order: ShareOrder): Promise<Shared> {
+  const work = (): Promise<Shared> =>
+    order.background
+      ? exchange(look, order, BACKGROUND_REF).finally(() => deleteRef(look.repo, BACKGROUND_REF))
+      : exchange(look, order, fetchedLedgerRef(order.remote.name));
+  return withLock(privateDir(look.store.commonDir, 'publish.lock'), work, 2 * MINUTE);
+}

@@ -1,0 +1,31 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { ifPresent, listNames, writeText } from '../host/files.ts';
+import { privateDir } from './layout.ts';
+import { FETCHED_LEDGERS } from '../git/refs.ts';
+
+/** For a fetch of the gate's own, which leaves FETCH_HEAD alone. */
+export function recordFetch(commonDir: string): void {
+  writeText(privateDir(commonDir, 'fetched'), '\n');
+}
+
+function latest(commonDir: string, traces: string[]): number | undefined {
+  const times = traces.flatMap((trace) => {
+    const file = ifPresent(() => statSync(resolve(commonDir, trace), { throwIfNoEntry: false }));
+    // A fetch that fails leaves FETCH_HEAD empty.
+    return file?.size ? Math.round(file.mtimeMs) : [];
+  });
+  return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+/** When the clone last heard from a remote, by the files that this leaves. `git clone` itself brings no notes. */
+export function lastFetch(commonDir: string, remote: string): { at?: number; onlyCloned: boolean } {
+  const fetched = latest(commonDir, [
+    privateDir(commonDir, 'fetched'),
+    'FETCH_HEAD',
+    ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
+    `${FETCHED_LEDGERS}/${remote}/gate`,
+  ]);
+  const at = fetched ?? latest(commonDir, [`logs/refs/remotes/${remote}/HEAD`]);
+  return { at, onlyCloned: at !== fetched };
+}

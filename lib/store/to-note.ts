@@ -1,0 +1,70 @@
+import { isReady, type OwnFinding, type OwnRecord, type Position } from './schemas.ts';
+import { type FindingRecord, FORMAT_VERSION, type LedgerRecord, MAX_FINDINGS } from '../ledger/records.ts';
+
+// The allow-list: nothing reaches a git object unless it is named here.
+
+const MAX_NAME = 256;
+
+function projectPosition({ branch, branchShared, head, pushing }: Position, detail: boolean): Position {
+  return branchShared || detail ? { branch: branch?.slice(0, MAX_NAME), head } : { head, pushing };
+}
+
+function projectFinding(finding: OwnFinding, detail: boolean): FindingRecord {
+  const { check, count, limit, bytes, unknown, stamp, since, items } = finding;
+  // Other checks' items are absolute paths and command lines, which `gate.detail` does not release.
+  const files = detail && check === 'uncommitted' && !unknown ? items.slice(0, 20) : undefined;
+  return { check, count, limit, bytes, unknown, stamp, since, files };
+}
+
+/** The note for one of this clone's records, or nothing if it is kept out of the ledger. */
+export function project(record: OwnRecord, clone: string, detail: boolean): LedgerRecord | undefined {
+  const common = {
+    v: FORMAT_VERSION,
+    kind: record.kind,
+    clone,
+    id: record.id,
+    rev: record.rev ?? 0,
+    at: record.at ?? 0,
+    by: record.by?.slice(0, MAX_NAME),
+    agent: record.agent,
+  } as const;
+
+  switch (record.kind) {
+    case 'marker':
+      return {
+        ...common,
+        kind: 'marker',
+        ...projectPosition(record, detail),
+        state: record.findings.length > 0 ? 'debt' : 'ok',
+        session: record.session,
+        retired: record.retired,
+        findings: record.findings.slice(0, MAX_FINDINGS).map((finding) => projectFinding(finding, detail)),
+        notices: record.notices.slice(0, MAX_FINDINGS).map(({ check, count }) => ({ check, count })),
+      };
+    case 'session': {
+      if (record.unlisted) return undefined;
+      const { proposal, automatic, flaw, ahead, behind, note } = record.declaration ?? {};
+      return {
+        ...common,
+        kind: 'session',
+        ...projectPosition(record, detail),
+        worktree: record.place.id,
+        started: record.started,
+        ended: record.ended,
+        governed: record.governed,
+        state: record.state,
+        proposal,
+        automatic,
+        ready: isReady(record),
+        flaw,
+        ahead,
+        behind,
+        note: detail ? note : undefined,
+      };
+    }
+    case 'ack': {
+      const { marker, check, count, until, reason } = record;
+      return { ...common, kind: 'ack', marker, check, count, until, reason };
+    }
+  }
+}
