@@ -1,8 +1,8 @@
 import type { ArgumentsCamelCase, Argv } from 'yargs';
+import { openWorkspace, type Workspace } from '../lib/config/workspace.ts';
+import { isWritable } from '../lib/git/access.ts';
 import { type Repo, requireRepo } from '../lib/git/repo.ts';
 import { openStore, type Store } from '../lib/store/records.ts';
-import { isWritable } from '../lib/session/by-hand.ts';
-import { type Look, lookAt } from '../lib/config/workspace.ts';
 
 export interface Command<Args = object> {
   /** In yargs' notation, such as `show <id>`. */
@@ -30,12 +30,12 @@ export function currentRepo(): Repo {
 }
 
 /** `repair` writes where it can, to keep the ledger aligned and its caches warm, and reads where it cannot. */
-export async function lookHere(mode: Store['mode'] | 'repair', repo = currentRepo()): Promise<Look> {
+export async function workspaceHere(mode: Store['mode'] | 'repair', repo = currentRepo()): Promise<Workspace> {
   const writable = mode !== 'read' && isWritable(repo.commonDir);
   if (mode === 'write' && !writable) {
     throw new Error(
       `${repo.commonDir} is read-only, so nothing can be recorded. \`git gate check\` runs the suite without writing.`,
     );
   }
-  return lookAt(await openStore(repo, !writable ? 'read' : mode === 'repair' ? 'hook' : mode), repo);
+  return openWorkspace(await openStore(repo, !writable ? 'read' : mode === 'repair' ? 'hook' : mode), repo);
 }

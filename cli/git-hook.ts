@@ -1,14 +1,14 @@
 // What the scripts in .githooks call: `git-hook pre-push REMOTE` and `git-hook post-checkout LEDGERS`.
 import { readFileSync, realpathSync } from 'node:fs';
-import { markFired } from '../lib/store/fired.ts';
 import { parsePushedRefs } from '../lib/git/caller.ts';
 import { findRepo, type Repo } from '../lib/git/repo.ts';
 import { withDeadline } from '../lib/host/async.ts';
-import { logError } from '../lib/store/error-log.ts';
 import { SECOND } from '../lib/host/units.ts';
 import { onCheckout } from '../lib/sharing/post-checkout.ts';
 import { debtBeforePush } from '../lib/sharing/pre-push.ts';
-import { lookHere } from './command.ts';
+import { logError } from '../lib/store/error-log.ts';
+import { markFired } from '../lib/store/fired.ts';
+import { workspaceHere } from './command.ts';
 import { exitWith } from './exit.ts';
 import { warn } from './output.ts';
 
@@ -18,21 +18,21 @@ const BLOCKED = 75;
 const DEADLINE = 4 * SECOND;
 
 async function prePush(repo: Repo, remote: string): Promise<number> {
-  const look = await lookHere('repair', repo);
+  const workspace = await workspaceHere('repair', repo);
   const pushed = parsePushedRefs(
     process.getBuiltinModule('node:tty').isatty(0) ? '' : readFileSync(0, 'utf8'),
-    look.refs.branch,
+    workspace.refs.branch,
   );
-  const { text, blocked } = await debtBeforePush(look, pushed);
+  const { text, blocked } = await debtBeforePush(workspace, pushed);
   warn(text);
   if (blocked) return BLOCKED;
   const { publishWithPush } = await import('../lib/sharing/unattended.ts');
-  warn(await publishWithPush(look, remote, pushed));
+  warn(await publishWithPush(workspace, remote, pushed));
   return 0;
 }
 
 async function postCheckout(repo: Repo, ledgers: string): Promise<number> {
-  warn(await onCheckout(await lookHere('repair', repo), ledgers));
+  warn(await onCheckout(await workspaceHere('repair', repo), ledgers));
   return 0;
 }
 

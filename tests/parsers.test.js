@@ -6,10 +6,10 @@ import { parsePushedRefs } from '../lib/git/caller.ts';
 import { readStatus } from '../lib/git/status.ts';
 import { parseDuration, parseSize } from '../lib/host/units.ts';
 import { patternFor, planExclude } from '../lib/install/agents/exclude.ts';
-import { checkPackLimits } from '../lib/sharing/peek/pack-limits.ts';
-import { parseTarget, printable } from '../lib/sharing/peek/target.ts';
 import { isBareGateCommand } from '../lib/session/gate-command.ts';
 import { requestsIn, requestText } from '../lib/session/request-line.ts';
+import { checkPackLimits } from '../lib/sharing/peek/pack-limits.ts';
+import { parseTarget, printable } from '../lib/sharing/peek/target.ts';
 import { inWorld } from './helpers/world.js';
 
 // The small parsers, fuzzed directly. Payloads, notes, `.gitgate` and settings files are fuzzed with their own tests.

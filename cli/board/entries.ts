@@ -1,5 +1,5 @@
-import type { AckRecord } from '../../lib/ledger/records.ts';
 import type { Board, BoardMarker, BoardSession } from '../../lib/board/types.ts';
+import type { AckRecord } from '../../lib/ledger/records.ts';
 
 export type Entry = BoardSession | BoardMarker | (AckRecord & { own: boolean });
 

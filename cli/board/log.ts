@@ -1,6 +1,6 @@
+import { debtOf } from '../../lib/board/marker.ts';
 import { plain } from '../../lib/host/text.ts';
 import type { Kind } from '../../lib/ledger/records.ts';
-import { debtOf } from '../../lib/board/marker.ts';
 import { print, printJson, warn } from '../output.ts';
 import {
   ageCell,
@@ -16,11 +16,11 @@ import {
   sessionRemark,
   stateCell,
 } from '../render/cells.ts';
-import { type Entry, entriesOf } from './entries.ts';
 import { shortener } from '../render/ids.ts';
-import { boardHere } from './read.ts';
 import { screenFor } from '../render/screen.ts';
 import { tableLines } from '../render/table.ts';
+import { type Entry, entriesOf } from './entries.ts';
+import { boardHere } from './read.ts';
 
 export interface LogOptions {
   maxCount?: number;
@@ -57,8 +57,8 @@ function isWanted(entry: Entry, { kind, branch, since, mine }: LogOptions): bool
 }
 
 export async function showLog(options: LogOptions): Promise<void> {
-  const { look, board } = await boardHere();
-  const wanted = entriesOf(board, look.store.clone).filter((entry) => isWanted(entry, options));
+  const { workspace, board } = await boardHere();
+  const wanted = entriesOf(board, workspace.store.clone).filter((entry) => isWanted(entry, options));
   const entries = wanted.slice(0, options.maxCount ?? (options.all || options.json ? undefined : USUAL_COUNT));
   if (options.json) return printJson({ records: entries, unreadable: board.unreadable, unknown: board.unknown });
 

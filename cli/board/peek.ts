@@ -1,16 +1,16 @@
+import { isGreen } from '../../lib/board/assemble.ts';
+import { peekedBoard } from '../../lib/board/peeked.ts';
+import type { Board } from '../../lib/board/types.ts';
 import { mapLimited, withDeadline } from '../../lib/host/async.ts';
 import { messageOf } from '../../lib/host/errors.ts';
 import { plain } from '../../lib/host/text.ts';
 import { formatDuration } from '../../lib/host/units.ts';
 import { peekAt } from '../../lib/sharing/peek/fetch.ts';
 import { parseTarget, printable } from '../../lib/sharing/peek/target.ts';
-import { isGreen } from '../../lib/board/assemble.ts';
-import { peekedBoard } from '../../lib/board/peeked.ts';
-import type { Board } from '../../lib/board/types.ts';
 import { warn } from '../output.ts';
+import { failedView, viewOf } from '../render/view.ts';
 import type { BoardOptions } from './options.ts';
 import { present } from './present.ts';
-import { failedView, viewOf } from '../render/view.ts';
 import type { Reading } from './watch.ts';
 
 const AT_ONCE = 4;

@@ -1,8 +1,8 @@
 import { plain } from '../../lib/host/text.ts';
 import { print, printJson } from '../output.ts';
-import type { BoardOptions } from './options.ts';
 import { PAGE_ROWS, writePage } from '../render/page.ts';
 import { boardLines, GLANCE } from '../render/terminal.ts';
+import type { BoardOptions } from './options.ts';
 import type { Reading } from './watch.ts';
 
 export function rowLimit({ all }: BoardOptions, usual = GLANCE): number {

@@ -1,13 +1,13 @@
-import { plain, quoted } from '../../lib/host/text.ts';
-import type { UnreadableNote } from '../../lib/store/team-notes.ts';
-import { keyOf } from '../../lib/ledger/records.ts';
 import { UNREADABLE } from '../../lib/board/assemble.ts';
+import { plain, quoted } from '../../lib/host/text.ts';
+import { keyOf } from '../../lib/ledger/records.ts';
+import type { UnreadableNote } from '../../lib/store/team-notes.ts';
 import { print, printJson } from '../output.ts';
 import { quiet } from '../render/cells.ts';
-import { type Entry, entriesOf } from './entries.ts';
 import { fieldsOf, QUOTE } from '../render/fields.ts';
-import { boardHere } from './read.ts';
 import { screenFor, wrap } from '../render/screen.ts';
+import { type Entry, entriesOf } from './entries.ts';
+import { boardHere } from './read.ts';
 
 const LABEL_WIDTH = 10;
 const LISTED = 10;
@@ -44,8 +44,8 @@ async function entryLines(entry: Entry): Promise<string[]> {
 }
 
 export async function showRecord(id: string, json?: boolean): Promise<number> {
-  const { look, board } = await boardHere();
-  const found = find([...entriesOf(board, look.store.clone), ...board.unreadable], id);
+  const { workspace, board } = await boardHere();
+  const found = find([...entriesOf(board, workspace.store.clone), ...board.unreadable], id);
   if (json) printJson(found);
   else if ('kind' in found) print((await entryLines(found)).join('\n'));
   else print(`The note ${found.id} on ${plain(found.ref)} is ${UNREADABLE[found.why]}. It is carried along untouched.`);

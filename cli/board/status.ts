@@ -1,16 +1,16 @@
 import { basename, dirname } from 'node:path';
-import { SECOND } from '../../lib/host/units.ts';
 import { isGreen } from '../../lib/board/assemble.ts';
 import type { Board } from '../../lib/board/types.ts';
+import { SECOND } from '../../lib/host/units.ts';
+import { viewOf } from '../render/view.ts';
 import type { BoardOptions } from './options.ts';
 import { present, rowLimit, savePage } from './present.ts';
 import { boardHere } from './read.ts';
-import { viewOf } from '../render/view.ts';
 import { type Reading, WATCH_INTERVAL, watch } from './watch.ts';
 
 async function read(): Promise<[Reading, Board]> {
-  const { look, board } = await boardHere();
-  const { commonDir } = look.repo;
+  const { workspace, board } = await boardHere();
+  const { commonDir } = workspace.repo;
   const name = basename(basename(commonDir).startsWith('.') ? dirname(commonDir) : commonDir);
   return [(limit) => viewOf(name, board, limit), board];
 }

@@ -1,9 +1,9 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
+import { ackText } from '../../lib/debt/report-text.ts';
 import { plain } from '../../lib/host/text.ts';
 import { DAY, parseDuration } from '../../lib/host/units.ts';
 import { acknowledge } from '../../lib/session/ack.ts';
-import { ackText } from '../../lib/debt/report-text.ts';
-import { command, jsonOption, lookHere } from '../command.ts';
+import { command, jsonOption, workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 
 const LONGEST = 3650 * DAY;
@@ -25,7 +25,11 @@ export const ack = command({
       .option('json', jsonOption),
   async run({ check, message, for: duration, marker, json }) {
     if (duration <= 0 || duration > LONGEST) throw new Error('--for must be more than 0 and at most 10 years.');
-    const accepted = await acknowledge(await lookHere('write'), { check, reason: message, duration, marker }, ADAPTERS);
+    const accepted = await acknowledge(
+      await workspaceHere('write'),
+      { check, reason: message, duration, marker },
+      ADAPTERS,
+    );
     if (json) printJson(accepted);
     else print(`${plain(accepted.check)} (${accepted.count}) ${ackText(accepted)}`);
     return 0;

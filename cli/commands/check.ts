@@ -1,8 +1,8 @@
-import { viewerOf } from '../../lib/session/by-hand.ts';
-import { checkUp } from '../../lib/session/end.ts';
 import { requireWorktree } from '../../lib/config/workspace.ts';
 import { hasDebt, reportText } from '../../lib/debt/report-text.ts';
-import { command, jsonOption, lookHere } from '../command.ts';
+import { viewerOf } from '../../lib/session/by-hand.ts';
+import { refreshDebt } from '../../lib/session/end.ts';
+import { command, jsonOption, workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { reportJson } from '../render/report-json.ts';
 
@@ -11,9 +11,9 @@ export const check = command({
   describe: 'Run the suite and write nothing; exit 1 on debt',
   options: (yargs) => yargs.option('json', jsonOption),
   async run({ json }) {
-    const look = await lookHere('read');
-    requireWorktree(look);
-    const report = await checkUp(look, await viewerOf(look));
+    const workspace = await workspaceHere('read');
+    requireWorktree(workspace);
+    const report = await refreshDebt(workspace, await viewerOf(workspace));
     if (json) printJson(reportJson(report));
     else print(reportText(report, 100));
     return hasDebt(report) ? 1 : 0;

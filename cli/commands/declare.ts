@@ -1,15 +1,15 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
+import { isWritable } from '../../lib/git/access.ts';
 import { requireRepo } from '../../lib/git/repo.ts';
-import { placeOf } from '../../lib/store/identity.ts';
-import { isReady } from '../../lib/store/schemas.ts';
 import { PROPOSALS } from '../../lib/ledger/records.ts';
-import { openStore } from '../../lib/store/records.ts';
-import { isWritable } from '../../lib/session/by-hand.ts';
 import { declare as declareClaim, makeClaim } from '../../lib/session/declare.ts';
-import { moveTo } from '../../lib/session/made-worktrees.ts';
-import { hasHooks, requestText } from '../../lib/session/request-line.ts';
-import { CHOICES, DECLARE_LAST } from '../../lib/session/messages.ts';
 import { declaringSession } from '../../lib/session/find-session.ts';
+import { moveTo } from '../../lib/session/made-worktrees.ts';
+import { CHOICES, DECLARE_LAST } from '../../lib/session/messages.ts';
+import { hasHooks, requestText } from '../../lib/session/request-line.ts';
+import { worktreeOf } from '../../lib/store/identity.ts';
+import { openStore } from '../../lib/store/records.ts';
+import { isReady } from '../../lib/store/schemas.ts';
 import { command, jsonOption } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
 
@@ -31,7 +31,7 @@ export const declare = command({
     const repo = requireRepo(directory);
     const writable = isWritable(repo.commonDir);
     const store = await openStore(repo, writable ? 'write' : 'read');
-    const caller = await declaringSession(store, await placeOf(repo, false), named, ADAPTERS);
+    const caller = await declaringSession(store, await worktreeOf(repo, false), named, ADAPTERS);
     if (!writable && !hasHooks(caller))
       throw new Error(`${repo.commonDir} is read-only, and this session has no hook to record for it.`);
     const claim = await makeClaim(caller, choice, message, pid);

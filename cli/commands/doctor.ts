@@ -8,8 +8,8 @@ export const doctor = command({
   describe: 'Prove that the hooks are wired and firing, with a fix for each problem',
   options: (yargs) => yargs.option('json', jsonOption),
   async run({ json }) {
-    const { examine } = await import('../../lib/install/doctor/diagnose.ts');
-    const health = await examine(currentRepo(), process.cwd());
+    const { diagnose } = await import('../../lib/install/doctor/diagnose.ts');
+    const health = await diagnose(currentRepo(), process.cwd());
     const { ok, diagnoses } = health;
     if (json) printJson(health);
     else {

@@ -1,11 +1,12 @@
-import { inSandbox } from '../../lib/host/processes.ts';
-import { openStore } from '../../lib/store/records.ts';
-import { endByHand, isWritable } from '../../lib/session/by-hand.ts';
 import { requireWorktree } from '../../lib/config/workspace.ts';
 import { hasDebt, reportText } from '../../lib/debt/report-text.ts';
-import { hasHooks, requestText } from '../../lib/session/request-line.ts';
+import { isWritable } from '../../lib/git/access.ts';
+import { inSandbox } from '../../lib/host/processes.ts';
+import { endByHand } from '../../lib/session/by-hand.ts';
 import { callingSession } from '../../lib/session/find-session.ts';
-import { command, currentRepo, jsonOption, lookHere } from '../command.ts';
+import { hasHooks, requestText } from '../../lib/session/request-line.ts';
+import { openStore } from '../../lib/store/records.ts';
+import { command, currentRepo, jsonOption, workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { reportJson } from '../render/report-json.ts';
 
@@ -23,9 +24,9 @@ export const end = command({
       else print(requestText(session));
       return strict ? 1 : 0;
     }
-    const look = await lookHere('write', repo);
-    requireWorktree(look);
-    const report = await endByHand(look);
+    const workspace = await workspaceHere('write', repo);
+    requireWorktree(workspace);
+    const report = await endByHand(workspace);
     if (json) printJson(reportJson(report));
     else print(reportText(report, 5));
     return strict && hasDebt(report) ? 1 : 0;

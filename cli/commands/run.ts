@@ -1,17 +1,17 @@
 import { basename } from 'node:path';
 import { ADAPTERS } from '../../lib/agents/list.ts';
+import { requireWorktree } from '../../lib/config/workspace.ts';
+import { reportText } from '../../lib/debt/report-text.ts';
 import { isVisible, topOf } from '../../lib/git/repo.ts';
 import { worktreeNamed } from '../../lib/git/worktrees.ts';
-import { logError } from '../../lib/store/error-log.ts';
 import { messageOf } from '../../lib/host/errors.ts';
 import { exitLike, runInForeground } from '../../lib/host/foreground.ts';
 import { plain } from '../../lib/host/text.ts';
-import type { OwnMarker } from '../../lib/store/schemas.ts';
-import { requireWorktree } from '../../lib/config/workspace.ts';
-import { reportText } from '../../lib/debt/report-text.ts';
-import { beginRun, endRun, followChild } from '../../lib/session/run.ts';
 import { RUN_VARIABLE } from '../../lib/session/find-session.ts';
-import { command, currentRepo, lookHere } from '../command.ts';
+import { beginRun, endRun, followChild } from '../../lib/session/run.ts';
+import { logError } from '../../lib/store/error-log.ts';
+import type { Marker } from '../../lib/store/schemas.ts';
+import { command, currentRepo, workspaceHere } from '../command.ts';
 import { warn } from '../output.ts';
 
 const HINT = 'Name the command after `--`, as in `git gate run -- claude`.';
@@ -31,8 +31,8 @@ export const run = command({
     if (!file) throw new Error(`there is nothing to run. ${HINT}`);
     const repo = worktree === undefined ? currentRepo() : await worktreeNamed(currentRepo(), worktree);
     const adapter = ADAPTERS.find(({ commands }) => commands.includes(basename(file)));
-    const look = await lookHere('write', repo);
-    requireWorktree(look);
+    const workspace = await workspaceHere('write', repo);
+    requireWorktree(workspace);
 
     const cwd = worktree === undefined ? undefined : repo.root;
     if (cwd) warn(`git gate: working in ${plain(cwd, 1000)}`);
@@ -40,7 +40,7 @@ export const run = command({
       adapter && (await (await import('../../lib/install/launch.ts')).prepareLaunch(repo, adapter, args, cwd ?? '.'));
     for (const note of launch?.notes ?? []) warn(`git gate: ${plain(note, 2000)}`);
 
-    const { session, text } = await beginRun(look, ADAPTERS, adapter?.name);
+    const { session, text } = await beginRun(workspace, ADAPTERS, adapter?.name);
     warn(text);
     const failed = (error: unknown): void => {
       logError(repo.commonDir, 'run', error);
@@ -49,16 +49,16 @@ export const run = command({
     const ending = await runInForeground(file, launch?.args ?? args, {
       cwd,
       env: { ...process.env, [RUN_VARIABLE]: session.id },
-      onSpawn: (pid) => followChild(look.store, session.id, pid).catch(failed),
+      onSpawn: (pid) => followChild(workspace.store, session.id, pid).catch(failed),
     });
     if (ending.error) warn(`git gate: ${ending.error}`);
 
     try {
       // The agent may have removed its own worktree.
       const home = isVisible(repo) ? repo : topOf(repo.commonDir);
-      const { report, unhooked } = await endRun(await lookHere('write', home), session.id, ending);
+      const { report, unhooked } = await endRun(await workspaceHere('write', home), session.id, ending);
       // Other worktrees' debt was told at the start, or is that of other sessions.
-      const isNew = ({ session: leaver, findings }: OwnMarker): boolean =>
+      const isNew = ({ session: leaver, findings }: Marker): boolean =>
         !leaver && findings.some(({ since }) => since >= session.started);
       warn(report ? reportText({ ...report, elsewhere: report.elsewhere.filter(isNew) }, 5) : '');
       if (unhooked && adapter && !ending.error)

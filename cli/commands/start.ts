@@ -1,8 +1,9 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
-import { isWritable, startByHand } from '../../lib/session/by-hand.ts';
 import { requireWorktree } from '../../lib/config/workspace.ts';
+import { isWritable } from '../../lib/git/access.ts';
+import { startByHand } from '../../lib/session/by-hand.ts';
 import { startUnrecorded } from '../../lib/session/start.ts';
-import { command, currentRepo, jsonOption, lookHere } from '../command.ts';
+import { command, currentRepo, jsonOption, workspaceHere } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
 import { findingJson } from '../render/report-json.ts';
 
@@ -19,9 +20,9 @@ export const start = command({
       else print(text);
       return 0;
     }
-    const look = await lookHere('write', repo);
-    requireWorktree(look);
-    const { session, briefing, text } = await startByHand(look, ADAPTERS);
+    const workspace = await workspaceHere('write', repo);
+    requireWorktree(workspace);
+    const { session, briefing, text } = await startByHand(workspace, ADAPTERS);
     const findings = briefing.here?.findings.map((finding) => findingJson(finding)) ?? [];
     if (json) printJson({ session: session.id, state: findings.length > 0 ? 'debt' : 'ok', findings, text });
     else print(text);

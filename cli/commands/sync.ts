@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from '../../lib/host/units.ts';
-import { command, jsonOption, lookHere } from '../command.ts';
+import { command, jsonOption, workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 
 export const sync = command({
@@ -11,9 +11,13 @@ export const sync = command({
       .option('json', jsonOption),
   async run({ remote, json }) {
     const { syncLedger, syncText } = await import('../../lib/sharing/sync.ts');
-    const look = await lookHere('write');
+    const workspace = await workspaceHere('write');
     // At a terminal, the silence may be someone typing a password.
-    const synced = await syncLedger(look, remote ?? look.config.remote, process.stdin.isTTY ? 3 * MINUTE : 30 * SECOND);
+    const synced = await syncLedger(
+      workspace,
+      remote ?? workspace.config.remote,
+      process.stdin.isTTY ? 3 * MINUTE : 30 * SECOND,
+    );
     if (json) printJson(synced);
     else print(syncText(synced));
     return 0;

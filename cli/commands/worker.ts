@@ -1,9 +1,9 @@
 import { sleep, withDeadline } from '../../lib/host/async.ts';
-import { logError } from '../../lib/store/error-log.ts';
 import { findProcess } from '../../lib/host/processes.ts';
 import { MINUTE } from '../../lib/host/units.ts';
 import { finishEnding } from '../../lib/session/end.ts';
-import { command, currentRepo, lookHere } from '../command.ts';
+import { logError } from '../../lib/store/error-log.ts';
+import { command, currentRepo, workspaceHere } from '../command.ts';
 
 const LIFETIME = MINUTE;
 const LONGEST_PUSH = 10 * MINUTE;
@@ -24,11 +24,11 @@ export const worker = command({
   async run({ job, after }) {
     const repo = currentRepo();
     const work = async (): Promise<void> => {
-      const look = await lookHere('hook', repo);
-      if (job === 'end') await finishEnding(look);
-      if (job === 'end' && look.config.publish !== 'always') return;
+      const workspace = await workspaceHere('hook', repo);
+      if (job === 'end') await finishEnding(workspace);
+      if (job === 'end' && workspace.config.publish !== 'always') return;
       const { publishUnattended } = await import('../../lib/sharing/unattended.ts');
-      await publishUnattended(look, { background: true });
+      await publishUnattended(workspace, { background: true });
     };
     const late = (): never => {
       throw new Error('ran out of time');

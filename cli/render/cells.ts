@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import { plain, quoted } from '../../lib/host/text.ts';
-import { formatDuration, formatSize } from '../../lib/host/units.ts';
 import { isOpen, type Label, labelOf } from '../../lib/board/attention.ts';
 import type { BoardFinding, BoardMarker, BoardSession, Settled } from '../../lib/board/types.ts';
+import { plain, quoted } from '../../lib/host/text.ts';
+import { formatDuration, formatSize } from '../../lib/host/units.ts';
 import { SHOWN_NOTE_LENGTH } from '../../lib/session/messages.ts';
 
 // The wording that the terminal and the page share. Whatever comes from a record is made plain here.

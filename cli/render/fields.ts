@@ -1,10 +1,10 @@
-import { plain, plainLines, quoted } from '../../lib/host/text.ts';
-import { formatAge, formatDuration } from '../../lib/host/units.ts';
 import { labelOf } from '../../lib/board/attention.ts';
 import type { BoardFinding, BoardMarker, BoardSession } from '../../lib/board/types.ts';
 import { ackText } from '../../lib/debt/report-text.ts';
-import { branchCell, findingText, joined, markerRemark, sessionRemark } from './cells.ts';
+import { plain, plainLines, quoted } from '../../lib/host/text.ts';
+import { formatAge, formatDuration } from '../../lib/host/units.ts';
 import type { Entry } from '../board/entries.ts';
+import { branchCell, findingText, joined, markerRemark, sessionRemark } from './cells.ts';
 
 // One record in full, as labelled lines of plain text.
 

@@ -1,5 +1,5 @@
-import { groupBy } from '../../lib/host/groups.ts';
 import type { Board } from '../../lib/board/types.ts';
+import { groupBy } from '../../lib/host/groups.ts';
 import { SHORT_ID_LENGTH } from '../../lib/session/find-session.ts';
 
 /** Cuts an id as git does, to a start that no other has. Ids that begin with a time share their first characters. */

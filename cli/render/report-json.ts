@@ -1,9 +1,9 @@
 import { type Acks, unacked } from '../../lib/ledger/acks.ts';
-import type { OwnFinding, OwnMarker } from '../../lib/store/schemas.ts';
 import type { Report } from '../../lib/session/settle.ts';
+import type { Marker, StampedFinding } from '../../lib/store/schemas.ts';
 
 export function findingJson(
-  { check, count, limit, bytes, unknown, summary, items, remedy, stamp }: OwnFinding,
+  { check, count, limit, bytes, unknown, summary, items, remedy, stamp }: StampedFinding,
   acks?: Acks,
 ): object {
   const ack = acks?.get(stamp);
@@ -22,13 +22,13 @@ export function findingJson(
 
 export function reportJson({ here, elsewhere, acks }: Report): object {
   const markerJson = ({
-    place,
+    worktree,
     branch = null,
     findings,
     notices,
-  }: Omit<OwnMarker, 'branch'> & { branch?: string | null }): object => ({
+  }: Omit<Marker, 'branch'> & { branch?: string | null }): object => ({
     state: unacked(findings, acks).length > 0 ? 'debt' : 'ok',
-    path: place.root,
+    path: worktree.root,
     branch,
     findings: findings.map((finding) => findingJson(finding, acks)),
     notices,

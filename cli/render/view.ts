@@ -1,10 +1,10 @@
-import { groupBy } from '../../lib/host/groups.ts';
-import { counted, plain } from '../../lib/host/text.ts';
-import { formatAge } from '../../lib/host/units.ts';
 import { isOpen } from '../../lib/board/attention.ts';
 import { debtOf } from '../../lib/board/marker.ts';
 import type { Board, BoardMarker, BoardSession } from '../../lib/board/types.ts';
 import { ackText } from '../../lib/debt/report-text.ts';
+import { groupBy } from '../../lib/host/groups.ts';
+import { counted, plain } from '../../lib/host/text.ts';
+import { formatAge } from '../../lib/host/units.ts';
 import {
   ageCell,
   agentCell,

@@ -5,7 +5,7 @@ import { counted } from '../../lib/host/text.ts';
 import { SECOND } from '../../lib/host/units.ts';
 import { refreshMarkers } from '../../lib/sweep/after-sweep.ts';
 import { type Cleaned, endLeftovers, planClean } from '../../lib/sweep/end-processes.ts';
-import { lookHere } from '../command.ts';
+import { workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { type Consent, consents } from './dialogue.ts';
 
@@ -25,7 +25,7 @@ async function listing(heading: string, procs: Proc[]): Promise<string> {
 
 export async function runClean(options: Consent & { grace?: number }): Promise<number> {
   const { grace = GRACE, json } = options;
-  const plan = await planClean((await lookHere('read')).store);
+  const plan = await planClean((await workspaceHere('read')).store);
   const tied = (wanted: Leftover['tie']): Proc[] => plan.filter(({ tie }) => tie === wanted).map(({ proc }) => proc);
   const count = tied('proved').length;
   if (!json) {
@@ -36,9 +36,9 @@ export async function runClean(options: Consent & { grace?: number }): Promise<n
   const applied = count > 0 ? await consents(options, `End ${processes(count)}?`) : options.yes === true;
   let cleaned: Cleaned = { ended: [], survivors: [] };
   if (applied) {
-    const look = await lookHere('write');
-    cleaned = await endLeftovers(look.store, plan, grace);
-    await refreshMarkers(look);
+    const workspace = await workspaceHere('write');
+    cleaned = await endLeftovers(workspace.store, plan, grace);
+    await refreshMarkers(workspace);
   }
   const { ended, survivors } = cleaned;
   if (json) {

@@ -6,9 +6,9 @@ import { exclusively, filesOf, isUnfinished, listRescues, type Rescue } from '..
 import { findRescue, restoreRescue } from '../../lib/sweep/restore.ts';
 import { currentRepo } from '../command.ts';
 import { print, printJson } from '../output.ts';
+import { shown, sum } from '../render/sweep-text.ts';
 import { consents } from './dialogue.ts';
 import type { SweepOptions } from './sweep.ts';
-import { shown, sum } from '../render/sweep-text.ts';
 
 function listText(rescues: Rescue[]): string {
   const width = Math.max(...rescues.map(({ name }) => name.length));

@@ -1,25 +1,25 @@
-import { IDLE_AFTER } from '../../lib/worktrees/idle.ts';
+import type { Workspace } from '../../lib/config/workspace.ts';
 import { currentPresences } from '../../lib/evidence/presence.ts';
 import { linkedWorktrees } from '../../lib/git/repo.ts';
 import { listWorktrees } from '../../lib/git/worktrees.ts';
 import { counted } from '../../lib/host/text.ts';
 import { settleSweep } from '../../lib/sweep/after-sweep.ts';
-import type { Look } from '../../lib/config/workspace.ts';
 import { carryOut, type Result, type Resumed, resume } from '../../lib/sweep/carry-out.ts';
-import type { Setting } from '../../lib/sweep/decide.ts';
+import type { SweepContext } from '../../lib/sweep/decide.ts';
 import { planSweep } from '../../lib/sweep/plan.ts';
 import { isUnfinished, listRescues } from '../../lib/sweep/rescues.ts';
-import { lookHere } from '../command.ts';
+import { IDLE_AFTER } from '../../lib/worktrees/idle.ts';
+import { workspaceHere } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
-import { type Consent, consents, progress } from './dialogue.ts';
 import { MAIN_REASON, planText, resultJson, resultText, resumedText, summaryText } from '../render/sweep-text.ts';
+import { type Consent, consents, progress } from './dialogue.ts';
 
 export interface SweepOptions extends Consent {
   olderThan?: number;
   rescue?: boolean;
 }
 
-async function settingFor({ store, repo, config, refs }: Look, options: SweepOptions): Promise<Setting> {
+async function sweepContextOf({ store, repo, config, refs }: Workspace, options: SweepOptions): Promise<SweepContext> {
   const tuned = config.checks.find(({ name }) => name === 'worktrees')?.settings.maxAge;
   return {
     store,
@@ -36,10 +36,10 @@ async function settingFor({ store, repo, config, refs }: Look, options: SweepOpt
 export async function runSweep(options: SweepOptions): Promise<number> {
   const { yes, json } = options;
   const say = (text: string): void => print(json ? '' : text);
-  const look = await lookHere(yes ? 'write' : 'read');
-  const { commonDir } = look.repo;
+  const workspace = await workspaceHere(yes ? 'write' : 'read');
+  const { commonDir } = workspace.repo;
   // A misspelt `maxAge` or `base` would have sweep act on a default that the user meant to change.
-  if (look.config.problems.length > 0) throw new Error(look.config.problems.join('\n'));
+  if (workspace.config.problems.length > 0) throw new Error(workspace.config.problems.join('\n'));
   let resumed: Resumed[] = [];
   const finishEarlier = async (): Promise<void> => {
     resumed = await resume(commonDir);
@@ -47,9 +47,9 @@ export async function runSweep(options: SweepOptions): Promise<number> {
   };
   if (yes) await finishEarlier();
 
-  const setting = await settingFor(look, options);
-  const { decisions, unknownLanding } = await planSweep(setting, progress('Examining', setting.all.length));
-  const [main] = await listWorktrees(look.repo);
+  const context = await sweepContextOf(workspace, options);
+  const { decisions, unknownLanding } = await planSweep(context, progress('Examining', context.all.length));
+  const [main] = await listWorktrees(workspace.repo);
   const mainPath = main && !main.bare ? main.path : undefined;
   if (unknownLanding && decisions.length > 0) warn(`No branch counts as landed: ${unknownLanding}`);
   say(planText(decisions, mainPath));
@@ -62,10 +62,10 @@ export async function runSweep(options: SweepOptions): Promise<number> {
 
   const results: Result[] = [...decisions];
   if (applied) {
-    const writing = yes ? look : await lookHere('write');
+    const writing = yes ? workspace : await workspaceHere('write');
     if (!yes) await finishEarlier();
     for (const [index, decision] of doomed.entries()) {
-      const result = await carryOut({ ...setting, store: writing.store }, decision);
+      const result = await carryOut({ ...context, store: writing.store }, decision);
       results[decisions.indexOf(decision)] = result;
       say(`[${index + 1}/${doomed.length}] ${resultText(result)}`);
     }

@@ -72,10 +72,10 @@ export const setup: Setup = {
     allow: (gate) => [`Bash(${gate} declare *)`, `Bash(${gate} end)`],
   },
 
-  obstacles(site) {
+  obstacles(context) {
     const { user, shared, local } = setup.files;
-    const paths = [join(setup.home(), user), join(site.root, shared), join(site.main, local)];
-    const off = fileThatSets(site, paths, ['disableAllHooks'], true);
+    const paths = [join(setup.home(), user), join(context.root, shared), join(context.main, local)];
+    const off = fileThatSets(context, paths, ['disableAllHooks'], true);
     return obstacleIf(off, 'all hooks are turned off', `Remove disableAllHooks from ${off}.`);
   },
   hookless: ['--bare', '--safe-mode'],

@@ -1,7 +1,15 @@
 import { join } from 'node:path';
 import type { Adapter } from './adapter.ts';
 import { contextReply, field, list, readCommon, text } from './payload.ts';
-import { fileThatSets, homeDirectory, hookGroup, isGateCommand, obstacleIf, type Setup, type Site } from './setup.ts';
+import {
+  fileThatSets,
+  homeDirectory,
+  hookGroup,
+  isGateCommand,
+  type LaunchContext,
+  obstacleIf,
+  type Setup,
+} from './setup.ts';
 
 const ASK_TOOLS = ['request_user_input'];
 
@@ -38,7 +46,7 @@ export const codex: Adapter = {
 const configPath = (): string => join(setup.home(), 'config.toml');
 
 /** The events whose hook Codex will skip. It trusts a hook by its place in the file and a hash of its entry. */
-function untrustedEvents({ lookUp }: Site, path: string): string[] {
+function untrustedEvents({ lookUp }: LaunchContext, path: string): string[] {
   const [hooks, states] = [lookUp(path, 'hooks'), lookUp(configPath(), 'hooks', 'state')];
   return Object.keys(codex.events).filter((event) => {
     const name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
@@ -61,8 +69,8 @@ const UTILITY =
   /^(agents|log(in|out)|mcp|plugin|(app|exec)-server|remote-control|completion|update|doctor|sandbox|debug|queue|(un)?archive|delete|migrate-\S+|features|help|--remote(=.*)?|--cloud)$/;
 
 /** Codex keeps .git read-only in every sandbox, unless it is added to that of the main checkout. */
-function canCommit(site: Site): boolean {
-  const { root, main, args, lookUp } = site;
+function canCommit(context: LaunchContext): boolean {
+  const { root, main, args, lookUp } = context;
   const line = ` ${args.join(' ')} `;
   if (/ (--yolo|--dangerously-bypass-approvals-and-sandbox|--approve-for-me) /.test(line)) return true;
   const mode =
@@ -82,12 +90,12 @@ export const setup: Setup = {
     hook: (command, seconds, kind) => hookGroup(command, kind === 'end' || kind === 'interrupt' ? 3 : seconds),
   },
 
-  obstacles(site) {
-    const { root, main, files, args, lookUp } = site;
+  obstacles(context) {
+    const { root, main, files, args, lookUp } = context;
     const path = files.user ?? files.local ?? '';
-    const untrusted = args.includes('--dangerously-bypass-hook-trust') ? [] : untrustedEvents(site, path);
+    const untrusted = args.includes('--dangerously-bypass-hook-trust') ? [] : untrustedEvents(context, path);
     const stray = Object.keys(lookUp(path) ?? {}).find((key) => key !== 'hooks' && key !== 'description');
-    const off = fileThatSets(site, [configPath(), join(root, '.codex/config.toml')], ['features', 'hooks'], false);
+    const off = fileThatSets(context, [configPath(), join(root, '.codex/config.toml')], ['features', 'hooks'], false);
     const level = [root, main].map((folder) => lookUp(configPath(), 'projects', folder, 'trust_level')).find(Boolean);
     return [
       ...obstacleIf(off, 'hooks are turned off', `Remove \`hooks = false\` from [features] in ${off}.`),
@@ -105,8 +113,8 @@ export const setup: Setup = {
     ];
   },
 
-  launch(site) {
-    const { args } = site;
+  launch(context) {
+    const { args } = context;
     if (args.some((arg) => UTILITY.test(arg))) return { warnings: [] };
     const headless = args.some((arg) => HEADLESS.test(arg));
     const warning = headless
@@ -115,7 +123,7 @@ export const setup: Setup = {
     return {
       // The shared daemon would run the hooks with the environment of whichever terminal started it.
       args: headless || args.includes('--no-daemon') ? args : ['--no-daemon', ...args],
-      warnings: canCommit(site) ? [] : [warning],
+      warnings: canCommit(context) ? [] : [warning],
     };
   },
 };

@@ -52,11 +52,11 @@ export const setup: Setup = {
   shell: 'bash',
   format: { skeleton: { version: 1 }, hook: (command, timeoutSec) => ({ type: 'command', command, timeoutSec }) },
 
-  obstacles(site) {
-    const { root, directory, files, lookUp } = site;
+  obstacles(context) {
+    const { root, directory, files, lookUp } = context;
     const own = ['config.json', 'settings.json'].map((name) => join(setup.home(), name));
     const project = ['settings.json', 'settings.local.json'].map((name) => join(root, '.github/copilot', name));
-    const off = fileThatSets(site, [...own, ...project], ['disableAllHooks'], true);
+    const off = fileThatSets(context, [...own, ...project], ['disableAllHooks'], true);
     const trusted =
       ['GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS', 'COPILOT_ALLOW_ALL'].some((name) => process.env[name] === 'true') ||
       own.some((path) => list(lookUp(path, 'trustedFolders')).some((folder) => isWithin(directory, String(folder))));

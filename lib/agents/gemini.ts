@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isWithin } from '../host/files.ts';
 import type { Adapter } from './adapter.ts';
 import { contextReply, field, list, readCommon, text } from './payload.ts';
-import { fileThatSets, hookGroup, obstacleIf, type Setup, type Site } from './setup.ts';
+import { fileThatSets, hookGroup, type LaunchContext, obstacleIf, type Setup } from './setup.ts';
 
 const ASK_TOOLS = ['ask_user', 'exit_plan_mode'];
 const HOOK_NAME = 'git-gate';
@@ -39,7 +39,7 @@ export const gemini: Adapter = {
   },
 };
 
-function isTrusted({ directory, args, lookUp }: Site): boolean {
+function isTrusted({ directory, args, lookUp }: LaunchContext): boolean {
   const { GEMINI_CLI_TRUST_WORKSPACE: forced, GEMINI_CLI_TRUSTED_FOLDERS_PATH: path } = process.env;
   if (forced === 'true' || forced === 'false') return forced === 'true';
   const settings = join(setup.home(), setup.files.user);
@@ -58,17 +58,17 @@ export const setup: Setup = {
   shell: 'bash',
   format: { hook: (command, seconds) => hookGroup(command, seconds * 1000, { name: HOOK_NAME }), reads: ['comments'] },
 
-  obstacles(site) {
-    const paths = [join(setup.home(), setup.files.user), join(site.directory, setup.files.local)];
-    const off = fileThatSets(site, paths, ['hooksConfig', 'enabled'], false);
-    const disabled = paths.find((path) => list(site.lookUp(path, 'hooksConfig', 'disabled')).includes(HOOK_NAME));
+  obstacles(context) {
+    const paths = [join(setup.home(), setup.files.user), join(context.directory, setup.files.local)];
+    const off = fileThatSets(context, paths, ['hooksConfig', 'enabled'], false);
+    const disabled = paths.find((path) => list(context.lookUp(path, 'hooksConfig', 'disabled')).includes(HOOK_NAME));
     return [
       ...obstacleIf(off, 'hooks are turned off', `Remove hooksConfig.enabled from ${off}.`),
       ...obstacleIf(disabled, "the gate's hooks are disabled", `Take it out of hooksConfig.disabled in ${disabled}.`),
       ...obstacleIf(
-        !isTrusted(site),
+        !isTrusted(context),
         'the folder is not trusted, so no hooks run',
-        `Start \`gemini\` in ${site.root} and trust the folder.`,
+        `Start \`gemini\` in ${context.root} and trust the folder.`,
       ),
     ];
   },

@@ -1,11 +1,11 @@
 import { findRepo, type Repo } from '../git/repo.ts';
-import { logError } from '../store/error-log.ts';
 import { formatSize } from '../host/units.ts';
-import { getOwn, openStore } from '../store/records.ts';
 import type { SessionEvent } from '../session/event.ts';
 import { onEvent } from '../session/on-event.ts';
-import type { Adapter, Payload } from './adapter.ts';
+import { logError } from '../store/error-log.ts';
 import { markFired } from '../store/fired.ts';
+import { openStore, readRecord } from '../store/records.ts';
+import type { Adapter, Payload } from './adapter.ts';
 import { ADAPTERS } from './list.ts';
 
 export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
@@ -49,7 +49,7 @@ async function repoFor(adapter: Adapter, event: SessionEvent): Promise<Repo | un
   if (!launched) return current ?? (event.kind === 'start' ? undefined : findRepo('.'));
   if (!current) return launched;
   if (current.commonDir === launched.commonDir) return event.kind === 'start' ? current : launched;
-  return getOwn(await openStore(current, 'read'), 'session', event.id) ? current : launched;
+  return readRecord(await openStore(current, 'read'), 'session', event.id) ? current : launched;
 }
 
 /** One hook call. Whatever goes wrong is logged, and the agent hears nothing of it. */

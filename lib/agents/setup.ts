@@ -6,7 +6,7 @@ import type { EventKind } from '../session/event.ts';
 export type Scope = 'local' | 'shared' | 'user';
 
 /** A place where an agent is started. */
-export interface Site {
+export interface LaunchContext {
   directory: string;
   /** Its arguments, if `run` starts it. */
   args: string[];
@@ -58,13 +58,13 @@ export interface Setup {
   format: SettingsFormat | PluginFormat;
   /** The shell that runs its hooks, if that is one which reads startup files, and not the user's own. */
   shell?: string;
-  obstacles(site: Site): Obstacle[];
+  obstacles(context: LaunchContext): Obstacle[];
   /** What else may keep the hooks from firing, and cannot be seen from outside the agent. */
   unseen?: string;
   /** The flags that turn its hooks off. */
   hookless?: string[];
   /** For `run`: the arguments to launch it with, and what the user should know about them. */
-  launch?(site: Site): { args?: string[]; warnings: string[] };
+  launch?(context: LaunchContext): { args?: string[]; warnings: string[] };
 }
 
 /** Part of every hook command, and what tells the gate's hooks from the user's. */
@@ -87,7 +87,12 @@ export function obstacleIf(condition: unknown, finding: string, fix: string): Ob
 }
 
 /** The strongest of these files, weakest first, that sets a key, if it sets it to `value`. */
-export function fileThatSets({ lookUp }: Site, paths: string[], keys: string[], value: unknown): string | undefined {
+export function fileThatSets(
+  { lookUp }: LaunchContext,
+  paths: string[],
+  keys: string[],
+  value: unknown,
+): string | undefined {
   const strongest = paths.findLast((path) => lookUp(path, ...keys) !== undefined);
   return strongest && lookUp(strongest, ...keys) === value ? strongest : undefined;
 }

@@ -1,6 +1,6 @@
 import { counted } from '../host/text.ts';
-import type { Others } from '../store/team-notes.ts';
 import type { Unreadable } from '../ledger/records.ts';
+import type { Others } from '../store/team-notes.ts';
 import { inOrder } from './attention.ts';
 import type { Board, BoardMarker, BoardSession } from './types.ts';
 

@@ -1,46 +1,50 @@
+import type { Workspace } from '../config/workspace.ts';
 import { sessionLiveness } from '../evidence/presence.ts';
 import { findBase } from '../git/base.ts';
 import { mapLimited } from '../host/async.ts';
 import type { Acks } from '../ledger/acks.ts';
-import type { OwnMarker, OwnSession, Place } from '../store/schemas.ts';
-import { project } from '../store/to-note.ts';
 import type { MarkerRecord, SessionRecord } from '../ledger/records.ts';
-import { needsHuman } from '../store/retention.ts';
-import { listOwn } from '../store/records.ts';
-import { knownStanding } from '../session/read-facts.ts';
 import { asItStands } from '../session/lapse.ts';
-import type { Look } from '../config/workspace.ts';
 import { PROBES_AT_ONCE, type Probe } from '../session/probe.ts';
+import { knownStanding } from '../session/read-facts.ts';
+import { listRecords } from '../store/records.ts';
+import { needsHuman } from '../store/retention.ts';
+import { closedAt, type Marker, type Session, type Worktree } from '../store/schemas.ts';
+import { toNote } from '../store/to-note.ts';
 import { byWorktree, isOpen, settleSuperseded, wantsHuman } from './attention.ts';
 import { boardMarker } from './marker.ts';
 import type { BoardMarker, BoardSession } from './types.ts';
 
 // This clone's records, in full and held against the repository as it is now.
 
-function whereIs(look: Look, probe: Probe, place: Place): Pick<BoardMarker, 'own' | 'here' | 'path' | 'removed'> {
-  const repo = probe.worktree(place);
-  const path = typeof repo === 'string' ? place.root : repo.root;
-  return { own: true, here: place.id === look.place.id, path, removed: repo === 'removed' || undefined };
+function whereIs(
+  workspace: Workspace,
+  probe: Probe,
+  worktree: Worktree,
+): Pick<BoardMarker, 'own' | 'here' | 'path' | 'removed'> {
+  const repo = probe.worktree(worktree);
+  const path = typeof repo === 'string' ? worktree.root : repo.root;
+  return { own: true, here: worktree.id === workspace.worktree.id, path, removed: repo === 'removed' || undefined };
 }
 
-export function ownMarkers(look: Look, probe: Probe, acks: Acks): BoardMarker[] {
-  return listOwn(look.store, 'marker').map((marker: OwnMarker) => {
-    const record = project(marker, look.store.clone, true) as MarkerRecord;
+export function localMarkers(workspace: Workspace, probe: Probe, acks: Acks): BoardMarker[] {
+  return listRecords(workspace.store, 'marker').map((marker: Marker) => {
+    const record = toNote(marker, workspace.store.clone, true) as MarkerRecord;
     const findings = record.findings.map((finding, index) => ({ ...finding, ...marker.findings[index] }));
     return boardMarker({ ...record, findings, notices: marker.notices }, acks, {
-      ...whereIs(look, probe, marker.place),
+      ...whereIs(workspace, probe, marker.worktree),
       stale: marker.stale,
     });
   });
 }
 
-async function ownSession(look: Look, probe: Probe, stored: OwnSession): Promise<BoardSession> {
+async function localSession(workspace: Workspace, probe: Probe, stored: Session): Promise<BoardSession> {
   const liveness = await sessionLiveness(stored);
-  const session = await asItStands(look, stored, liveness, probe);
-  const record = project(session, look.store.clone, true) as SessionRecord;
+  const session = await asItStands(workspace, stored, liveness, probe);
+  const record = toNote(session, workspace.store.clone, true) as SessionRecord;
   return {
     ...record,
-    ...whereIs(look, probe, stored.place),
+    ...whereIs(workspace, probe, stored.worktree),
     proposal: record.proposal ?? null,
     liveness,
     needsHuman: false,
@@ -51,8 +55,8 @@ async function ownSession(look: Look, probe: Probe, stored: OwnSession): Promise
 }
 
 /** Brings the row's branch, ahead and behind up to date, and settles it if its work has landed or is gone. */
-async function measure({ refs, config }: Look, probe: Probe, stored: OwnSession, row: BoardSession): Promise<void> {
-  const repo = probe.worktree(stored.place);
+async function measure({ refs, config }: Workspace, probe: Probe, stored: Session, row: BoardSession): Promise<void> {
+  const repo = probe.worktree(stored.worktree);
   const open = isOpen(row);
   const awaiting = row.state === 'awaiting';
   // A claim is about the branch that it was made on. Any other session is wherever its worktree is.
@@ -73,20 +77,20 @@ async function measure({ refs, config }: Look, probe: Probe, stored: OwnSession,
   if (landed) row.settled = 'landed';
 }
 
-export async function ownSessions(look: Look, probe: Probe, hasBase: boolean): Promise<BoardSession[]> {
-  const stored = listOwn(look.store, 'session').filter(({ unlisted }) => !unlisted);
+export async function localSessions(workspace: Workspace, probe: Probe, hasBase: boolean): Promise<BoardSession[]> {
+  const stored = listRecords(workspace.store, 'session').filter(({ unlisted }) => !unlisted);
   const tips = stored
-    .filter((session) => session.ended === undefined || needsHuman(session))
-    .flatMap(({ branch }) => look.refs.tips.get(`refs/heads/${branch}`) ?? []);
+    .filter((session) => closedAt(session) === undefined || needsHuman(session))
+    .flatMap(({ branch }) => workspace.refs.tips.get(`refs/heads/${branch}`) ?? []);
   if (hasBase) await probe.expect(tips, probe.against(undefined));
-  const rows = await mapLimited(stored, PROBES_AT_ONCE, (session) => ownSession(look, probe, session));
+  const rows = await mapLimited(stored, PROBES_AT_ONCE, (session) => localSession(workspace, probe, session));
   const hasWorkToReview = ({ state, ready, branch }: BoardSession): boolean =>
-    state === 'awaiting' && (ready || look.refs.tips.has(`refs/heads/${branch}`));
+    state === 'awaiting' && (ready || workspace.refs.tips.has(`refs/heads/${branch}`));
   for (const group of byWorktree(rows)) settleSuperseded(group, hasWorkToReview);
   const shown = [...rows.entries()].filter(([, row]) => isOpen(row) || wantsHuman(row));
   await mapLimited(shown, PROBES_AT_ONCE, ([index, row]) =>
     // With no base, or a pruned commit, the row keeps what was counted at the declaration and stays on the board.
-    measure(look, probe, stored[index] as OwnSession, row).catch(() => {}),
+    measure(workspace, probe, stored[index] as Session, row).catch(() => {}),
   );
   return rows;
 }

@@ -1,31 +1,31 @@
 import { CONFIG_FILE } from '../config/load-config.ts';
+import type { Workspace } from '../config/workspace.ts';
 import { findBase } from '../git/base.ts';
 import { knownCommits } from '../git/known-commits.ts';
-import { lastFetch } from '../store/last-fetch.ts';
 import { isShallow } from '../git/partial.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { counted } from '../host/text.ts';
 import { acksInForce } from '../ledger/acks.ts';
-import { ledgerTips, readOthers } from '../store/team-notes.ts';
-import { project } from '../store/to-note.ts';
 import type { AckRecord } from '../ledger/records.ts';
-import { listOwn } from '../store/records.ts';
+import { PROBES_AT_ONCE, type Probe, probeOf } from '../session/probe.ts';
+import { lastFetch } from '../store/last-fetch.ts';
+import { listRecords } from '../store/records.ts';
+import { ledgerTips, readOthers } from '../store/team-notes.ts';
+import { toNote } from '../store/to-note.ts';
 import { assemble } from './assemble.ts';
 import { wantsHuman } from './attention.ts';
+import { localMarkers, localSessions } from './local-rows.ts';
 import { withoutPushed } from './marker.ts';
-import { ownMarkers, ownSessions } from './local-rows.ts';
 import { markLanded, teamRows } from './team-rows.ts';
 import type { Board, BoardMarker, BoardSession } from './types.ts';
-import type { Look } from '../config/workspace.ts';
-import { PROBES_AT_ONCE, type Probe, probeOf } from '../session/probe.ts';
 
 /** Each costs a trial merge whenever the base has moved, and a fetched ledger decides how many there are. */
 const MAX_TEAM_CLAIMS_CHECKED = 100;
 
 /** Holds the latest of teammates' claims against this clone's base, where it has their commits. */
-async function measureTeam({ store }: Look, probe: Probe, sessions: BoardSession[]): Promise<void> {
+async function measureTeam({ store }: Workspace, probe: Probe, sessions: BoardSession[]): Promise<void> {
   const claims = sessions.filter((session) => session.state === 'awaiting' && session.head && wantsHuman(session));
   const known = await knownCommits(
     store,
@@ -48,7 +48,7 @@ async function measureTeam({ store }: Look, probe: Probe, sessions: BoardSession
 }
 
 /** Why this clone may not know of all the debt there is. */
-function doubts({ refs, config }: Look, markers: BoardMarker[], sessions: BoardSession[]): string[] {
+function doubts({ refs, config }: Workspace, markers: BoardMarker[], sessions: BoardSession[]): string[] {
   const unchecked = sessions.filter(({ ended, liveness }) => ended === undefined && liveness === 'gone').length;
   const stale = markers.filter(({ stale, removed }) => stale && !removed).length;
   return [
@@ -62,7 +62,7 @@ function doubts({ refs, config }: Look, markers: BoardMarker[], sessions: BoardS
   ].filter((doubt) => doubt !== false);
 }
 
-function baseOf({ refs, config }: Look): { base: string | null; problem?: string } {
+function baseOf({ refs, config }: Workspace): { base: string | null; problem?: string } {
   try {
     return { base: findBase(refs, config.remote, config.base).branch };
   } catch (error) {
@@ -70,22 +70,22 @@ function baseOf({ refs, config }: Look): { base: string | null; problem?: string
   }
 }
 
-export async function readBoard(look: Look): Promise<Board> {
-  const { store, refs, config } = look;
-  const probe = probeOf(look);
-  const { base, problem } = baseOf(look);
+export async function readBoard(workspace: Workspace): Promise<Board> {
+  const { store, refs, config } = workspace;
+  const probe = probeOf(workspace);
+  const { base, problem } = baseOf(workspace);
   // Starting a process gets slower as this one grows, so git is asked before a large ledger is loaded.
-  const sessions = await ownSessions(look, probe, base !== null);
+  const sessions = await localSessions(workspace, probe, base !== null);
   const others = await readOthers(store, refs, config.remote, 'all');
   const acks = [
     ...others.records.filter((record) => record.kind === 'ack'),
-    ...listOwn(store, 'ack').map((ack) => project(ack, store.clone, true) as AckRecord),
+    ...listRecords(store, 'ack').map((ack) => toNote(ack, store.clone, true) as AckRecord),
   ];
   const inForce = acksInForce(acks);
-  const markers = ownMarkers(look, probe, inForce);
+  const markers = localMarkers(workspace, probe, inForce);
   const team = teamRows(others.records, inForce, refs, config.remote);
   // A claim that cannot be held against the base stays on the board as its clone published it.
-  if (base) await measureTeam(look, probe, team.sessions).catch(() => {});
+  if (base) await measureTeam(workspace, probe, team.sessions).catch(() => {});
   probe.save();
   const fetched = lastFetch(store.commonDir, config.remote);
   const mayLackTeam = fetched.onlyCloned && others.records.length === 0 && markers.length > 0;
@@ -95,7 +95,7 @@ export async function readBoard(look: Look): Promise<Board> {
     { markers: withoutPushed([...markers, ...team.markers], refs), sessions: [...sessions, ...team.sessions] },
     {
       acks,
-      unknown: doubts(look, markers, sessions),
+      unknown: doubts(workspace, markers, sessions),
       warnings: [
         ...(problem && (config.base || sessions.length > 0) ? [problem] : []),
         ...(mayLackTeam

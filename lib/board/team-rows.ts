@@ -1,8 +1,8 @@
 import { type Refs, remoteTip } from '../git/refs.ts';
 import type { Acks } from '../ledger/acks.ts';
-import { isReady } from '../store/schemas.ts';
 import type { Flaw, LedgerRecord, MarkerRecord, SessionRecord } from '../ledger/records.ts';
 import { RETENTION } from '../store/retention.ts';
+import { isReady } from '../store/schemas.ts';
 import { byWorktree, settleSuperseded } from './attention.ts';
 import { boardMarker } from './marker.ts';
 import type { BoardMarker, BoardSession } from './types.ts';

@@ -1,7 +1,7 @@
 import type { Liveness } from '../host/liveness.ts';
 import type { Ack } from '../ledger/acks.ts';
-import type { UnreadableNote } from '../store/team-notes.ts';
 import type { AckRecord, FindingRecord, MarkerRecord, Proposal, SessionRecord } from '../ledger/records.ts';
+import type { UnreadableNote } from '../store/team-notes.ts';
 
 // What `status --json` prints. docs/board.md describes the same.
 

@@ -1,13 +1,13 @@
+import type { CheckSettings, GateSettings } from '../config/keys.ts';
+import type { Presence } from '../evidence/presence.ts';
+import type { Leftover } from '../evidence/whose-process.ts';
 import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Status } from '../git/status.ts';
-import type { Notice, OwnFinding, Place, QuietSpell } from '../store/schemas.ts';
 import type { Store } from '../store/records.ts';
-import type { CheckSettings, GateSettings } from '../config/keys.ts';
-import type { Leftover } from '../evidence/whose-process.ts';
-import type { Presence } from '../evidence/presence.ts';
+import type { Notice, QuietSpell, StampedFinding, Worktree } from '../store/schemas.ts';
 
-export type Finding = Omit<OwnFinding, 'stamp' | 'since'>;
+export type Finding = Omit<StampedFinding, 'stamp' | 'since'>;
 
 /** What the checks of all worktrees share in one run. */
 export interface Scene {
@@ -16,9 +16,9 @@ export interface Scene {
   leftovers(): Promise<Leftover[]>;
 }
 
-export interface Context extends Scene {
+export interface CheckContext extends Scene {
   repo: Repo;
-  place: Place;
+  worktree: Worktree;
   quiet: QuietSpell[];
   /** Whether another session is at work in this worktree, which makes its changes that session's business. */
   inUse: boolean;
@@ -35,12 +35,8 @@ export interface Outcome {
 }
 
 export interface Check {
-  /** A built-in check's name, or the key that defines a check of this kind. */
-  name: string;
-  /** The settings it takes besides `enabled`, `timeout` and `incident`. */
-  keys: (keyof CheckSettings)[];
   /** Whether it would find the same from every worktree. */
   machineWide?(settings: CheckSettings): boolean;
   /** Throws when it cannot tell. */
-  run(context: Context, settings: CheckSettings & { timeout: number }): Promise<Outcome>;
+  run(context: CheckContext, settings: CheckSettings & { timeout: number }): Promise<Outcome>;
 }

@@ -1,11 +1,12 @@
+import { BUILT_IN } from '../config/check-keys.ts';
+import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from '../config/load-config.ts';
 import { withDeadline } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain } from '../host/text.ts';
 import { formatDuration, SECOND } from '../host/units.ts';
 import type { Notice } from '../store/schemas.ts';
-import type { Context, Finding, Outcome } from './check.ts';
-import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from '../config/load-config.ts';
-import { BUILT_IN } from './list.ts';
+import type { CheckContext, Finding, Outcome } from './check.ts';
+import { CHECKS } from './list.ts';
 
 export interface SuiteResult {
   findings: Finding[];
@@ -28,17 +29,17 @@ export function unknownFinding(check: string, causes: string[], remedy: string):
   };
 }
 
-export function isMachineWide({ check, settings }: ConfiguredCheck): boolean {
-  return check.machineWide?.(settings) ?? false;
+export function isMachineWide({ kind, settings }: ConfiguredCheck): boolean {
+  return CHECKS[kind].machineWide?.(settings) ?? false;
 }
 
-async function runCheck(context: Context, configured: ConfiguredCheck): Promise<SuiteResult> {
-  const { name, check, settings } = configured;
-  const timeout = settings.timeout || (BUILT_IN.includes(check) ? BUILT_IN_TIMEOUT : PROJECT_TIMEOUT);
+async function runCheck(context: CheckContext, configured: ConfiguredCheck): Promise<SuiteResult> {
+  const { name, kind, settings } = configured;
+  const timeout = settings.timeout || (BUILT_IN.includes(kind) ? BUILT_IN_TIMEOUT : PROJECT_TIMEOUT);
   const machineWide = isMachineWide(configured) || undefined;
   try {
     const { finding, notices = [] }: Outcome = await withDeadline(
-      check.run(context, { ...settings, timeout }),
+      CHECKS[kind].run(context, { ...settings, timeout }),
       timeout,
       () => {
         throw new Error(`timed out after ${formatDuration(timeout)}`);
@@ -57,10 +58,10 @@ async function runCheck(context: Context, configured: ConfiguredCheck): Promise<
 }
 
 /** Runs the checks side by side, leaving out the machine-wide ones named in `done`. What is known comes first. */
-export async function runSuite(context: Context, config: Config, done: Set<string>): Promise<SuiteResult> {
+export async function runSuite(context: CheckContext, config: Config, done: Set<string>): Promise<SuiteResult> {
   const checks = config.checks.filter((configured) => !(isMachineWide(configured) && done.has(configured.name)));
   // A project's own checks stand for its incidents, so they rank with the built-in ones that cost the most.
-  const rank = ({ check }: ConfiguredCheck): number => (BUILT_IN.includes(check) ? BUILT_IN.indexOf(check) : 1.5);
+  const rank = ({ kind }: ConfiguredCheck): number => (BUILT_IN.includes(kind) ? BUILT_IN.indexOf(kind) : 1.5);
   const results = await Promise.all(
     checks.toSorted((a, b) => rank(a) - rank(b)).map((configured) => runCheck(context, configured)),
   );

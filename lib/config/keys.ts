@@ -60,12 +60,18 @@ const remoteName: Parser<string> = (value) => {
 export const GATE_KEYS = {
   base: text,
   nudge: text,
+  setup: text,
+  teardown: text,
   prePush: choice('warn', 'block'),
   remote: remoteName,
   publish: choice('push', 'always', 'never'),
   detail: flag,
   govern: flag,
 };
+
+/** The keys of `[gate]` that hold a command. From `.gitgate`, each needs `git gate trust`. */
+export const COMMAND_KEYS = ['nudge', 'setup', 'teardown'] as const;
+export type CommandKey = (typeof COMMAND_KEYS)[number];
 
 /** A checked-out file must not decide what leaves this machine, or whose stops are gated. */
 export const USER_ONLY_KEYS: string[] = ['remote', 'publish', 'detail', 'govern'];

@@ -6,9 +6,15 @@ import { messageOf } from '../host/errors.ts';
 import { ifPresent, readText } from '../host/files.ts';
 import { plain, quoted } from '../host/text.ts';
 import { formatSize } from '../host/units.ts';
-import type { Check } from '../checks/check.ts';
-import { CHECK_KEYS, type CheckSettings, GATE_KEYS, type GateSettings, USER_ONLY_KEYS } from './keys.ts';
-import { BUILT_IN, KINDS } from '../checks/list.ts';
+import { BUILT_IN, type CheckKind, KEYS_BY_KIND, PROJECT_KINDS } from './check-keys.ts';
+import {
+  CHECK_KEYS,
+  type CheckSettings,
+  type CommandKey,
+  GATE_KEYS,
+  type GateSettings,
+  USER_ONLY_KEYS,
+} from './keys.ts';
 
 export const CONFIG_FILE = '.gitgate';
 const MAX_CONFIG_BYTES = 64 * 1024;
@@ -18,13 +24,15 @@ export const CONFIG_CHECK = 'config';
 
 export interface ConfiguredCheck {
   name: string;
-  check: Check;
+  kind: CheckKind;
   settings: CheckSettings;
 }
 
-export interface Config extends Required<Omit<GateSettings, 'base' | 'nudge'>>, Pick<GateSettings, 'base' | 'nudge'> {
-  /** Whether `nudge` comes from `.gitgate`, and so needs `git gate trust`. */
-  committedNudge: boolean;
+export interface Config
+  extends Required<Omit<GateSettings, 'base' | CommandKey>>,
+    Pick<GateSettings, 'base' | CommandKey> {
+  /** By key in lower case: whether its value comes from `.gitgate`. */
+  committed: Record<string, boolean>;
   user?: string;
   bare: boolean;
   checks: ConfiguredCheck[];
@@ -67,25 +75,23 @@ function parseEntry(table: Record<string, (value?: string) => unknown>, name: st
 }
 
 /** Built-in checks are tuned by name; any other section is defined by exactly one kind's key. */
-function checkFor(name: string, settings: CheckSettings): Check {
+function kindOf(name: string, settings: CheckSettings): CheckKind {
   const section = `[gate "${name}"]`;
-  const builtIn = BUILT_IN.find((candidate) => candidate.name === name);
+  const builtIn = BUILT_IN.find((candidate) => candidate === name);
   // Compiling this pattern takes most of a millisecond, so the built-in names do without.
   if (!builtIn && (!/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u.test(name) || name === CONFIG_CHECK)) {
     throw new Error(
       `${section} needs another name: up to 64 letters, digits, spaces, "-", "_" and ".", and not "${CONFIG_CHECK}"`,
     );
   }
-  const check = builtIn ?? KINDS.find((kind) => kind.name in settings);
-  if (!check) {
-    throw new Error(
-      `${section} is not a built-in check, so it needs one of ${KINDS.map((kind) => kind.name).join(', ')}`,
-    );
+  const kind = builtIn ?? PROJECT_KINDS.find((key) => key in settings);
+  if (!kind) {
+    throw new Error(`${section} is not a built-in check, so it needs one of ${PROJECT_KINDS.join(', ')}`);
   }
-  const allowed = [...check.keys, 'enabled', 'timeout', 'incident'];
+  const allowed = [...KEYS_BY_KIND[kind], 'enabled', 'timeout', 'incident'];
   const stray = Object.keys(settings).find((key) => key !== 'committed' && !allowed.includes(key));
   if (stray) throw new Error(`${section} cannot have ${stray}; its keys are ${allowed.join(', ')}`);
-  return check;
+  return kind;
 }
 
 function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntry, committed: boolean): void {
@@ -107,7 +113,8 @@ function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntr
   } else if (committed && USER_ONLY_KEYS.includes(name)) {
     config.ignored.push(entry.key);
   } else {
-    Object.assign(config, parseEntry(GATE_KEYS, name, entry), name === 'nudge' && { committedNudge: committed });
+    Object.assign(config, parseEntry(GATE_KEYS, name, entry));
+    config.committed[name] = committed;
   }
 }
 
@@ -119,7 +126,7 @@ export async function loadConfig(repo: Repo): Promise<Config> {
     prePush: 'warn',
     detail: false,
     govern: false,
-    committedNudge: false,
+    committed: {},
     bare: false,
     checks: [],
     problems: [],
@@ -133,7 +140,7 @@ export async function loadConfig(repo: Repo): Promise<Config> {
     userConfig(repo, '^(gate\\.|user\\.name$|core\\.bare$)'),
   ]);
 
-  const sections = new Map<string, Section>(BUILT_IN.map(({ name }) => [name, { settings: {} }]));
+  const sections = new Map<string, Section>(BUILT_IN.map((name) => [name, { settings: {} }]));
   for (const [index, entry] of [...committed, ...user].entries()) {
     try {
       apply(config, sections, entry, index < committed.length);
@@ -146,19 +153,19 @@ export async function loadConfig(repo: Repo): Promise<Config> {
 
   for (const [name, { file, settings, broken }] of sections) {
     // A project's check without its misspelt limit would judge by a stricter one.
-    if (broken && !BUILT_IN.some((check) => check.name === name)) continue;
+    if (broken && !BUILT_IN.some((kind) => kind === name)) continue;
     // The user's own config may turn off a check that only other repositories have. In `.gitgate` that is a misspelling.
     if (settings.enabled === false && file !== path) continue;
     try {
-      const check = checkFor(name, settings);
+      const kind = kindOf(name, settings);
       if (settings.enabled === false) continue;
       if (config.checks.length === MAX_CHECKS)
         throw new Error(`[gate "${name}"] is past the limit of ${MAX_CHECKS} checks`);
-      config.checks.push({ name, settings, check });
+      config.checks.push({ name, settings, kind });
     } catch (error) {
       report(file ?? path, error);
-      const builtIn = BUILT_IN.find((check) => check.name === name);
-      if (builtIn) config.checks.push({ name, settings: {}, check: builtIn });
+      const builtIn = BUILT_IN.find((kind) => kind === name);
+      if (builtIn) config.checks.push({ name, settings: {}, kind: builtIn });
     }
   }
   return config;

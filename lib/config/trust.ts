@@ -6,6 +6,7 @@ import { type ExecResult, execTethered } from '../host/exec.ts';
 import { isWithin, readJson, replaceFile } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
 import { privateDir } from '../store/layout.ts';
+import { COMMAND_KEYS } from './keys.ts';
 import type { Config } from './load-config.ts';
 
 /** A command together with the repository's files that it names. Approval holds for exactly this. */
@@ -87,15 +88,12 @@ function isApproved(repo: Repo, approval: Approval): boolean {
 }
 
 /** The commands in `.gitgate` that will not run as they stand, each with its check's name. */
-export async function pendingApprovals(
-  repo: Repo,
-  { checks, nudge, committedNudge }: Config,
-): Promise<(Approval & { name: string })[]> {
+export async function pendingApprovals(repo: Repo, config: Config): Promise<(Approval & { name: string })[]> {
   const commands = [
-    ...checks.flatMap(({ name, settings }) =>
+    ...config.checks.flatMap(({ name, settings }) =>
       settings.command && settings.committed ? [{ name, text: settings.command }] : [],
     ),
-    ...(nudge && committedNudge ? [{ name: 'nudge', text: nudge }] : []),
+    ...COMMAND_KEYS.flatMap((name) => (config[name] && config.committed[name] ? [{ name, text: config[name] }] : [])),
   ];
   const approvals = await Promise.all(
     commands.map(async ({ name, text }) => ({ name, ...(await approvalFor(repo, text)) })),

@@ -1,42 +1,42 @@
-import { type Config, loadConfig } from './load-config.ts';
 import { type Refs, readRefs, remoteTip } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { preloadHashing } from '../host/hash.ts';
 import { type Acks, acksInForce } from '../ledger/acks.ts';
-import { placeOf } from '../store/identity.ts';
-import { readOthers } from '../store/team-notes.ts';
-import type { Place, Position } from '../store/schemas.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
-import { listOwn, type Store } from '../store/records.ts';
+import { worktreeOf } from '../store/identity.ts';
+import { listRecords, type Store } from '../store/records.ts';
+import type { Position, Worktree } from '../store/schemas.ts';
+import { readOthers } from '../store/team-notes.ts';
 import { alignLedger } from '../store/transaction.ts';
+import { type Config, loadConfig } from './load-config.ts';
 
 /** A worktree with its settings and refs, read once for a whole command. */
-export interface Look {
+export interface Workspace {
   store: Store;
   repo: Repo;
-  place: Place;
+  worktree: Worktree;
   config: Config;
   refs: Refs;
 }
 
 /** Also repairs the ledger if anything has disturbed it. */
-export async function lookAt(store: Store, repo: Repo): Promise<Look> {
-  const [config, refs, place] = await Promise.all([
+export async function openWorkspace(store: Store, repo: Repo): Promise<Workspace> {
+  const [config, refs, worktree] = await Promise.all([
     loadConfig(repo),
     readRefs(repo),
-    placeOf(repo, store.mode !== 'read'),
+    worktreeOf(repo, store.mode !== 'read'),
     // Nearly every caller goes on to write, and this much is free while git answers.
     store.mode !== 'read' && preloadHashing(),
   ]);
   await alignLedger(store, refs, config.detail);
-  return { store, repo, place, config, refs };
+  return { store, repo, worktree, config, refs };
 }
 
-export function requireWorktree({ config, repo }: Look): void {
+export function requireWorktree({ config, repo }: Workspace): void {
   if (config.bare) throw new Error(`${repo.root} is a bare repository. Run this in one of its worktrees.`);
 }
 
-export function positionOf({ refs, config }: Pick<Look, 'refs' | 'config'>): Position {
+export function positionOf({ refs, config }: Pick<Workspace, 'refs' | 'config'>): Position {
   const { branch, head } = refs;
   return { branch, head, branchShared: branch !== undefined && remoteTip(refs, config.remote, branch) !== undefined };
 }
@@ -47,10 +47,10 @@ export interface TeamDebt {
   markers: MarkerRecord[];
 }
 
-export async function readTeamDebt({ store, refs, config }: Look): Promise<TeamDebt> {
+export async function readTeamDebt({ store, refs, config }: Workspace): Promise<TeamDebt> {
   const { records } = await readOthers(store, refs, config.remote, 'debt');
   return {
-    acks: acksInForce([...records, ...listOwn(store, 'ack')]),
+    acks: acksInForce([...records, ...listRecords(store, 'ack')]),
     markers: records.filter((record) => record.kind === 'marker'),
   };
 }

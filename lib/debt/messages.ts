@@ -1,13 +1,13 @@
 import { cliCommand } from '../host/self.ts';
 import { counted, quoted } from '../host/text.ts';
 import { formatAge } from '../host/units.ts';
-import type { OwnFinding, OwnMarker } from '../store/schemas.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
+import type { Marker, StampedFinding } from '../store/schemas.ts';
 
 /** The debt that a starting session is told of. Every marker in it has findings, none of them acked. */
 export interface Briefing {
-  here?: OwnMarker;
-  elsewhere: OwnMarker[];
+  here?: Marker;
+  elsewhere: Marker[];
   /** Other clones', on this branch and on others. */
   onBranch: MarkerRecord[];
   others: MarkerRecord[];
@@ -44,7 +44,7 @@ function shown<T>(
 }
 
 export function findingLine(
-  { check, summary, items, remedy }: OwnFinding,
+  { check, summary, items, remedy }: StampedFinding,
   depth: Pick<Depth, 'items' | 'width'>,
 ): string {
   const targets = shown(
@@ -74,7 +74,7 @@ export function foreignFindings({ findings }: Pick<MarkerRecord, 'findings'>): s
 }
 
 function render({ here, elsewhere, onBranch, others }: Briefing, depth: Depth): string {
-  const findings = (marker: OwnMarker, indent: string): string[] =>
+  const findings = (marker: Marker, indent: string): string[] =>
     shown(
       marker.findings,
       depth.findings,
@@ -99,7 +99,7 @@ function render({ here, elsewhere, onBranch, others }: Briefing, depth: Depth): 
     ...markers(
       'In other worktrees of this clone (mention it to the user; change files there only if asked):',
       elsewhere,
-      (marker) => [`- ${quoted(marker.place.root, 200)}, ${leftBy(marker)}:`, ...findings(marker, '  ')],
+      (marker) => [`- ${quoted(marker.worktree.root, 200)}, ${leftBy(marker)}:`, ...findings(marker, '  ')],
     ),
     ...markers(
       'On this branch in other clones (for your information):',

@@ -1,9 +1,9 @@
 import { plain, quoted } from '../host/text.ts';
 import { formatDuration } from '../host/units.ts';
 import { type Ack, unacked } from '../ledger/acks.ts';
-import type { OwnMarker } from '../store/schemas.ts';
-import { findingLine, leftBy } from './messages.ts';
 import type { Report } from '../session/settle.ts';
+import type { Marker } from '../store/schemas.ts';
+import { findingLine, leftBy } from './messages.ts';
 
 export function ackText({ by, agent, until, reason }: Ack): string {
   const who = `${by ? ` by ${quoted(by, 40)}` : ''}${agent ? ` through an agent (${quoted(agent, 20)})` : ''}`;
@@ -16,12 +16,14 @@ export function hasDebt({ here, acks }: Report): boolean {
 
 /** What `end` and `check` print: nothing when there is nothing. `items` is how many targets each finding lists. */
 export function reportText({ here, elsewhere, acks }: Report, items: number): string {
-  const debt = (marker: OwnMarker): string[] =>
+  const debt = (marker: Marker): string[] =>
     unacked(marker.findings, acks).map((finding) => `- ${findingLine(finding, { items, width: 300 })}`);
   const section = (heading: string, lines: string[]): string[] => (lines.length > 0 ? [heading, ...lines] : []);
   return [
     ...section('Debt in this worktree:', debt(here)),
-    ...elsewhere.flatMap((marker) => section(`Debt in ${quoted(marker.place.root)}, ${leftBy(marker)}:`, debt(marker))),
+    ...elsewhere.flatMap((marker) =>
+      section(`Debt in ${quoted(marker.worktree.root)}, ${leftBy(marker)}:`, debt(marker)),
+    ),
     ...section('Notices:', [
       ...here.findings.flatMap(({ check, summary, stamp }) =>
         [acks.get(stamp) ?? []].flat().map((ack) => `- ${check}: ${summary}, ${ackText(ack)}`),

@@ -2,11 +2,11 @@ import { isLocal, type Liveness, livenessOf } from '../host/liveness.ts';
 import { inSandbox, platform } from '../host/processes.ts';
 import { DAY, HOUR } from '../host/units.ts';
 import { lastSeen } from '../store/activity.ts';
-import type { OwnSession } from '../store/schemas.ts';
 import { currentSessions, type Store } from '../store/records.ts';
+import { closedAt, isOpen, type Session, wasGivenUp } from '../store/schemas.ts';
 
 export interface Presence {
-  session: OwnSession;
+  session: Session;
   liveness: Liveness;
   /** Over, by its end hook, on proof, or after a day with no sign of life. */
   finished: boolean;
@@ -14,16 +14,22 @@ export interface Presence {
   present: boolean;
 }
 
-export async function sessionLiveness(session: OwnSession): Promise<Liveness> {
-  if (session.ended !== undefined || session.ending) return session.closedAs === 'silent' ? 'unknown' : 'gone';
+/** This clone's records, and which of its sessions are still there. */
+export interface Attendance {
+  store: Store;
+  presences: Presence[];
+}
+
+export async function sessionLiveness(session: Session): Promise<Liveness> {
+  if (!isOpen(session)) return wasGivenUp(session) ? 'unknown' : 'gone';
   const liveness = await livenessOf(session.process);
   return liveness === 'live' && session.daemon ? 'unknown' : liveness;
 }
 
-async function presenceOf(store: Store, session: OwnSession): Promise<Presence> {
+async function presenceOf(store: Store, session: Session): Promise<Presence> {
   const liveness = await sessionLiveness(session);
   const silence = liveness === 'unknown' ? Date.now() - lastSeen(store, session) : 0;
-  const finished = session.ended !== undefined || liveness === 'gone' || (silence > DAY && !(await inSandbox()));
+  const finished = closedAt(session) !== undefined || liveness === 'gone' || (silence > DAY && !(await inSandbox()));
   return { session, liveness, finished, present: !finished && silence < HOUR };
 }
 

@@ -5,7 +5,7 @@ import { type Change, pathsChangedSince } from '../git/status.ts';
 import { ifPresent, nearestStats } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
 import { MINUTE } from '../host/units.ts';
-import type { OwnMarker, QuietSpell } from '../store/schemas.ts';
+import type { Marker, QuietSpell } from '../store/schemas.ts';
 
 export interface SortedChanges {
   /** Uncommitted work that a session answers for. */
@@ -18,7 +18,7 @@ export interface SortedChanges {
 
 const CLOCK_SKEW = MINUTE;
 
-export function quietSpells(marker: OwnMarker | undefined): QuietSpell[] {
+export function quietSpells(marker: Marker | undefined): QuietSpell[] {
   const open: QuietSpell[] = marker?.quietSince === undefined ? [] : [[marker.quietSince, Infinity]];
   // If the clock has been set back since a spell ended, a session's edit could fall into it.
   return [...(marker?.quiet ?? []).filter(([, to]) => to < Date.now() + CLOCK_SKEW), ...open];

@@ -3,14 +3,14 @@ import { isWithin } from '../host/files.ts';
 import { isLocal, refersTo } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
 import { ownLineage, platform } from '../host/processes.ts';
-import type { OwnSession } from '../store/schemas.ts';
+import { closedAt, type Session } from '../store/schemas.ts';
 import { isShared } from './daemons.ts';
 import type { Presence } from './presence.ts';
 
 /** A process that a finished session left running. */
 export interface Leftover {
   proc: Proc;
-  session: OwnSession;
+  session: Session;
   /**
    * - `proved`: by its environment tag, a recorded pid and start time, or descent from such a process.
    * - `likely`: by its directory and time alone, or its session is only presumed over. Reported, never signalled.
@@ -59,7 +59,9 @@ async function guessOwners(procs: Proc[], presences: Presence[]): Promise<Leftov
   const hinted = procs.filter((proc) => suspects(proc).length > 0);
   const directories = await platform.directories(hinted.map(({ pid }) => pid));
   return hinted.flatMap((proc): Leftover[] => {
-    const local = suspects(proc).filter(({ session }) => isWithin(directories.get(proc.pid) ?? '', session.place.root));
+    const local = suspects(proc).filter(({ session }) =>
+      isWithin(directories.get(proc.pid) ?? '', session.worktree.root),
+    );
     const session = local.at(-1)?.session;
     return session && local.every(({ finished }) => finished) ? [{ proc, session, tie: 'likely' }] : [];
   });
@@ -102,7 +104,7 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
     const { session, liveness } = owner;
     const isServer = family.some((link) => session.spawned.some((ref) => refersTo(ref, link)));
     let tie: Leftover['tie'] = liveness === 'gone' ? 'proved' : 'likely';
-    if (agent && (agent.session.ended === undefined || isServer)) tie = 'attached';
+    if (agent && (closedAt(agent.session) === undefined || isServer)) tie = 'attached';
     if (family.some((link) => ownerOf(link) && isShared(link))) tie = 'shared';
     leftovers.push({ proc, session, tie });
   }

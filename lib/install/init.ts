@@ -7,13 +7,13 @@ import { readStatus } from '../git/status.ts';
 import { messageOf } from '../host/errors.ts';
 import { counted } from '../host/text.ts';
 import { knownWorktreeId } from '../store/identity.ts';
+import { launchContextOf, loadAgent } from './agents/hook-file.ts';
+import { allAgents, isInUse } from './agents/in-use.ts';
+import { obstaclesAt } from './agents/obstacles.ts';
 import { planAgents } from './agents/wiring.ts';
 import { cloneOf } from './clone.ts';
 import { planGitWiring } from './git-hooks/wiring.ts';
 import { planGovern } from './govern.ts';
-import { loadAgent, siteOf } from './agents/hook-file.ts';
-import { allAgents, isInUse } from './agents/in-use.ts';
-import { obstaclesAt } from './agents/obstacles.ts';
 import type { Plan } from './plan.ts';
 
 export interface InitOptions {
@@ -65,7 +65,7 @@ export async function planInit(repo: Repo, { names, scope, govern }: InitOptions
     obstacles: () =>
       agents.flatMap((agent) =>
         root && !hooks.unwired.includes(agent)
-          ? obstaclesAt(clone, agent, siteOf(clone, agent, root)).map(
+          ? obstaclesAt(clone, agent, launchContextOf(clone, agent, root)).map(
               ({ finding, fix }) => `${agent.title}: ${finding}. ${fix}`,
             )
           : [],

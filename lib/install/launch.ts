@@ -4,11 +4,11 @@ import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
 import { privateDir } from '../store/layout.ts';
+import { type Agent, launchContextOf, loadAgent } from './agents/hook-file.ts';
+import { obstaclesAt } from './agents/obstacles.ts';
 import { planAgents, planLauncher } from './agents/wiring.ts';
 import { type Clone, cloneOf } from './clone.ts';
-import { type Agent, loadAgent, siteOf } from './agents/hook-file.ts';
 import { launcherPath } from './launcher.ts';
-import { obstaclesAt } from './agents/obstacles.ts';
 
 export interface Launch {
   args: string[];
@@ -17,7 +17,7 @@ export interface Launch {
 }
 
 async function wire(clone: Clone, agent: Agent, directory: string): Promise<string[]> {
-  const isReached = (): boolean => Object.keys(siteOf(clone, agent, clone.root, directory).files).length > 0;
+  const isReached = (): boolean => Object.keys(launchContextOf(clone, agent, clone.root, directory).files).length > 0;
   if (isReached() && planLauncher(clone).length === 0) return [];
   // Runs that start together edit the same files.
   return withLock(privateDir(clone.commonDir, 'install.lock'), async () => {
@@ -35,10 +35,10 @@ export async function prepareLaunch(repo: Repo, adapter: Adapter, args: string[]
   const notes = await wire(clone, agent, directory).catch((error) => [
     `${agent.title}'s hooks could not be set up: ${messageOf(error)}.`,
   ]);
-  const site = { ...siteOf(clone, agent, clone.root, directory), args };
-  const launch = agent.launch?.(site);
+  const context = { ...launchContextOf(clone, agent, clone.root, directory), args };
+  const launch = agent.launch?.(context);
   const warnings = [
-    ...obstaclesAt(clone, agent, site).map(({ finding, fix }) => `${finding}. ${fix}`),
+    ...obstaclesAt(clone, agent, context).map(({ finding, fix }) => `${finding}. ${fix}`),
     ...(agent.hookless ?? []).filter((flag) => args.includes(flag)).map((flag) => `${flag} turns its hooks off.`),
     ...(launch?.warnings ?? []),
   ];

@@ -1,4 +1,4 @@
-import type { OwnAck } from '../store/schemas.ts';
+import type { LocalAck } from '../store/schemas.ts';
 import type { AckRecord, LedgerRecord } from './records.ts';
 
 export type Ack = Pick<AckRecord, 'id' | 'by' | 'agent' | 'until' | 'reason'>;
@@ -6,7 +6,7 @@ export type Ack = Pick<AckRecord, 'id' | 'by' | 'agent' | 'until' | 'reason'>;
 /** The acks in force, by the stamp that each accepts. A finding that grows or comes back has a new stamp. */
 export type Acks = Map<string, Ack>;
 
-export function acksInForce(records: (LedgerRecord | OwnAck)[]): Acks {
+export function acksInForce(records: (LedgerRecord | LocalAck)[]): Acks {
   const now = Date.now();
   const acks = records.flatMap((record) => (record.kind === 'ack' && record.until > now ? [record] : []));
   return new Map(acks.sort((a, b) => a.until - b.until).map((ack) => [ack.id, ack]));

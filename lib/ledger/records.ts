@@ -74,6 +74,11 @@ const SessionSchema = v.object({
   ahead: v.optional(Count),
   behind: v.optional(Count),
   note: v.optional(v.string()),
+  /** For the state `error`: how the agent's process ended. */
+  exitCode: v.optional(Count),
+  signal: v.optional(Name),
+  /** Whether `gate.verify` passed. Absent where none is set. */
+  verified: v.optional(v.boolean()),
 });
 
 /** Its id is the stamp of the finding that it accepts. */

@@ -1,14 +1,14 @@
-import { fileClock } from '../store/layout.ts';
+import { readTeamDebt, type Workspace } from '../config/workspace.ts';
 import { quoted } from '../host/text.ts';
 import { unacked } from '../ledger/acks.ts';
-import { type OwnAck, worksIn } from '../store/schemas.ts';
 import { checkMessage, type FindingRecord } from '../ledger/records.ts';
-import { currentSessions, getOwn, markersWithFindings } from '../store/records.ts';
+import { fileClock } from '../store/layout.ts';
+import { currentSessions, markersWithFindings, readRecord } from '../store/records.ts';
+import { type LocalAck, worksIn } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { viewerOf } from './by-hand.ts';
-import { checkUp } from './end.ts';
+import { refreshDebt } from './end.ts';
 import type { AgentProfile } from './event.ts';
-import { type Look, readTeamDebt } from '../config/workspace.ts';
 import { MANUAL, ownEnvironment } from './find-session.ts';
 
 export interface AckOrder {
@@ -28,14 +28,14 @@ interface Candidate {
 }
 
 /** This worktree's marker if it has the finding, else the only one on this branch, else the only one at all. */
-function choose(look: Look, candidates: Candidate[], { check, marker }: AckOrder): Candidate {
+function choose(workspace: Workspace, candidates: Candidate[], { check, marker }: AckOrder): Candidate {
   const named = candidates.filter(
     ({ id, branch }) => marker === undefined || id.startsWith(marker) || branch === marker,
   );
-  const isHere = ({ clone, id }: Candidate): boolean => clone === look.store.clone && id === look.place.id;
+  const isHere = ({ clone, id }: Candidate): boolean => clone === workspace.store.clone && id === workspace.worktree.id;
   const nearest = [
     named.filter(isHere),
-    named.filter(({ branch }) => branch !== undefined && branch === look.refs.branch),
+    named.filter(({ branch }) => branch !== undefined && branch === workspace.refs.branch),
     named,
   ];
   const [chosen, ...rivals] = nearest.find((group) => group.length > 0) ?? [];
@@ -54,14 +54,14 @@ function choose(look: Look, candidates: Candidate[], { check, marker }: AckOrder
 }
 
 /** Accepts one marker's finding as it stands now. */
-export async function acknowledge(look: Look, order: AckOrder, profiles: AgentProfile[]): Promise<OwnAck> {
-  const { store } = look;
+export async function acknowledge(workspace: Workspace, order: AckOrder, profiles: AgentProfile[]): Promise<LocalAck> {
+  const { store } = workspace;
   if (!order.reason.trim()) throw new Error('an ack needs a reason for the team: add -m "WHY".');
   checkMessage(order.reason);
-  const viewer = await viewerOf(look);
+  const viewer = await viewerOf(workspace);
   // What is accepted is what is there now, and not what the last session saw.
-  if (!look.config.bare) await checkUp(look, viewer);
-  const team = await readTeamDebt(look);
+  if (!workspace.config.bare) await refreshDebt(workspace, viewer);
+  const team = await readTeamDebt(workspace);
 
   const own = markersWithFindings(store).map((marker) => ({ ...marker, clone: store.clone }));
   const candidates = [...own, ...team.markers]
@@ -74,8 +74,10 @@ export async function acknowledge(look: Look, order: AckOrder, profiles: AgentPr
     .filter(({ findings }) => findings.length > 0);
   const owing = candidates.filter(({ findings }) => unacked(findings, team.acks).length > 0);
   const { clone, id, findings } = choose(
-    look,
-    owing.length > 0 && !order.marker && !candidates.some(({ id }) => id === look.place.id) ? owing : candidates,
+    workspace,
+    owing.length > 0 && !order.marker && !candidates.some(({ id }) => id === workspace.worktree.id)
+      ? owing
+      : candidates,
     order,
   );
   const [{ stamp, check, count }] = findings as [FindingRecord];
@@ -86,7 +88,7 @@ export async function acknowledge(look: Look, order: AckOrder, profiles: AgentPr
   );
   const agent = viewer && viewer.agent !== MANUAL ? viewer.agent : marked?.name;
   const until = Math.round(Date.now() + order.duration);
-  const ack: OwnAck = {
+  const ack: LocalAck = {
     kind: 'ack',
     id: stamp,
     marker: { clone, id },
@@ -94,13 +96,13 @@ export async function acknowledge(look: Look, order: AckOrder, profiles: AgentPr
     count,
     until,
     reason: order.reason,
-    by: look.config.user,
+    by: workspace.config.user,
     agent,
   };
   await transact(store, (transaction) => {
     transaction.put(ack);
     // An acked marker is green, so what a person changes from now on is their own.
-    const marker = clone === store.clone ? getOwn(store, 'marker', id) : undefined;
+    const marker = clone === store.clone ? readRecord(store, 'marker', id) : undefined;
     const isGreen = marker && unacked(marker.findings, team.acks).every((finding) => finding.stamp === stamp);
     if (isGreen && !currentSessions(store).some((open) => worksIn(open, id) && open.ended === undefined))
       transaction.put({ ...marker, quietSince: marker.quietSince ?? fileClock(store.commonDir) });

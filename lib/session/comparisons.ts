@@ -2,9 +2,9 @@ import { compareMany } from '../git/compare-many.ts';
 import { type Distance, distance, type Standing, standing } from '../git/landed.ts';
 import { isShallow } from '../git/partial.ts';
 import { once } from '../host/async.ts';
-import { logError } from '../store/error-log.ts';
 import { readJson, replaceFile } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
+import { logError } from '../store/error-log.ts';
 import { stateDir } from '../store/layout.ts';
 import type { Store } from '../store/records.ts';
 

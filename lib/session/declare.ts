@@ -1,24 +1,24 @@
 import { refersTo, refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
-import { tellOnce } from '../store/told.ts';
-import type { Declaration, OwnSession } from '../store/schemas.ts';
 import { checkMessage, type Proposal } from '../ledger/records.ts';
 import type { Store } from '../store/records.ts';
+import type { Declaration, Session } from '../store/schemas.ts';
+import { tellOnce } from '../store/told.ts';
+import { updateSession } from './dispatch.ts';
 import { type Claim, judge } from './judge-declaration.ts';
+import { declaredText, falseClaimText, LONG_NOTE_NOTICE, SESSION_TOPICS, SHOWN_NOTE_LENGTH } from './messages.ts';
+import { nudge } from './nudge.ts';
 import { gatherFacts } from './read-facts.ts';
 import { leave, withDeclaration } from './transition.ts';
-import { nudge } from './nudge.ts';
-import { updateSession } from './dispatch.ts';
-import { declaredText, falseClaimText, LONG_NOTE_NOTICE, SESSION_TOPICS, SHOWN_NOTE_LENGTH } from './messages.ts';
 
 export interface Declared {
-  session: OwnSession;
+  session: Session;
   holds: boolean;
   text: string;
 }
 
 /** Refuses what could never hold, so that nothing is recorded for it. */
-export async function makeClaim(session: OwnSession, proposal: Proposal, note?: string, pid?: number): Promise<Claim> {
+export async function makeClaim(session: Session, proposal: Proposal, note?: string, pid?: number): Promise<Claim> {
   if ((proposal === 'ask' || proposal === 'park') && !note?.trim()) {
     throw new Error(
       `${proposal} needs a note: add -m "${proposal === 'ask' ? 'what you need from a human' : 'what you are waiting for'}".`,
@@ -45,7 +45,7 @@ export async function makeClaim(session: OwnSession, proposal: Proposal, note?: 
 }
 
 /** Records the claim, true or not, and says at once which it is. With a store that is only read, it only says. */
-export async function declare(store: Store, session: OwnSession, claim: Claim): Promise<Declared> {
+export async function declare(store: Store, session: Session, claim: Claim): Promise<Declared> {
   const unjudged: Declaration = { ...claim, at: Date.now() };
   const facts = await gatherFacts(store, session, unjudged, session.hasTasks ?? false);
   const declaration = judge(unjudged, facts);

@@ -3,9 +3,9 @@ import { refersTo } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
 import { ancestors, findProcess } from '../host/processes.ts';
 import { quoted } from '../host/text.ts';
-import type { OwnSession, Place } from '../store/schemas.ts';
 import { ID_PATTERN } from '../ledger/records.ts';
-import { currentSessions, getOwn, listOwn, type Store } from '../store/records.ts';
+import { currentSessions, listRecords, readRecord, type Store } from '../store/records.ts';
+import type { Session, Worktree } from '../store/schemas.ts';
 import type { AgentProfile } from './event.ts';
 
 // Which agent and which session a hook or a command belongs to.
@@ -38,7 +38,7 @@ export interface Newcomer {
   agent?: Proc;
   daemon: boolean;
   fresh: boolean;
-  run?: OwnSession;
+  run?: Session;
 }
 
 /** Whether the agent was started from inside another one, and so is that one's business. */
@@ -62,7 +62,7 @@ export async function isNested(newcomer: Newcomer, presences: Presence[], profil
 }
 
 /** The open session whose agent runs this command: the innermost, by its tag, its process or its run. */
-export async function callingSession(store: Store): Promise<OwnSession | undefined> {
+export async function callingSession(store: Store): Promise<Session | undefined> {
   const open = currentSessions(store)
     .filter(({ ended, unlisted }) => ended === undefined && !unlisted)
     .sort((a, b) => b.started - a.started);
@@ -76,29 +76,29 @@ export async function callingSession(store: Store): Promise<OwnSession | undefin
   return tagged ?? parent ?? open.find(({ run }) => run !== undefined && run === process.env[RUN_VARIABLE]);
 }
 
-export function manualSession(store: Store, place: Place): OwnSession | undefined {
+export function manualSession(store: Store, worktree: Worktree): Session | undefined {
   return currentSessions(store).find(
-    (session) => session.agent === MANUAL && session.place.id === place.id && session.ended === undefined,
+    (session) => session.agent === MANUAL && session.worktree.id === worktree.id && session.ended === undefined,
   );
 }
 
 /** The board cuts ids to this length, or to a longer one that is unique. */
 export const SHORT_ID_LENGTH = 8;
 
-function sessionNamed(store: Store, name: string): OwnSession | undefined {
-  const exact = getOwn(store, 'session', name);
+function sessionNamed(store: Store, name: string): Session | undefined {
+  const exact = readRecord(store, 'session', name);
   if (exact || name.length < SHORT_ID_LENGTH) return exact;
-  const [only, rival] = listOwn(store, 'session').filter(({ id, unlisted }) => id.startsWith(name) && !unlisted);
+  const [only, rival] = listRecords(store, 'session').filter(({ id, unlisted }) => id.startsWith(name) && !unlisted);
   return rival ? undefined : only;
 }
 
 /** The session that a declaration is for: the one named, the caller's, or the only one open in this worktree. */
 export async function declaringSession(
   store: Store,
-  place: Place,
+  worktree: Worktree,
   named: string | undefined,
   profiles: AgentProfile[],
-): Promise<OwnSession> {
+): Promise<Session> {
   const hint = '`git gate status` lists the sessions of this repository.';
   if (named !== undefined) {
     const session = ID_PATTERN.test(named) ? sessionNamed(store, named) : undefined;
@@ -113,10 +113,10 @@ export async function declaringSession(
       `unknown session: ${quoted(tag, 120)} is not open here. Run this in the session's repository, or pass --session ID. ${hint}`,
     );
   const [only, ...more] = currentSessions(store).filter(
-    (session) => session.place.id === place.id && session.ended === undefined && !session.unlisted,
+    (session) => session.worktree.id === worktree.id && session.ended === undefined && !session.unlisted,
   );
   if (only && more.length === 0) return only;
-  const last = only ? undefined : getOwn(store, 'marker', place.id)?.lastSession;
+  const last = only ? undefined : readRecord(store, 'marker', worktree.id)?.lastSession;
   const next = last
     ? `To declare for the one that ended here last, add --session ${last}`
     : `Pass --session ID. ${hint}`;

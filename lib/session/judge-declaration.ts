@@ -1,7 +1,7 @@
 import type { Operation } from '../git/operation.ts';
 import { counted, quoted } from '../host/text.ts';
-import type { Declaration } from '../store/schemas.ts';
 import type { Flaw, Proposal, SessionState } from '../ledger/records.ts';
+import type { Declaration } from '../store/schemas.ts';
 
 export type Claim = Pick<Declaration, 'proposal' | 'note' | 'waker'>;
 

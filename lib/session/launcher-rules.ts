@@ -1,12 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { removeFile, replaceFile } from '../host/files.ts';
 import { stateDir } from '../store/layout.ts';
-import type { Cues, OwnSession } from '../store/schemas.ts';
 import type { Store } from '../store/records.ts';
+import type { Cues, Session } from '../store/schemas.ts';
 import type { EventKind } from './event.ts';
-import { hasBlocked, isFinal } from './transition.ts';
-
 import { REQUEST_PREFIX } from './request-line.ts';
+import { hasBlocked, isFinal } from './transition.ts';
 
 // The launcher's orders for one session. The first line names the agent, and each other line is a rule:
 //   KIND run|skip|PID [TEXT]
@@ -22,7 +21,7 @@ const GATE_EVENTS: EventKind[] = ['tool', 'result', 'prompt', 'stop', 'interrupt
 
 const rulesFile = (store: Store, id: string): string => stateDir(store.commonDir, 'skip', id);
 
-function rulesFor({ governed, state, declaration, turn, briefed, pending, advice, cues }: OwnSession): Rule[] {
+function rulesFor({ governed, state, declaration, turn, briefed, pending, advice, cues }: Session): Rule[] {
   const atWork = state === 'active' && !declaration;
   const parked = state === 'parked' && !declaration?.flaw;
   const idle: Record<string, boolean> = {
@@ -49,7 +48,7 @@ function write(store: Store, id: string, agent: string, rules: Rule[]): void {
   replaceFile(rulesFile(store, id), `${[agent, ...rules.map((rule) => rule.join(' '))].join('\n')}\n`);
 }
 
-export function writeSkipRules(store: Store, session: OwnSession): void {
+export function writeSkipRules(store: Store, session: Session): void {
   write(store, session.id, session.agent, rulesFor(session));
 }
 

@@ -1,5 +1,5 @@
-import type { Declaration } from '../store/schemas.ts';
 import type { Flaw } from '../ledger/records.ts';
+import type { Declaration } from '../store/schemas.ts';
 
 // Written for a model that has lost its context: each text is enough to act on.
 

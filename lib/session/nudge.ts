@@ -1,10 +1,10 @@
 import { runConfigured, UNTRUSTED_NOTICE } from '../config/trust.ts';
-import { logError } from '../store/error-log.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain, plainLines } from '../host/text.ts';
-import { forgetTold, tellOnce } from '../store/told.ts';
 import { SECOND } from '../host/units.ts';
+import { logError } from '../store/error-log.ts';
 import type { Declaration } from '../store/schemas.ts';
+import { forgetTold, tellOnce } from '../store/told.ts';
 import type { Gathered } from './read-facts.ts';
 
 const TIMEOUT = 30 * SECOND;
@@ -18,7 +18,7 @@ export async function nudge({ found }: Gathered, declaration: Declaration | unde
   const topic = `nudge ${repo.gitDir.split('/').at(-1)}`;
   if (!tellOnce(repo.commonDir, topic, [commit])) return undefined;
   try {
-    const result = await runConfigured(repo, found.config.nudge, config.committedNudge, TIMEOUT);
+    const result = await runConfigured(repo, found.config.nudge, config.committed.nudge ?? false, TIMEOUT);
     if (result === 'untrusted') {
       forgetTold(repo.commonDir, topic);
       return tellOnce(repo.commonDir, 'untrusted-nudge', [commit]) ? `gate.nudge: ${UNTRUSTED_NOTICE}.` : undefined;

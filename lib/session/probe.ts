@@ -1,3 +1,4 @@
+import type { Workspace } from '../config/workspace.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { headOf } from '../git/head.ts';
 import type { Refs } from '../git/refs.ts';
@@ -5,33 +6,32 @@ import type { Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
 import { locate } from '../store/identity.ts';
-import type { Place } from '../store/schemas.ts';
+import type { Worktree } from '../store/schemas.ts';
 import { type Comparisons, comparisonsOf } from './comparisons.ts';
 import { dirtyPaths } from './read-facts.ts';
-import type { Look } from '../config/workspace.ts';
 
 export const PROBES_AT_ONCE = 6;
 
 /** Questions to git about many sessions at once. Each is asked once, however many sessions share it. */
 export interface Probe extends Comparisons {
-  worktree(place: Place): Repo | 'removed' | 'hidden';
+  worktree(worktree: Worktree): Repo | 'removed' | 'hidden';
   head(repo: Repo): Promise<Pick<Refs, 'branch' | 'head'>>;
-  isDirty(repo: Repo, place: Place, asOf: number): Promise<boolean>;
+  isDirty(repo: Repo, worktree: Worktree, asOf: number): Promise<boolean>;
   /** The base tips to compare a branch with. Throws the reason if there is no base. */
   against(branch: string | undefined): string[];
 }
 
-export function probeOf({ store, refs, config }: Look): Probe {
+export function probeOf({ store, refs, config }: Workspace): Probe {
   const base = once(() => findBase(refs, config.remote, config.base));
   const worktrees = memo<ReturnType<Probe['worktree']>>();
   const heads = memo<ReturnType<Probe['head']>>();
   const dirt = memo<Promise<boolean>>();
   return {
     ...comparisonsOf(store),
-    worktree: (place) => worktrees(place.id, () => locate(store.commonDir, place)),
+    worktree: (worktree) => worktrees(worktree.id, () => locate(store.commonDir, worktree)),
     head: (repo) => heads(repo.gitDir, () => headOf(repo, refs)),
-    isDirty: (repo, place, asOf) =>
-      dirt(`${place.id} ${asOf}`, async () => (await dirtyPaths(store, repo, place, asOf)).length > 0),
+    isDirty: (repo, worktree, asOf) =>
+      dirt(`${worktree.id} ${asOf}`, async () => (await dirtyPaths(store, repo, worktree, asOf)).length > 0),
     against: (branch) => baseTips(base(), branch),
   };
 }

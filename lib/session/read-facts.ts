@@ -1,4 +1,5 @@
 import { type Config, loadConfig } from '../config/load-config.ts';
+import { positionOf } from '../config/workspace.ts';
 import { quietSpells, sortChanges } from '../evidence/whose-file.ts';
 import { type Base, baseTips, findBase } from '../git/base.ts';
 import { type Standing, standing } from '../git/landed.ts';
@@ -12,10 +13,9 @@ import { messageOf } from '../host/errors.ts';
 import { livenessOf } from '../host/liveness.ts';
 import { plain } from '../host/text.ts';
 import { locate } from '../store/identity.ts';
-import type { Declaration, OwnSession, Place, Position } from '../store/schemas.ts';
-import { getOwn, type Store } from '../store/records.ts';
+import { readRecord, type Store } from '../store/records.ts';
+import type { Declaration, Position, Session, Worktree } from '../store/schemas.ts';
 import type { Facts, Work } from './judge-declaration.ts';
-import { positionOf } from '../config/workspace.ts';
 
 export interface Gathered extends Facts {
   /** Absent where git was not asked or could not say. */
@@ -25,14 +25,14 @@ export interface Gathered extends Facts {
 }
 
 /** Uncommitted paths that were not a person's own `asOf` that time. An ack never counts here. */
-export async function dirtyPaths(store: Store, repo: Repo, place: Place, asOf = Infinity): Promise<string[]> {
+export async function dirtyPaths(store: Store, repo: Repo, worktree: Worktree, asOf = Infinity): Promise<string[]> {
   const { changes } = await readStatus(repo);
-  const spells = quietSpells(getOwn(store, 'marker', place.id)).filter(([from]) => from < asOf);
+  const spells = quietSpells(readRecord(store, 'marker', worktree.id)).filter(([from]) => from < asOf);
   return (await sortChanges(repo, changes, spells)).debt.map(({ path }) => path);
 }
 
 /** One that is on the remote may have come with a pull, so only the reflog tells. */
-async function committedSinceStart(repo: Repo, session: OwnSession, head: string, base: Base): Promise<boolean> {
+async function committedSinceStart(repo: Repo, session: Session, head: string, base: Base): Promise<boolean> {
   if (head === session.startHead) return false;
   const range = [head, ...(session.startHead ? [`^${session.startHead}`] : [])];
   if ((await countCommits(repo, [...range, ...(base.remote ? [`^${base.remote}`] : [])])) > 0) return true;
@@ -46,7 +46,7 @@ export function knownStanding(claim: Declaration | undefined, commit: string, ag
   return proposal === 'merge' ? { ahead, behind, landed: false } : undefined;
 }
 
-async function readWork(store: Store, session: OwnSession, repo: Repo): Promise<Omit<Gathered, 'hasWaker'>> {
+async function readWork(store: Store, session: Session, repo: Repo): Promise<Omit<Gathered, 'hasWaker'>> {
   const readHistory = async (): Promise<[Omit<Work, 'dirty' | 'operation'>, Config, Position]> => {
     const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
     const { head: commit, branch } = refs;
@@ -65,7 +65,7 @@ async function readWork(store: Store, session: OwnSession, repo: Repo): Promise<
     ];
   };
   const [dirty, [history, config, position], operation] = await Promise.all([
-    dirtyPaths(store, repo, session.place),
+    dirtyPaths(store, repo, session.worktree),
     readHistory(),
     operationIn(repo),
   ]);
@@ -73,7 +73,7 @@ async function readWork(store: Store, session: OwnSession, repo: Repo): Promise<
 }
 
 /** What a worktree that was removed leaves to judge: its branch, if that is still there. */
-async function readRemains({ commonDir }: Store, { branch }: OwnSession): Promise<Omit<Gathered, 'hasWaker'>> {
+async function readRemains({ commonDir }: Store, { branch }: Session): Promise<Omit<Gathered, 'hasWaker'>> {
   const repo = topOf(commonDir);
   const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
   const base = findBase(refs, config.remote, config.base);
@@ -89,7 +89,7 @@ async function readRemains({ commonDir }: Store, { branch }: OwnSession): Promis
 /** What it takes to judge `claim`, or with no claim to declare for the agent. */
 export async function gatherFacts(
   store: Store,
-  session: OwnSession,
+  session: Session,
   claim: Declaration | undefined,
   hasTasks: boolean,
 ): Promise<Gathered> {
@@ -97,7 +97,7 @@ export async function gatherFacts(
     return { work: 'not looked at', hasWaker: hasTasks || (await livenessOf(claim.waker)) === 'live' };
   }
   try {
-    const repo = locate(store.commonDir, session.place);
+    const repo = locate(store.commonDir, session.worktree);
     if (repo === 'hidden') throw new Error('the worktree is not visible');
     return {
       ...(await (repo === 'removed' ? readRemains(store, session) : readWork(store, session, repo))),

@@ -1,9 +1,9 @@
 import { randomId } from '../host/hash.ts';
 import { MINUTE } from '../host/units.ts';
-import type { OwnSession } from '../store/schemas.ts';
-import type { Claim } from './judge-declaration.ts';
-import { mayRunGate } from './gate-command.ts';
+import type { Session } from '../store/schemas.ts';
 import { MANUAL } from './find-session.ts';
+import { mayRunGate } from './gate-command.ts';
+import type { Claim } from './judge-declaration.ts';
 
 // In a sandbox that cannot write to .git, `declare` and `end` print a line, and the post-tool hook does the work.
 
@@ -19,11 +19,11 @@ export interface Request {
 }
 
 /** A run with no hooks and a session started by hand have nobody to serve a request. */
-export function hasHooks({ id, run, agent }: OwnSession): boolean {
+export function hasHooks({ id, run, agent }: Session): boolean {
   return id !== run && agent !== MANUAL;
 }
 
-export function requestText({ secret }: OwnSession, claim?: Claim): string {
+export function requestText({ secret }: Session, claim?: Claim): string {
   const request: Request = { id: randomId(), at: Date.now(), secret, claim };
   return [
     REQUEST_PREFIX + Buffer.from(JSON.stringify(request)).toString('base64url'),
@@ -35,7 +35,7 @@ export function requestText({ secret }: OwnSession, claim?: Claim): string {
  * The requests in a command's output that are this session's, fresh, not yet served, and from a command that ran the
  * gate. So the same line in a file that the agent reads, or in another session, asks for nothing.
  */
-export function requestsIn(session: OwnSession, command: string, output: string): Request[] {
+export function requestsIn(session: Session, command: string, output: string): Request[] {
   const lines = [...output.matchAll(new RegExp(`${REQUEST_PREFIX}([\\w-]+)`, 'g'))];
   return lines.flatMap(([, encoded = '']) => {
     try {

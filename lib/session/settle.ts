@@ -1,36 +1,42 @@
+import type { Workspace } from '../config/workspace.ts';
+import { nextMarker } from '../debt/next-marker.ts';
+import type { Inspection, Survey } from '../debt/run-checks.ts';
 import type { Presence } from '../evidence/presence.ts';
-import { fileClock } from '../store/layout.ts';
 import type { Acks } from '../ledger/acks.ts';
 import { lastSeen } from '../store/activity.ts';
-import type { OwnMarker, OwnSession } from '../store/schemas.ts';
-import { standingSession, worksIn } from '../store/schemas.ts';
+import { fileClock } from '../store/layout.ts';
+import { currentSessions, markersWithFindings, readRecord, type Store, unsettledMarkers } from '../store/records.ts';
 import { isRetentionDue, retire } from '../store/retention.ts';
-import { currentSessions, getOwn, markersWithFindings, type Store, unsettledMarkers } from '../store/records.ts';
+import type { Marker, Session } from '../store/schemas.ts';
+import { standingSession, worksIn } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
-import { leave } from './transition.ts';
-import type { Look } from '../config/workspace.ts';
-import { nextMarker } from '../debt/next-marker.ts';
 import { saveSession } from './dispatch.ts';
-import type { Inspection, Survey } from '../debt/run-checks.ts';
 import { tidy } from './tidy.ts';
+import { leave } from './transition.ts';
 
 /** The clone's debt after a survey. */
 export interface Report {
-  here: OwnMarker;
+  here: Marker;
   /** The clone's other markers that have findings, acked or not. */
-  elsewhere: OwnMarker[];
+  elsewhere: Marker[];
   acks: Acks;
 }
 
-function markerFor(look: Look, survey: Survey, acks: Acks, inspection: Inspection, closed: OwnSession[]): OwnMarker {
-  const { store } = look;
-  const isHere = ({ place, unlisted }: OwnSession): boolean => place.id === inspection.place.id && !unlisted;
+function markerFor(
+  workspace: Workspace,
+  survey: Survey,
+  acks: Acks,
+  inspection: Inspection,
+  closed: Session[],
+): Marker {
+  const { store } = workspace;
+  const isHere = ({ worktree, unlisted }: Session): boolean => worktree.id === inspection.worktree.id && !unlisted;
   const ended = closed
     .filter(isHere)
     .sort((a, b) => a.openedAt - b.openedAt)
     .at(-1);
-  const previous = getOwn(store, 'marker', inspection.place.id);
-  const earlier = ended && previous?.lastSession ? getOwn(store, 'session', previous.lastSession) : undefined;
+  const previous = readRecord(store, 'marker', inspection.worktree.id);
+  const earlier = ended && previous?.lastSession ? readRecord(store, 'session', previous.lastSession) : undefined;
   return nextMarker({
     inspection,
     previous,
@@ -40,23 +46,23 @@ function markerFor(look: Look, survey: Survey, acks: Acks, inspection: Inspectio
     acks,
     checkedAt: survey.startedAt,
     fileTime: store.mode === 'read' ? Date.now() : fileClock(store.commonDir),
-    user: look.config.user,
+    user: workspace.config.user,
     last: ended && { lastSession: standingSession(earlier, ended).id, lastEnd: ended.ended },
     author: ended ?? [survey.viewer ?? []].flat().find((viewer) => viewer.briefed && isHere(viewer)),
     hasOpenSession: currentSessions(store).some(
       (open) =>
-        worksIn(open, inspection.place.id) && open.ended === undefined && !closed.some(({ id }) => id === open.id),
+        worksIn(open, inspection.worktree.id) && open.ended === undefined && !closed.some(({ id }) => id === open.id),
     ),
   });
 }
 
 /** The session as it stands now, closed, unless it was reopened while the suite ran. */
-function close(store: Store, survey: Survey, { session: surveyed, liveness }: Presence): OwnSession[] {
-  const session = getOwn(store, 'session', surveyed.id);
+function close(store: Store, survey: Survey, { session: surveyed, liveness }: Presence): Session[] {
+  const session = readRecord(store, 'session', surveyed.id);
   if (session?.openedAt !== surveyed.openedAt) return [];
   const lingering = survey.leftovers?.some((left) => left.session.id === session.id && left.tie !== 'shared') ?? true;
   if (session.ended !== undefined) return [{ ...session, lingering }];
-  const inspection = [survey.here, ...survey.elsewhere].find(({ place }) => place.id === session.place.id);
+  const inspection = [survey.here, ...survey.elsewhere].find(({ worktree }) => worktree.id === session.worktree.id);
   return [
     {
       ...leave(session, Date.now()),
@@ -72,34 +78,36 @@ function close(store: Store, survey: Survey, { session: surveyed, liveness }: Pr
 }
 
 /** The report that `settle` would give, for a caller that must not or cannot write. */
-export function preview(look: Look, survey: Survey, acks: Acks): Report {
-  const { store } = look;
-  const fresh = survey.elsewhere.map((inspection) => markerFor(look, survey, acks, inspection, []));
-  const seen = new Set([look.place, ...survey.removed, ...fresh].map(({ id }) => id));
+export function preview(workspace: Workspace, survey: Survey, acks: Acks): Report {
+  const { store } = workspace;
+  const fresh = survey.elsewhere.map((inspection) => markerFor(workspace, survey, acks, inspection, []));
+  const seen = new Set([workspace.worktree, ...survey.removed, ...fresh].map(({ id }) => id));
   const elsewhere = [...fresh, ...markersWithFindings(store).filter(({ id }) => !seen.has(id))];
   return {
-    here: markerFor(look, survey, acks, survey.here, []),
+    here: markerFor(workspace, survey, acks, survey.here, []),
     elsewhere: elsewhere.filter(({ findings }) => findings.length > 0),
     acks,
   };
 }
 
 /** Writes what a survey found: the markers first, so that a session is never closed with its debt unrecorded. */
-export function settle(look: Look, survey: Survey, acks: Acks): Promise<Report> {
-  const { store } = look;
+export function settle(workspace: Workspace, survey: Survey, acks: Acks): Promise<Report> {
+  const { store } = workspace;
   return transact(store, (transaction) => {
     const finished = survey.presences.filter((presence) => presence.finished);
     const sessions = finished.flatMap((presence) => close(store, survey, presence));
-    const closed = sessions.filter(({ id }) => getOwn(store, 'session', id)?.ended === undefined);
-    const here = markerFor(look, survey, acks, survey.here, closed);
+    const closed = sessions.filter(({ id }) => readRecord(store, 'session', id)?.ended === undefined);
+    const here = markerFor(workspace, survey, acks, survey.here, closed);
 
     const written = [
       here,
-      ...survey.elsewhere.map((inspection) => markerFor(look, survey, acks, inspection, closed)),
+      ...survey.elsewhere.map((inspection) => markerFor(workspace, survey, acks, inspection, closed)),
     ].filter(({ id }) => {
       // A suite that started later and finished first knows better, unless this one accounts for a session's end.
-      const checkedAt = getOwn(store, 'marker', id)?.checkedAt ?? 0;
-      return checkedAt <= survey.startedAt || checkedAt > Date.now() || closed.some(({ place }) => place.id === id);
+      const checkedAt = readRecord(store, 'marker', id)?.checkedAt ?? 0;
+      return (
+        checkedAt <= survey.startedAt || checkedAt > Date.now() || closed.some(({ worktree }) => worktree.id === id)
+      );
     });
     for (const marker of written) transaction.put(marker);
     for (const marker of unsettledMarkers(store)) {

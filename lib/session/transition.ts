@@ -1,10 +1,10 @@
 import { SECOND } from '../host/units.ts';
-import type { Declaration, OwnSession, StopMark, Turn } from '../store/schemas.ts';
+import type { Declaration, Session, StopMark, Turn } from '../store/schemas.ts';
 import { askInstead, declareFor, type Facts, judge, STATE_OF } from './judge-declaration.ts';
 
 // Both gates and mark-active, as pure functions.
 
-export type GateRecord = Pick<OwnSession, 'governed' | 'state' | 'declaration' | 'turn'>;
+export type GateRecord = Pick<Session, 'governed' | 'state' | 'declaration' | 'turn'>;
 
 export type GateEvent =
   /** `echo` is a block's reason coming back as a prompt. */

@@ -2,17 +2,17 @@ import { statSync } from 'node:fs';
 import { findRepo } from '../git/repo.ts';
 import { cliCommand, processStart } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
-import { tellOnce } from '../store/told.ts';
 import { beat } from '../store/activity.ts';
-import type { OwnSession } from '../store/schemas.ts';
 import type { Store } from '../store/records.ts';
-import type { Reply, SessionEvent } from './event.ts';
-import { type Gathered, gatherFacts } from './read-facts.ts';
-import { declares } from './gate-command.ts';
-import { afterSkipped, type GateEvent, type Step, step } from './transition.ts';
-import { nudge } from './nudge.ts';
+import type { Session } from '../store/schemas.ts';
+import { tellOnce } from '../store/told.ts';
 import { updateSession } from './dispatch.ts';
+import type { Reply, SessionEvent } from './event.ts';
+import { declares } from './gate-command.ts';
 import { BLOCK_PREFIX, blockText, SESSION_TOPICS } from './messages.ts';
+import { nudge } from './nudge.ts';
+import { type Gathered, gatherFacts } from './read-facts.ts';
+import { afterSkipped, type GateEvent, type Step, step } from './transition.ts';
 
 function sizeOf(path: string | undefined): number | undefined {
   try {
@@ -33,13 +33,13 @@ function gateEvent(event: SessionEvent): GateEvent {
   return { kind: kind === 'error' ? 'error' : 'interrupt' };
 }
 
-function declareCommand({ commonDir }: Store, { id, place }: OwnSession, { cwd }: SessionEvent): string {
+function declareCommand({ commonDir }: Store, { id, worktree }: Session, { cwd }: SessionEvent): string {
   const wandered = cwd !== undefined && findRepo(cwd)?.commonDir !== commonDir;
-  return `${cliCommand()} declare --session ${id}${wandered ? ` -C ${shellWord(place.root)}` : ''}`;
+  return `${cliCommand()} declare --session ${id}${wandered ? ` -C ${shellWord(worktree.root)}` : ''}`;
 }
 
 /** Puts one event of a turn through the gates and saves the result. If that fails it throws, and nothing is blocked. */
-export async function takeTurn(store: Store, session: OwnSession, event: SessionEvent): Promise<Reply> {
+export async function takeTurn(store: Store, session: Session, event: SessionEvent): Promise<Reply> {
   const skipped = beat(store, session.id);
   const hasTasks = event.hasTasks ?? false;
   const needsFacts = step(afterSkipped(session, skipped), gateEvent(event)) === 'needs facts';
@@ -59,7 +59,7 @@ export async function takeTurn(store: Store, session: OwnSession, event: Session
     );
     if (result === 'needs facts') return current;
     block = result.block;
-    const next: OwnSession = { ...current, ...result.record, ...facts?.position };
+    const next: Session = { ...current, ...result.record, ...facts?.position };
     if (event.kind !== 'stop') return next.declaration ? next : { ...next, advice: undefined };
     advice = current.advice;
     return { ...next, hasTasks, advice: undefined };

@@ -1,20 +1,20 @@
+import { readTeamDebt, type Workspace } from '../config/workspace.ts';
+import { foreignFindings, leftBy } from '../debt/messages.ts';
 import { readJson, replaceFile } from '../host/files.ts';
-import { stateDir } from '../store/layout.ts';
 import { quoted } from '../host/text.ts';
 import { unacked } from '../ledger/acks.ts';
-import { locate } from '../store/identity.ts';
-import type { Place } from '../store/schemas.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
-import { RETENTION } from '../store/retention.ts';
+import { locate } from '../store/identity.ts';
+import { stateDir } from '../store/layout.ts';
 import { markersWithFindings } from '../store/records.ts';
-import { foreignFindings, leftBy } from '../debt/messages.ts';
-import { type Look, readTeamDebt } from '../config/workspace.ts';
+import { RETENTION } from '../store/retention.ts';
+import type { Worktree } from '../store/schemas.ts';
 
 // What the two git hooks have to tell, and what each has told already.
 
 export interface Debt extends Pick<MarkerRecord, 'id' | 'by' | 'agent' | 'branch' | 'pushing' | 'findings'> {
   /** Only for this clone's. */
-  place?: Place;
+  worktree?: Worktree;
 }
 
 export interface DebtNews {
@@ -30,11 +30,11 @@ const MAX_SHOWN = 5;
 
 const keysOf = ({ id, findings }: Debt): string[] => findings.map(({ stamp, count }) => `${id} ${stamp} ${count}`);
 
-export async function readDebtNews(look: Look, hook: string): Promise<DebtNews> {
-  const { store } = look;
-  const { acks, markers } = await readTeamDebt(look);
+export async function readDebtNews(workspace: Workspace, hook: string): Promise<DebtNews> {
+  const { store } = workspace;
+  const { acks, markers } = await readTeamDebt(workspace);
   const all: Debt[] = [
-    ...markersWithFindings(store).filter(({ place }) => locate(store.commonDir, place) !== 'removed'),
+    ...markersWithFindings(store).filter(({ worktree }) => locate(store.commonDir, worktree) !== 'removed'),
     ...markers.filter(({ at }) => Date.now() - at < RETENTION).sort((a, b) => b.at - a.at),
   ];
   const file = stateDir(store.commonDir, 'told', hook);
@@ -55,10 +55,14 @@ export async function readDebtNews(look: Look, hook: string): Promise<DebtNews> 
 }
 
 /** An agent that runs git reads this too, so everything from a note is quoted. */
-export function debtText(look: Look, debts: Debt[]): string {
+export function debtText(workspace: Workspace, debts: Debt[]): string {
   const line = (debt: Debt): string => {
-    const { place, branch } = debt;
-    const where = !place ? 'another clone' : place.id === look.place.id ? 'this worktree' : quoted(place.root, 120);
+    const { worktree, branch } = debt;
+    const where = !worktree
+      ? 'another clone'
+      : worktree.id === workspace.worktree.id
+        ? 'this worktree'
+        : quoted(worktree.root, 120);
     return `- in ${where}${branch ? ` on ${quoted(branch, 60)}` : ''}, ${leftBy(debt)}: ${foreignFindings(debt)}`;
   };
   return [

@@ -1,31 +1,31 @@
+import type { Workspace } from '../config/workspace.ts';
 import { callingGit } from '../git/caller.ts';
 import { operationIn } from '../git/operation.ts';
 import { remoteTip } from '../git/refs.ts';
 import { replaceFile } from '../host/files.ts';
-import { stateDir } from '../store/layout.ts';
 import { locate } from '../store/identity.ts';
+import { stateDir } from '../store/layout.ts';
 import { type Debt, debtText, readDebtNews } from './hook-debt.ts';
-import type { Look } from '../config/workspace.ts';
 
 /** The branch, commit and worktree that, once entered, could bring this debt up. `HEAD` stands for any detached one. */
-function triggersOf({ store }: Look, { branch, pushing, place }: Debt): string[] {
-  const worktree = place && locate(store.commonDir, place);
+function triggersOf({ store }: Workspace, { branch, pushing, worktree }: Debt): string[] {
+  const repo = worktree && locate(store.commonDir, worktree);
   return [
     ...(branch ? [`refs/heads/${branch}`, 'HEAD'] : []),
     ...(pushing ? [pushing] : []),
-    ...(typeof worktree === 'object' ? [worktree.gitDir] : []),
+    ...(typeof repo === 'object' ? [repo.gitDir] : []),
   ];
 }
 
-function isEntered({ refs, config, place }: Look, debt: Debt): boolean {
-  if (debt.place?.id === place.id) return true;
+function isEntered({ refs, config, worktree }: Workspace, debt: Debt): boolean {
+  if (debt.worktree?.id === worktree.id) return true;
   if (!debt.branch) return false;
   // `git checkout origin/feature` detaches HEAD.
   return refs.branch ? debt.branch === refs.branch : remoteTip(refs, config.remote, debt.branch) === refs.head;
 }
 
 /** A rebase checks out its new base before it leaves any trace in the repository. */
-async function isPassingThrough({ refs, repo }: Look): Promise<boolean> {
+async function isPassingThrough({ refs, repo }: Workspace): Promise<boolean> {
   return !refs.branch && Boolean((await operationIn(repo)) ?? (await callingGit('rebase')));
 }
 
@@ -33,13 +33,13 @@ async function isPassingThrough({ refs, repo }: Look): Promise<boolean> {
  * The debt of the branch or worktree just entered, once per change. `ledgers` is the hook script's name for the state
  * of the ledgers: while that holds, the script starts Node only for the triggers that are saved with it.
  */
-export async function onCheckout(look: Look, ledgers: string): Promise<string> {
-  const news = await readDebtNews(look, 'post-checkout');
-  const entered = news.owed.filter((debt) => isEntered(look, debt));
-  const speaks = entered.length > 0 && !(await isPassingThrough(look)) && news.tell(entered);
-  if (look.store.mode !== 'read') {
-    const triggers = new Set(news.untold().flatMap((debt) => triggersOf(look, debt)));
-    replaceFile(stateDir(look.store.commonDir, 'untold'), [ledgers, ...triggers, ''].join('\n'));
+export async function onCheckout(workspace: Workspace, ledgers: string): Promise<string> {
+  const news = await readDebtNews(workspace, 'post-checkout');
+  const entered = news.owed.filter((debt) => isEntered(workspace, debt));
+  const speaks = entered.length > 0 && !(await isPassingThrough(workspace)) && news.tell(entered);
+  if (workspace.store.mode !== 'read') {
+    const triggers = new Set(news.untold().flatMap((debt) => triggersOf(workspace, debt)));
+    replaceFile(stateDir(workspace.store.commonDir, 'untold'), [ledgers, ...triggers, ''].join('\n'));
   }
-  return speaks ? debtText(look, entered) : '';
+  return speaks ? debtText(workspace, entered) : '';
 }

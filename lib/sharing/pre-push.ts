@@ -1,16 +1,19 @@
+import type { Workspace } from '../config/workspace.ts';
 import { branchOf, type PushedRef } from '../git/caller.ts';
 import { debtText, readDebtNews } from './hook-debt.ts';
-import type { Look } from '../config/workspace.ts';
 
 const BLOCKED =
   'The push is stopped because gate.prePush is block. Clear the debt and run `git gate end` where it was left, or accept it with `git gate ack CHECK -m WHY`.';
 
 /** This clone's debt and that of the pushed branches: once per change, or every time if it stops the push. */
-export async function debtBeforePush(look: Look, pushed: PushedRef[]): Promise<{ text: string; blocked: boolean }> {
-  const news = await readDebtNews(look, 'pre-push');
+export async function debtBeforePush(
+  workspace: Workspace,
+  pushed: PushedRef[],
+): Promise<{ text: string; blocked: boolean }> {
+  const news = await readDebtNews(workspace, 'pre-push');
   const branches = new Set(pushed.flatMap(({ remoteRef, deleted }) => (!deleted && branchOf(remoteRef)) || []));
-  const debts = news.owed.filter(({ place, branch = '' }) => place || branches.has(branch));
-  if (debts.length > 0 && look.config.prePush === 'block')
-    return { text: `${debtText(look, debts)}\n${BLOCKED}`, blocked: true };
-  return { text: news.tell(debts) ? debtText(look, debts) : '', blocked: false };
+  const debts = news.owed.filter(({ worktree, branch = '' }) => worktree || branches.has(branch));
+  if (debts.length > 0 && workspace.config.prePush === 'block')
+    return { text: `${debtText(workspace, debts)}\n${BLOCKED}`, blocked: true };
+  return { text: news.tell(debts) ? debtText(workspace, debts) : '', blocked: false };
 }

@@ -1,16 +1,16 @@
 import { buildCommit, objectFormat, objectId, type TreeEdit } from '../git/objects.ts';
-import type { RemoteLedger } from './remote-ledger.ts';
 import { sleep } from '../host/async.ts';
-import { saveCloneId } from '../store/identity.ts';
 import { noteIdAt, noteIdOf, notePathOf } from '../ledger/notes.ts';
-import { project } from '../store/to-note.ts';
-import { hasTwin, PUBLISH_MESSAGE, rememberPublished } from './twins.ts';
 import { type LedgerRecord, serializeRecord } from '../ledger/records.ts';
-import { type RemoteNote, remoteNotes } from './remote-notes.ts';
-import { repair } from '../store/reconcile.ts';
-import { allOwn, type Store } from '../store/records.ts';
-import { withLedgerLock } from '../store/transaction.ts';
+import { saveCloneId } from '../store/identity.ts';
 import { lastWritten } from '../store/ledger-state.ts';
+import { repair } from '../store/reconcile.ts';
+import { allRecords, type Store } from '../store/records.ts';
+import { toNote } from '../store/to-note.ts';
+import { withLedgerLock } from '../store/transaction.ts';
+import type { RemoteLedger } from './remote-ledger.ts';
+import { type RemoteNote, remoteNotes } from './remote-notes.ts';
+import { hasTwin, PUBLISH_MESSAGE, rememberPublished } from './twins.ts';
 
 export interface Publication {
   /** This clone's records, as the remote now has them. */
@@ -39,11 +39,11 @@ async function ownNotes(store: Store, detail: boolean): Promise<Map<string, OwnN
   const records = await withLedgerLock(store, async () => {
     // Until they are rebuilt from the notes, publishing would take this clone's debt off the remote.
     if (!lastWritten(store)) throw new Error("this clone's private records are missing");
-    return allOwn(store);
+    return allRecords(store);
   });
   return new Map(
     records
-      .flatMap((own) => project(own, store.clone, detail) ?? [])
+      .flatMap((own) => toNote(own, store.clone, detail) ?? [])
       .map((record) => {
         const text = serializeRecord(record);
         return [noteIdOf(format, record), { record, text, blob: objectId(format, 'blob', text) }];

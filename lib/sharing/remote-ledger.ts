@@ -1,6 +1,3 @@
-import type { ExecResult } from '../host/exec.ts';
-import { quoted } from '../host/text.ts';
-import { recordFetch } from '../store/last-fetch.ts';
 import type { NetworkGit } from '../git/network.ts';
 import { blobFetch } from '../git/partial.ts';
 import { LEDGER_REF } from '../git/refs.ts';
@@ -8,6 +5,9 @@ import type { RemoteConfig } from '../git/remote-config.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, NO_HOOKS, resolveName } from '../git/run.ts';
 import { clearAbandonedLock } from '../git/swap-ref.ts';
+import type { ExecResult } from '../host/exec.ts';
+import { quoted } from '../host/text.ts';
+import { recordFetch } from '../store/last-fetch.ts';
 
 export interface RemoteLedger {
   /** The ledger's tip, or nothing if the remote has no ledger. */

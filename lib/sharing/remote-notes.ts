@@ -1,7 +1,7 @@
 import { readJson, replaceFile } from '../host/files.ts';
-import { stateDir } from '../store/layout.ts';
 import { changedNotes } from '../ledger/notes.ts';
 import { FORMAT_VERSION, type Unreadable } from '../ledger/records.ts';
+import { stateDir } from '../store/layout.ts';
 import type { Store } from '../store/records.ts';
 
 /** A note of the remote's ledger that bears this clone's id, or that cannot be read and so might. */

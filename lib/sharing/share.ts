@@ -1,21 +1,21 @@
 import { rmSync } from 'node:fs';
 import type { Config } from '../config/load-config.ts';
+import type { Workspace } from '../config/workspace.ts';
 import type { PushedRef } from '../git/caller.ts';
 import type { NetworkGit } from '../git/network.ts';
 import type { RemoteConfig } from '../git/remote-config.ts';
-import { deleteRef, type RemoteLedger, remoteLedger } from './remote-ledger.ts';
 import { withLock } from '../host/lock.ts';
-import { privateDir, stateDir } from '../store/layout.ts';
-import { forgetTold } from '../store/told.ts';
 import { MINUTE } from '../host/units.ts';
-import { fetchedLedgerRef } from '../store/team-notes.ts';
-import type { OwnMarker, OwnSession } from '../store/schemas.ts';
-import { type Publication, publish } from './publish.ts';
-import { retireRemoved } from '../store/retention.ts';
-import { getOwn, listOwn, markersWithFindings, openStore, type Store } from '../store/records.ts';
-import { transact } from '../store/transaction.ts';
 import { recordLapses } from '../session/lapse.ts';
-import type { Look } from '../config/workspace.ts';
+import { privateDir, stateDir } from '../store/layout.ts';
+import { listRecords, markersWithFindings, openStore, readRecord, type Store } from '../store/records.ts';
+import { retireRemoved } from '../store/retention.ts';
+import type { Marker, Session } from '../store/schemas.ts';
+import { fetchedLedgerRef } from '../store/team-notes.ts';
+import { forgetTold } from '../store/told.ts';
+import { transact } from '../store/transaction.ts';
+import { type Publication, publish } from './publish.ts';
+import { deleteRef, type RemoteLedger, remoteLedger } from './remote-ledger.ts';
 
 export interface Progress {
   askedAt?: number;
@@ -58,11 +58,11 @@ export function mayPublish(config: Config): boolean {
 
 /** Makes a branch name public exactly where the remote has that branch. Returns whether a pushed one is not yet. */
 async function refreshBranches(store: Store, ledger: RemoteLedger, pushed: PushedRef[]): Promise<boolean> {
-  const records = [...listOwn(store, 'marker'), ...listOwn(store, 'session')].filter(({ branch }) => branch);
+  const records = [...listRecords(store, 'marker'), ...listRecords(store, 'session')].filter(({ branch }) => branch);
   if (records.length === 0) return false;
   const branches = await ledger.branches();
   const commitOf = (branch?: string): string | undefined => pushed.find((ref) => ref.branch === branch)?.commit;
-  const refreshed = <R extends OwnMarker | OwnSession>(record: R): R => {
+  const refreshed = <R extends Marker | Session>(record: R): R => {
     const branchShared = branches.has(record.branch ?? '');
     const pushing = branchShared || !record.branch ? undefined : (commitOf(record.branch) ?? record.pushing);
     const same = branchShared === Boolean(record.branchShared) && pushing === record.pushing;
@@ -72,7 +72,7 @@ async function refreshBranches(store: Store, ledger: RemoteLedger, pushed: Pushe
   if (outdated.length > 0) {
     await transact(store, (transaction) => {
       for (const { kind, id } of outdated) {
-        const current = getOwn(store, kind, id);
+        const current = readRecord(store, kind, id);
         if (current) transaction.put(refreshed(current));
       }
     });
@@ -80,8 +80,8 @@ async function refreshBranches(store: Store, ledger: RemoteLedger, pushed: Pushe
   return records.some(({ branch = '' }) => !branches.has(branch) && commitOf(branch));
 }
 
-async function exchange(look: Look, order: ShareOrder, into: string): Promise<Shared> {
-  const { store, repo, config } = look;
+async function exchange(workspace: Workspace, order: ShareOrder, into: string): Promise<Shared> {
+  const { store, repo, config } = workspace;
   const { remote, run, intent, background, pushed = [], progress = {} } = order;
   // Another publisher of this clone may have taken a new id while this one waited.
   store.clone = (await openStore(repo, store.mode)).clone;
@@ -94,7 +94,7 @@ async function exchange(look: Look, order: ShareOrder, into: string): Promise<Sh
   if (remote.partial) rmSync(stateDir(store.commonDir, 'cache'), { recursive: true, force: true });
   if (intent === 'fetch' || (!found && intent !== 'start')) return { found };
   await transact(store, (transaction) => retireRemoved(transaction, markersWithFindings(store)));
-  await recordLapses(look);
+  await recordLapses(workspace);
   const withheld = await refreshBranches(store, ledger, pushed);
   const publication = await publish(store, ledger, tip, config.detail);
   forgetTold(store.commonDir, NOT_SHARED_TOPIC);
@@ -102,10 +102,10 @@ async function exchange(look: Look, order: ShareOrder, into: string): Promise<Sh
 }
 
 /** Fetches the remote's ledger and publishes this clone's records. One at a time, so that none sends older ones. */
-export function share(look: Look, order: ShareOrder): Promise<Shared> {
+export function share(workspace: Workspace, order: ShareOrder): Promise<Shared> {
   const work = (): Promise<Shared> =>
     order.background
-      ? exchange(look, order, BACKGROUND_REF).finally(() => deleteRef(look.repo, BACKGROUND_REF))
-      : exchange(look, order, fetchedLedgerRef(order.remote.name));
-  return withLock(privateDir(look.store.commonDir, 'publish.lock'), work, 2 * MINUTE);
+      ? exchange(workspace, order, BACKGROUND_REF).finally(() => deleteRef(workspace.repo, BACKGROUND_REF))
+      : exchange(workspace, order, fetchedLedgerRef(order.remote.name));
+  return withLock(privateDir(workspace.store.commonDir, 'publish.lock'), work, 2 * MINUTE);
 }

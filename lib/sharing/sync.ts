@@ -1,14 +1,14 @@
+import { openWorkspace, type Workspace } from '../config/workspace.ts';
 import { currentPresences } from '../evidence/presence.ts';
 import { attendedGit } from '../git/attended.ts';
 import { readRefs } from '../git/refs.ts';
 import { addLedgerRefspec, addSetting, lacksLedgerRefspec, readRemotes } from '../git/remote-config.ts';
 import { messageOf } from '../host/errors.ts';
 import { counted, plain, quoted, shellWord } from '../host/text.ts';
+import type { Kind, LedgerRecord } from '../ledger/records.ts';
+import { refreshDebt } from '../session/end.ts';
 import { locate } from '../store/identity.ts';
 import { readOthers } from '../store/team-notes.ts';
-import type { Kind, LedgerRecord } from '../ledger/records.ts';
-import { checkUp } from '../session/end.ts';
-import { type Look, lookAt } from '../config/workspace.ts';
 import { share, sharingProblem } from './share.ts';
 
 type Counts = Record<`${Kind}s`, number>;
@@ -42,19 +42,19 @@ function whatIsShared(detail: boolean): string {
 }
 
 /** The team would otherwise get a killed session as one still at work, under its last green marker. */
-async function checkOnTheDead({ store }: Look): Promise<void> {
+async function checkOnTheDead({ store }: Workspace): Promise<void> {
   const dead = (await currentPresences(store)).filter(
     ({ finished, session }) => finished && session.ended === undefined,
   );
   const home = dead
-    .map(({ session }) => locate(store.commonDir, session.place))
+    .map(({ session }) => locate(store.commonDir, session.worktree))
     .find((repo) => typeof repo !== 'string');
-  if (home) await checkUp(await lookAt(store, home));
+  if (home) await refreshDebt(await openWorkspace(store, home));
 }
 
 /** `git gate sync`. `patience` is how long the remote, or a person at its password prompt, may stay silent. */
-export async function syncLedger(look: Look, name: string, patience: number): Promise<Synced> {
-  const { repo, store, config } = look;
+export async function syncLedger(workspace: Workspace, name: string, patience: number): Promise<Synced> {
+  const { repo, store, config } = workspace;
   const problem = sharingProblem(config);
   if (problem) throw new Error(problem);
   const remotes = await readRemotes(repo);
@@ -71,8 +71,8 @@ export async function syncLedger(look: Look, name: string, patience: number): Pr
   const intent = elsewhere || config.publish === 'never' ? 'fetch' : 'start';
   // First, so that a clone which may read the remote and not write to it still gets the ledger with each fetch.
   if (lacksLedgerRefspec(remote)) await addLedgerRefspec(repo, name);
-  if (intent === 'start') await checkOnTheDead(look);
-  const { found, publication } = await share(look, { remote, intent, run: attendedGit(repo, patience) }).catch(
+  if (intent === 'start') await checkOnTheDead(workspace);
+  const { found, publication } = await share(workspace, { remote, intent, run: attendedGit(repo, patience) }).catch(
     (error) => {
       throw new Error(
         `not shared with ${name}: ${messageOf(error)}. The ledger is safe in this clone. Check your access to the remote, then run \`git gate sync\` again.`,

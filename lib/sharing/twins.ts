@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { git } from '../git/run.ts';
 import { readText, replaceFile } from '../host/files.ts';
-import type { RemoteNote } from './remote-notes.ts';
 import type { Store } from '../store/records.ts';
+import type { RemoteNote } from './remote-notes.ts';
 
 // A disk image gives two clones one id. Each knows the other by notes under that id which it did not publish itself.
 

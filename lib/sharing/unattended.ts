@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
+import type { Workspace } from '../config/workspace.ts';
 import { callingGit, isDryRun, isMirroring, type PushedRef } from '../git/caller.ts';
 import { unattendedGit } from '../git/network.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { findRemote } from '../git/remote-config.ts';
 import { withDeadline } from '../host/async.ts';
-import { logError } from '../store/error-log.ts';
 import { messageOf } from '../host/errors.ts';
 import { writeText } from '../host/files.ts';
-import { stateDir } from '../store/layout.ts';
 import { processStart, startWorker } from '../host/self.ts';
 import { plain } from '../host/text.ts';
-import { tellOnce } from '../store/told.ts';
 import { SECOND } from '../host/units.ts';
+import { logError } from '../store/error-log.ts';
+import { stateDir } from '../store/layout.ts';
 import { fetchedLedgerRef } from '../store/team-notes.ts';
-import type { Look } from '../config/workspace.ts';
+import { tellOnce } from '../store/told.ts';
 import { mayPublish, NOT_SHARED_TOPIC, type Progress, type Shared, type ShareOrder, share } from './share.ts';
 
 // Publishing with nobody to ask: from pre-push, and from a worker.
@@ -25,18 +25,18 @@ const SILENT = 2.8 * SECOND;
 const NOTICEABLE = 0.4 * SECOND;
 
 export async function publishUnattended(
-  look: Look,
+  workspace: Workspace,
   order: Pick<ShareOrder, 'background' | 'pushed' | 'progress'>,
 ): Promise<Shared | undefined> {
-  const { repo, config } = look;
+  const { repo, config } = workspace;
   const remote = mayPublish(config) && (await findRemote(repo, config.remote));
-  return remote ? share(look, { ...order, remote, intent: 'publish', run: unattendedGit(repo) }) : undefined;
+  return remote ? share(workspace, { ...order, remote, intent: 'publish', run: unattendedGit(repo) }) : undefined;
 }
 
 /** Publishes ahead of the user's push to `remote`. Returns what to tell the user, which is nearly always nothing. */
-export async function publishWithPush(look: Look, remote: string, pushed: PushedRef[]): Promise<string> {
-  const { repo, config, refs } = look;
-  if (remote !== config.remote || !mayPublish(config) || look.store.mode === 'read') return '';
+export async function publishWithPush(workspace: Workspace, remote: string, pushed: PushedRef[]): Promise<string> {
+  const { repo, config, refs } = workspace;
+  if (remote !== config.remote || !mayPublish(config) || workspace.store.mode === 'read') return '';
   const push = await callingGit('push');
   if (!push || isDryRun(push)) return '';
   const afterPush = (): string => {
@@ -55,7 +55,7 @@ export async function publishWithPush(look: Look, remote: string, pushed: Pushed
   const waited = (): number => Date.now() - (progress.askedAt ?? Date.now());
   try {
     const shared = await withDeadline<Shared | undefined | 'late'>(
-      publishUnattended(look, { pushed: pushed.filter(({ deleted }) => !deleted), progress }),
+      publishUnattended(workspace, { pushed: pushed.filter(({ deleted }) => !deleted), progress }),
       PUSH_BUDGET - (Date.now() - processStart()),
       () => 'late',
     );

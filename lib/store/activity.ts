@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { ifPresent, overwrite, readText, removeFile } from '../host/files.ts';
 import { stateDir } from './layout.ts';
-import type { OwnSession } from './schemas.ts';
 import type { Store } from './records.ts';
+import type { Session } from './schemas.ts';
 
 // Every hook touches the session's beat file. When the launcher skips an event, it puts the event's kind on
 // the first line.
@@ -10,7 +10,7 @@ import type { Store } from './records.ts';
 const beatFile = (store: Store, id: string): string => stateDir(store.commonDir, 'beats', id);
 
 /** When the session last showed any sign of life. */
-export function lastSeen(store: Store, session: OwnSession): number {
+export function lastSeen(store: Store, session: Session): number {
   const beat = ifPresent(() => statSync(beatFile(store, session.id)).mtimeMs) ?? 0;
   return Math.round(Math.max(beat, session.openedAt, session.ended ?? 0));
 }

@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { messageOf } from '../host/errors.ts';
 import { readText } from '../host/files.ts';
-import { privateDir } from './layout.ts';
 import { plain } from '../host/text.ts';
+import { privateDir } from './layout.ts';
 
 export interface LoggedError {
   at: number;

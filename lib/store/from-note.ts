@@ -1,13 +1,13 @@
 import { randomId } from '../host/hash.ts';
-import type { OwnRecord, Place } from './schemas.ts';
-import { type OwnSession, standingSession } from './schemas.ts';
 import type { LedgerRecord } from '../ledger/records.ts';
+import type { LocalRecord, Worktree } from './schemas.ts';
+import { type Session, standingSession } from './schemas.ts';
 
-function recover(record: LedgerRecord, places: Map<string, Place>): OwnRecord {
+function recover(record: LedgerRecord, places: Map<string, Worktree>): LocalRecord {
   const { id, rev, at, by, agent } = record;
   const stored = { id, rev, at, by, agent };
   // No worktree has this name, so one that is not found counts as removed.
-  const placeFor = (worktree: string): Place => places.get(worktree) ?? { id: worktree, root: '', name: worktree };
+  const placeFor = (worktree: string): Worktree => places.get(worktree) ?? { id: worktree, root: '', name: worktree };
 
   if (record.kind === 'ack') {
     const { marker, check, count, until, reason } = record;
@@ -20,7 +20,7 @@ function recover(record: LedgerRecord, places: Map<string, Place>): OwnRecord {
       ...stored,
       ...position,
       kind: 'marker',
-      place: placeFor(id),
+      worktree: placeFor(id),
       session: record.session,
       retired: record.retired,
       findings: record.findings.map(({ files, ...finding }) => ({
@@ -41,7 +41,7 @@ function recover(record: LedgerRecord, places: Map<string, Place>): OwnRecord {
     ...position,
     kind: 'session',
     agent: agent ?? 'other',
-    place: placeFor(record.worktree),
+    worktree: placeFor(record.worktree),
     // Without this, a question would pass for work that has landed.
     startHead: head,
     started,
@@ -63,12 +63,12 @@ function recover(record: LedgerRecord, places: Map<string, Place>): OwnRecord {
 }
 
 /** Rebuilds this clone's records from their notes, after the private directory was lost. */
-export function recoverAll(notes: LedgerRecord[], places: Map<string, Place>): OwnRecord[] {
+export function recoverAll(notes: LedgerRecord[], places: Map<string, Worktree>): LocalRecord[] {
   const records = notes.map((note) => recover(note, places));
   const ended = records.flatMap((record) => (record.kind === 'session' && record.ended !== undefined ? record : []));
-  const last = new Map<string, OwnSession>();
+  const last = new Map<string, Session>();
   for (const session of ended.sort((a, b) => (a.ended ?? 0) - (b.ended ?? 0)))
-    last.set(session.place.id, standingSession(last.get(session.place.id), session));
+    last.set(session.worktree.id, standingSession(last.get(session.worktree.id), session));
   return records.map((record) =>
     record.kind === 'marker' ? { ...record, lastSession: last.get(record.id)?.id } : record,
   );

@@ -4,9 +4,9 @@ import { isLinked, isVisible, linkedWorktree, linkedWorktrees, type Repo, repoAt
 import { readJson, replaceFile } from '../host/files.ts';
 import { randomId } from '../host/hash.ts';
 import { withLock } from '../host/lock.ts';
-import { privateDir, stateDir } from './layout.ts';
 import { platform } from '../host/processes.ts';
-import type { Place } from './schemas.ts';
+import { privateDir, stateDir } from './layout.ts';
+import type { Worktree } from './schemas.ts';
 
 // Ids lie beside the private directory and not in it, so that a clone which loses it still knows its own records.
 
@@ -67,12 +67,12 @@ export function knownWorktreeId({ gitDir }: Pick<Repo, 'gitDir'>): string | unde
   return readJson<string>(worktreeFile(gitDir));
 }
 
-function placeWithId(repo: Repo, id: string): Place {
+function placeWithId(repo: Repo, id: string): Worktree {
   return { id, root: repo.root, name: isLinked(repo) ? basename(repo.gitDir) : undefined };
 }
 
 /** Without `create`, a worktree that has no id yet gets one that is not saved. */
-export async function placeOf(repo: Repo, create: boolean): Promise<Place> {
+export async function worktreeOf(repo: Repo, create: boolean): Promise<Worktree> {
   const known = knownWorktreeId(repo);
   if (known || !create) return placeWithId(repo, known ?? randomId());
   return exclusively(repo.commonDir, () => {
@@ -83,7 +83,7 @@ export async function placeOf(repo: Repo, create: boolean): Promise<Place> {
 }
 
 /** The places of all worktrees that have an id. */
-export function knownPlaces(commonDir: string): Map<string, Place> {
+export function knownWorktrees(commonDir: string): Map<string, Worktree> {
   const main: Repo = { root: dirname(commonDir), gitDir: commonDir, commonDir };
   return new Map(
     [main, ...linkedWorktrees(commonDir)].flatMap((repo) => {
@@ -94,12 +94,12 @@ export function knownPlaces(commonDir: string): Map<string, Place> {
 }
 
 /** The worktree behind a place, wherever it has been moved. `hidden` is one that git has on record but is not there. */
-export function locate(commonDir: string, place: Place): Repo | 'removed' | 'hidden' {
-  if (place.name === undefined) {
-    if (knownWorktreeId({ gitDir: commonDir }) !== place.id) return 'removed';
-    return [place.root, dirname(commonDir)].map(repoAt).find((repo) => repo?.gitDir === commonDir) ?? 'hidden';
+export function locate(commonDir: string, worktree: Worktree): Repo | 'removed' | 'hidden' {
+  if (worktree.name === undefined) {
+    if (knownWorktreeId({ gitDir: commonDir }) !== worktree.id) return 'removed';
+    return [worktree.root, dirname(commonDir)].map(repoAt).find((repo) => repo?.gitDir === commonDir) ?? 'hidden';
   }
-  const worktree = linkedWorktree(commonDir, place.name);
-  if (!worktree || knownWorktreeId(worktree) !== place.id) return 'removed';
-  return isVisible(worktree) ? worktree : 'hidden';
+  const repo = linkedWorktree(commonDir, worktree.name);
+  if (!repo || knownWorktreeId(repo) !== worktree.id) return 'removed';
+  return isVisible(repo) ? repo : 'hidden';
 }

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { FETCHED_LEDGERS } from '../git/refs.ts';
 import { ifPresent, listNames, writeText } from '../host/files.ts';
 import { privateDir } from './layout.ts';
-import { FETCHED_LEDGERS } from '../git/refs.ts';
 
 /** For a fetch of the gate's own, which leaves FETCH_HEAD alone. */
 export function recordFetch(commonDir: string): void {

@@ -2,15 +2,14 @@ import { objectFormat, type TreeEdit } from '../git/objects.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { resolveName } from '../git/run.ts';
 import { clearAbandonedLock } from '../git/swap-ref.ts';
-
-import { knownPlaces } from './identity.ts';
 import { type Note, noteIdAt, noteIdOf, notePathOf, readNotes } from '../ledger/notes.ts';
-import type { OwnRecord } from './schemas.ts';
-import { project } from './to-note.ts';
 import { type LedgerRecord, parseRecord, serializeRecord } from '../ledger/records.ts';
 import { recoverAll } from './from-note.ts';
-import { allOwn, getOwn, type Store, shelve } from './records.ts';
+import { knownWorktrees } from './identity.ts';
 import { beginWrite, finishWrite, lastWritten, wasInterrupted } from './ledger-state.ts';
+import { allRecords, readRecord, type Store, shelve } from './records.ts';
+import type { LocalRecord } from './schemas.ts';
+import { toNote } from './to-note.ts';
 
 function ownContent(store: Store, { content }: Note): LedgerRecord | undefined {
   return typeof content !== 'string' && content.clone === store.clone ? content : undefined;
@@ -34,17 +33,17 @@ export async function repair(store: Store, detail = lastWritten(store)?.detail ?
   const notes = await readNotes(commonDir, tree);
   beginWrite(store);
 
-  const places = knownPlaces(commonDir);
+  const places = knownWorktrees(commonDir);
   const lost = notes
     .flatMap((note) => ownContent(store, note) ?? [])
-    .filter(({ kind, id }) => !getOwn(store, kind, id));
+    .filter(({ kind, id }) => !readRecord(store, kind, id));
   for (const record of recoverAll(lost, places)) shelve(store, record);
 
   const edits: TreeEdit[] = [];
   const others = new Map(notes.map((note) => [notePathOf(noteIdAt(note.path)), note]));
 
   const frozen: string[] = [];
-  for (const record of allOwn(store)) {
+  for (const record of allRecords(store)) {
     const notePath = notePathOf(noteIdOf(format, { ...record, clone }));
     const note = others.get(notePath);
     if (note?.content === 'newer') {
@@ -55,8 +54,8 @@ export async function repair(store: Store, detail = lastWritten(store)?.detail ?
     // `git notes` picks its own fan-out.
     if (note && note.path !== notePath) edits.push({ path: note.path }, { path: notePath, blob: note.blob });
     const found = note && ownContent(store, note);
-    const textOf = (own: OwnRecord): string | undefined => {
-      const projected = project(own, clone, detail);
+    const textOf = (own: LocalRecord): string | undefined => {
+      const projected = toNote(own, clone, detail);
       return projected && serializeRecord(projected);
     };
     const text = textOf(record);
@@ -64,7 +63,7 @@ export async function repair(store: Store, detail = lastWritten(store)?.detail ?
       if (record.notePath !== notePath) shelve(store, { ...record, notePath });
       continue;
     }
-    const rewritten: OwnRecord = { ...record, notePath, rev: Math.max(record.rev ?? 0, found?.rev ?? 0) + 1 };
+    const rewritten: LocalRecord = { ...record, notePath, rev: Math.max(record.rev ?? 0, found?.rev ?? 0) + 1 };
     if (rewritten.kind === 'marker') rewritten.stale = true;
     shelve(store, rewritten);
     edits.push({ path: notePath, text: textOf(rewritten) });

@@ -1,9 +1,9 @@
 import type { Repo } from '../git/repo.ts';
 import { listNames, readJson, removeFile, replaceFile } from '../host/files.ts';
-import { stateDir } from './layout.ts';
-import { cloneId, knownCloneId } from './identity.ts';
-import type { OwnMarker, OwnOfKind, OwnRecord, OwnSession } from './schemas.ts';
 import type { Kind } from '../ledger/records.ts';
+import { cloneId, knownCloneId } from './identity.ts';
+import { stateDir } from './layout.ts';
+import type { LocalRecord, Marker, RecordOfKind, Session } from './schemas.ts';
 
 /** This clone's own records. They are read here and written through transaction.ts. */
 export interface Store {
@@ -25,56 +25,56 @@ export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, mode: St
   return { commonDir, mode, clone: mode === 'read' ? (knownCloneId(commonDir) ?? '') : await cloneId(commonDir) };
 }
 
-function isSettled(record: OwnRecord): boolean {
+function isSettled(record: LocalRecord): boolean {
   if (record.kind === 'marker') return record.findings.length === 0 && (!record.stale || record.retired === true);
   return record.kind === 'session' && record.ended !== undefined && !record.lingering;
 }
 
 const fileOf = (store: Store, shelf: string, id: string): string => stateDir(store.commonDir, shelf, `${id}.json`);
 
-function readShelf<K extends Kind>(store: Store, shelf: string): OwnOfKind<K>[] {
+function readShelf<K extends Kind>(store: Store, shelf: string): RecordOfKind<K>[] {
   if (!store.clone) return [];
   const directory = stateDir(store.commonDir, shelf);
   return listNames(directory).flatMap(
-    (name) => (name.endsWith('.json') && readJson<OwnOfKind<K>>(`${directory}/${name}`)) || [],
+    (name) => (name.endsWith('.json') && readJson<RecordOfKind<K>>(`${directory}/${name}`)) || [],
   );
 }
 
-export function getOwn<K extends Kind>(store: Store, kind: K, id: string): OwnOfKind<K> | undefined {
+export function readRecord<K extends Kind>(store: Store, kind: K, id: string): RecordOfKind<K> | undefined {
   if (!store.clone) return undefined;
   for (const shelf of SHELVES[kind]) {
-    const record = readJson<OwnOfKind<K>>(fileOf(store, shelf, id));
+    const record = readJson<RecordOfKind<K>>(fileOf(store, shelf, id));
     if (record) return record;
   }
   return undefined;
 }
 
 /** Takes time in proportion to the ledger, so no hook calls it except for acks, which are few. */
-export function listOwn<K extends Kind>(store: Store, kind: K): OwnOfKind<K>[] {
+export function listRecords<K extends Kind>(store: Store, kind: K): RecordOfKind<K>[] {
   const records = SHELVES[kind].toReversed().flatMap((shelf) => readShelf<K>(store, shelf));
   return [...new Map(records.map((record) => [record.id, record])).values()];
 }
 
-export function allOwn(store: Store): OwnRecord[] {
-  return [...listOwn(store, 'marker'), ...listOwn(store, 'session'), ...listOwn(store, 'ack')];
+export function allRecords(store: Store): LocalRecord[] {
+  return [...listRecords(store, 'marker'), ...listRecords(store, 'session'), ...listRecords(store, 'ack')];
 }
 
 /** Open sessions, and closed ones whose processes may still be running. */
-export function currentSessions(store: Store): OwnSession[] {
+export function currentSessions(store: Store): Session[] {
   return readShelf<'session'>(store, SHELVES.session[0]);
 }
 
 /** Markers that have findings or are stale. */
-export function unsettledMarkers(store: Store): OwnMarker[] {
+export function unsettledMarkers(store: Store): Marker[] {
   return readShelf<'marker'>(store, SHELVES.marker[0]);
 }
 
-export function markersWithFindings(store: Store): OwnMarker[] {
+export function markersWithFindings(store: Store): Marker[] {
   return unsettledMarkers(store).filter(({ findings }) => findings.length > 0);
 }
 
 /** Written before it leaves its old shelf: a crash in between leaves it unsettled, never missing. */
-export function shelve(store: Store, record: OwnRecord): void {
+export function shelve(store: Store, record: LocalRecord): void {
   const shelves = SHELVES[record.kind];
   const home = (isSettled(record) && shelves[1]) || shelves[0];
   replaceFile(fileOf(store, home, record.id), JSON.stringify(record));

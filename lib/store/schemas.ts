@@ -4,7 +4,7 @@ import type { AckRecord, FindingRecord, Flaw, Proposal, SessionState } from '../
 // This clone's records in full, as the private directory keeps them. A note is the part that project.ts lets out.
 
 /** A worktree as a record remembers it. */
-export interface Place {
+export interface Worktree {
   id: string;
   root: string;
   /** The linked worktree's name; absent for the main one. */
@@ -36,12 +36,14 @@ export interface Notice {
   summary: string;
 }
 
-export interface OwnFinding extends Omit<FindingRecord, 'files'> {
+export interface StampedFinding extends Omit<FindingRecord, 'files'> {
   /** What was found, with its count and its limit. */
   summary: string;
   /** The exact targets: paths, pids, commits. */
   items: string[];
   remedy: string;
+  /** The part that an agent may clear without asking, such as `30 processes`, and the command that clears only that. */
+  safe?: { what: string; command: string };
   /** The same from every worktree, so only the marker that saw it last carries it. */
   machineWide?: boolean;
 }
@@ -49,10 +51,10 @@ export interface OwnFinding extends Omit<FindingRecord, 'files'> {
 /** A time with a green marker and no session open: what changed in it is a person's own work. */
 export type QuietSpell = [from: number, to: number, headAtEnd?: string];
 
-export interface OwnMarker extends Stored, Position {
+export interface Marker extends Stored, Position {
   kind: 'marker';
-  place: Place;
-  findings: OwnFinding[];
+  worktree: Worktree;
+  findings: StampedFinding[];
   notices: Notice[];
   /** The session that left the findings. */
   session?: string;
@@ -109,12 +111,12 @@ export interface Cues {
   task?: string;
 }
 
-export interface OwnSession extends Stored, Position {
+export interface Session extends Stored, Position {
   kind: 'session';
   agent: string;
-  place: Place;
+  worktree: Worktree;
   /** Other worktrees that were its place, which its end checks too. */
-  former?: Place[];
+  former?: Worktree[];
   /** By the clock that stamps files: since when a new worktree may be its doing. */
   worktreesSince?: number;
   started: number;
@@ -165,24 +167,42 @@ export interface OwnSession extends Stored, Position {
   hasTasks?: boolean;
   /** The nudge's output, until a stop has shown it. */
   advice?: string;
+
+  /** For the state `error`: what went wrong, such as "timed out (exit code 124)". */
+  failure?: { cause: string; exitCode?: number; signal?: string };
+  /** For `show`. None of it enters a note. */
+  conversation?: { prompt?: string; answer?: string; question?: string; transcript?: string };
+  /** The last run of `gate.verify` for its declaration, with the end of what that printed. */
+  verification?: { passed: boolean; output: string };
+  /** When a person put it away with `drop`. */
+  dropped?: number;
 }
 
-export interface OwnAck extends Stored, Pick<AckRecord, 'marker' | 'check' | 'count' | 'until' | 'reason'> {
+/** When its record was closed. */
+export const closedAt = ({ ended }: Session): number | undefined => ended;
+
+/** Whether nothing has yet said that it is over. Its agent may have died all the same. */
+export const isOpen = ({ ended, ending }: Session): boolean => ended === undefined && !ending;
+
+/** Whether it was closed only because nothing was heard from it for a day. */
+export const wasGivenUp = ({ closedAs }: Session): boolean => closedAs === 'silent';
+
+export interface LocalAck extends Stored, Pick<AckRecord, 'marker' | 'check' | 'count' | 'until' | 'reason'> {
   kind: 'ack';
 }
 
-export type OwnRecord = OwnMarker | OwnSession | OwnAck;
-export type OwnOfKind<K extends OwnRecord['kind']> = Extract<OwnRecord, { kind: K }>;
+export type LocalRecord = Marker | Session | LocalAck;
+export type RecordOfKind<K extends LocalRecord['kind']> = Extract<LocalRecord, { kind: K }>;
 
-export function isReady({ state, declaration }: Pick<OwnSession, 'state' | 'declaration'>): boolean {
+export function isReady({ state, declaration }: Pick<Session, 'state' | 'declaration'>): boolean {
   return state === 'awaiting' && declaration?.proposal === 'merge' && !declaration.flaw;
 }
 
-export function worksIn({ place, former = [] }: OwnSession, id: Place['id']): boolean {
-  return place.id === id || former.some((other) => other.id === id);
+export function worksIn({ worktree, former = [] }: Session, id: Worktree['id']): boolean {
+  return worktree.id === id || former.some((other) => other.id === id);
 }
 
 /** The one that a worktree stands on once `later` has ended there: a `ready` gives way only to another declaration. */
-export function standingSession(earlier: OwnSession | undefined, later: OwnSession): OwnSession {
+export function standingSession(earlier: Session | undefined, later: Session): Session {
   return earlier && isReady(earlier) && !later.declaration && earlier.branch === later.branch ? earlier : later;
 }

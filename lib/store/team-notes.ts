@@ -1,14 +1,14 @@
 import { lacksObjects } from '../git/partial.ts';
 import { FETCHED_LEDGERS, LEDGER_REF, type Refs } from '../git/refs.ts';
-import { logError } from './error-log.ts';
 import { messageOf } from '../host/errors.ts';
 import { readJson, replaceFile } from '../host/files.ts';
-import { stateDir } from './layout.ts';
 import { changedNotes, noteIdAt } from '../ledger/notes.ts';
 import { branchNamer } from '../ledger/pushed-branch.ts';
 import { FORMAT_VERSION, type LedgerRecord, type Unreadable } from '../ledger/records.ts';
-import type { Store } from './records.ts';
+import { logError } from './error-log.ts';
+import { stateDir } from './layout.ts';
 import { lastWritten } from './ledger-state.ts';
+import type { Store } from './records.ts';
 
 /** `debt` is what hooks need, and stays small as the ledger grows: markers with findings, and acks. */
 export type Selection = 'debt' | 'all';

@@ -1,5 +1,5 @@
-import { isReady, type OwnFinding, type OwnRecord, type Position } from './schemas.ts';
 import { type FindingRecord, FORMAT_VERSION, type LedgerRecord, MAX_FINDINGS } from '../ledger/records.ts';
+import { isReady, type LocalRecord, type Position, type StampedFinding } from './schemas.ts';
 
 // The allow-list: nothing reaches a git object unless it is named here.
 
@@ -9,7 +9,7 @@ function projectPosition({ branch, branchShared, head, pushing }: Position, deta
   return branchShared || detail ? { branch: branch?.slice(0, MAX_NAME), head } : { head, pushing };
 }
 
-function projectFinding(finding: OwnFinding, detail: boolean): FindingRecord {
+function projectFinding(finding: StampedFinding, detail: boolean): FindingRecord {
   const { check, count, limit, bytes, unknown, stamp, since, items } = finding;
   // Other checks' items are absolute paths and command lines, which `gate.detail` does not release.
   const files = detail && check === 'uncommitted' && !unknown ? items.slice(0, 20) : undefined;
@@ -17,7 +17,7 @@ function projectFinding(finding: OwnFinding, detail: boolean): FindingRecord {
 }
 
 /** The note for one of this clone's records, or nothing if it is kept out of the ledger. */
-export function project(record: OwnRecord, clone: string, detail: boolean): LedgerRecord | undefined {
+export function toNote(record: LocalRecord, clone: string, detail: boolean): LedgerRecord | undefined {
   const common = {
     v: FORMAT_VERSION,
     kind: record.kind,
@@ -48,7 +48,7 @@ export function project(record: OwnRecord, clone: string, detail: boolean): Ledg
         ...common,
         kind: 'session',
         ...projectPosition(record, detail),
-        worktree: record.place.id,
+        worktree: record.worktree.id,
         started: record.started,
         ended: record.ended,
         governed: record.governed,

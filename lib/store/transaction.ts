@@ -1,23 +1,23 @@
 import { LEDGER_REF, type Refs } from '../git/refs.ts';
 import { resolveName } from '../git/run.ts';
-import { logError } from './error-log.ts';
 import { messageOf } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
-import { privateDir } from './layout.ts';
 import { DAY } from '../host/units.ts';
 import { noteIdOf, notePathOf } from '../ledger/notes.ts';
-import type { OwnRecord } from './schemas.ts';
-import { project } from './to-note.ts';
 import { serializeRecord } from '../ledger/records.ts';
-import { repair } from './reconcile.ts';
-import { getOwn, type Store, shelve, unshelve } from './records.ts';
+import { logError } from './error-log.ts';
+import { privateDir } from './layout.ts';
 import { beginWrite, finishWrite, lastWritten, type Written, wasInterrupted } from './ledger-state.ts';
+import { repair } from './reconcile.ts';
+import { readRecord, type Store, shelve, unshelve } from './records.ts';
+import type { LocalRecord } from './schemas.ts';
+import { toNote } from './to-note.ts';
 
 export interface Transaction {
   store: Store;
   /** Saves the record, and its note if anything that the note shows has changed. */
-  put(record: OwnRecord): void;
-  drop(record: OwnRecord): void;
+  put(record: LocalRecord): void;
+  drop(record: LocalRecord): void;
 }
 
 const REPAIR_ATTEMPTS = 3;
@@ -55,18 +55,18 @@ export async function alignLedger(store: Store, refs: Refs, detail: boolean): Pr
 }
 
 function begin(store: Store, written: Written | undefined, texts: Map<string, string | undefined>): Transaction {
-  const noteOf = (record: OwnRecord | undefined): string | undefined => {
-    const projected = record && project(record, store.clone, written?.detail ?? false);
+  const noteOf = (record: LocalRecord | undefined): string | undefined => {
+    const projected = record && toNote(record, store.clone, written?.detail ?? false);
     return projected && serializeRecord(projected);
   };
-  const changeNote = ({ notePath }: OwnRecord, text: string | undefined): void => {
+  const changeNote = ({ notePath }: LocalRecord, text: string | undefined): void => {
     if (texts.size === 0) beginWrite(store);
     if (notePath && !written?.frozen.includes(notePath)) texts.set(notePath, text);
   };
   return {
     store,
     put(record) {
-      const before = getOwn(store, record.kind, record.id);
+      const before = readRecord(store, record.kind, record.id);
       const notePath =
         before?.notePath ?? (written && notePathOf(noteIdOf(written.format, { ...record, clone: store.clone })));
       const next = { ...record, rev: before?.rev, at: before?.at, notePath };

@@ -1,28 +1,28 @@
-import { saveVerdicts } from '../worktrees/verdicts.ts';
-import { locate } from '../store/identity.ts';
-import { retireRemoved } from '../store/retention.ts';
-import { listOwn, markersWithFindings } from '../store/records.ts';
-import { transact } from '../store/transaction.ts';
-import type { Decision } from './decide.ts';
+import { openWorkspace, type Workspace } from '../config/workspace.ts';
 import { viewerOf } from '../session/by-hand.ts';
-import { checkUp } from '../session/end.ts';
-import { type Look, lookAt } from '../config/workspace.ts';
+import { refreshDebt } from '../session/end.ts';
+import { locate } from '../store/identity.ts';
+import { listRecords, markersWithFindings } from '../store/records.ts';
+import { retireRemoved } from '../store/retention.ts';
+import { transact } from '../store/transaction.ts';
+import { saveVerdicts } from '../worktrees/verdicts.ts';
+import type { Decision } from './decide.ts';
 
 /** Runs the suite again. A bare repository has no marker, so there it runs in a worktree that has debt. */
-export async function refreshMarkers({ store, repo, config }: Look): Promise<void> {
-  const indebted = markersWithFindings(store).map(({ place }) => locate(store.commonDir, place));
+export async function refreshMarkers({ store, repo, config }: Workspace): Promise<void> {
+  const indebted = markersWithFindings(store).map(({ worktree }) => locate(store.commonDir, worktree));
   const worktree = config.bare ? indebted.find((found) => typeof found !== 'string') : repo;
   if (!worktree) return;
-  const look = await lookAt(store, worktree);
-  await checkUp(look, await viewerOf(look));
+  const workspace = await openWorkspace(store, worktree);
+  await refreshDebt(workspace, await viewerOf(workspace));
 }
 
 /** Retires the markers of the worktrees that are gone, and brings the `worktrees` finding up to date. */
-export async function settleSweep(look: Look, decisions: Decision[]): Promise<void> {
-  const { store } = look;
+export async function settleSweep(workspace: Workspace, decisions: Decision[]): Promise<void> {
+  const { store } = workspace;
   const kept = decisions.filter(({ action }) => action === 'keep');
   saveVerdicts(store, kept);
-  await transact(store, (transaction) => retireRemoved(transaction, listOwn(store, 'marker')));
+  await transact(store, (transaction) => retireRemoved(transaction, listRecords(store, 'marker')));
   if (markersWithFindings(store).some(({ findings }) => findings.some(({ check }) => check === 'worktrees')))
-    await refreshMarkers(look);
+    await refreshMarkers(workspace);
 }

@@ -4,7 +4,7 @@ import { readHead } from '../git/checked-out.ts';
 import { linkedWorktree } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain } from '../host/text.ts';
-import { type Decision, decider, type Setting } from './decide.ts';
+import { type Decision, decider, type SweepContext } from './decide.ts';
 import { finishRemoval, type Removal, removeWorktree } from './remove.ts';
 import { discard, emptyTrash, exclusively, isUnfinished, listRescues, type Rescue } from './rescues.ts';
 import { restoreRescue } from './restore.ts';
@@ -38,7 +38,10 @@ export function resume(commonDir: string): Promise<Resumed[]> {
 }
 
 /** Decides again, on what is true now, and removes the worktree only if the answer is the same. */
-async function recheckAndRemove(setting: Setting, { worktree: planned, head, landing }: Decision): Promise<Result> {
+async function recheckAndRemove(
+  context: SweepContext,
+  { worktree: planned, head, landing }: Decision,
+): Promise<Result> {
   const target = { worktree: planned, head, landing };
   const worktree = linkedWorktree(planned.commonDir, planned.name);
   if (!worktree && !existsSync(planned.root)) return { ...target, action: 'remove', reason: 'already removed' };
@@ -46,13 +49,13 @@ async function recheckAndRemove(setting: Setting, { worktree: planned, head, lan
   if (worktree?.root !== planned.root) return keep('it was moved after the plan was made');
   const now = await readHead(worktree.gitDir);
   if (now.commit !== head.commit || now.branch !== head.branch) return keep('its HEAD moved after the plan was made');
-  const { decision, found } = await decider({ ...setting, presences: await currentPresences(setting.store) })(target);
+  const { decision, found } = await decider({ ...context, presences: await currentPresences(context.store) })(target);
   return found ? { ...decision, removal: await removeWorktree(decision, found) } : decision;
 }
 
-export function carryOut(setting: Setting, planned: Decision): Promise<Result> {
-  return exclusively(setting.store.commonDir, () =>
-    recheckAndRemove(setting, planned).catch((error): Result => {
+export function carryOut(context: SweepContext, planned: Decision): Promise<Result> {
+  return exclusively(context.store.commonDir, () =>
+    recheckAndRemove(context, planned).catch((error): Result => {
       const action = existsSync(planned.worktree.root) ? 'keep' : 'remove';
       return { ...planned, action, reason: `failed: ${plain(messageOf(error), 500)}`, failed: true };
     }),

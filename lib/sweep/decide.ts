@@ -1,11 +1,7 @@
 import { realpathSync } from 'node:fs';
-import type { Scene } from '../checks/check.ts';
 import type { Config } from '../config/load-config.ts';
-import { type Examination, examine } from '../worktrees/last-activity.ts';
-import { holdFinder } from '../worktrees/held.ts';
-import { lastSign, sessionsIn } from '../worktrees/idle.ts';
+import type { Attendance } from '../evidence/presence.ts';
 import { requireFullView } from '../evidence/presence.ts';
-import type { Verdict } from '../worktrees/verdicts.ts';
 import { findBase } from '../git/base.ts';
 import type { Head } from '../git/checked-out.ts';
 import type { Landing } from '../git/landed.ts';
@@ -18,9 +14,13 @@ import { isWithin } from '../host/files.ts';
 import { platform } from '../host/processes.ts';
 import { plain } from '../host/text.ts';
 import { DAY, formatAge, formatDuration } from '../host/units.ts';
+import { holdFinder } from '../worktrees/held.ts';
+import { lastSign, sessionsIn } from '../worktrees/idle.ts';
+import { type Stock, takeStock } from '../worktrees/last-activity.ts';
+import type { Verdict } from '../worktrees/verdicts.ts';
 import { type Space, spaceHeld, spaceOf } from './space.ts';
 
-export interface Setting extends Pick<Scene, 'store' | 'presences'> {
+export interface SweepContext extends Attendance {
   /** The worktree that sweep runs in. */
   repo: Repo;
   all: LinkedWorktree[];
@@ -47,14 +47,14 @@ export interface Decision extends Target {
 }
 
 /** With `found` if the worktree is to go. */
-export type Decider = (target: Target) => Promise<{ decision: Decision; found?: Examination }>;
+export type Decider = (target: Target) => Promise<{ decision: Decision; found?: Stock }>;
 
 /** How long a worktree whose work is over must have been idle. */
 const FINISHED_AFTER = DAY;
 
 /** Why its work is over, if it is. A new worktree is an ancestor of the base too, without having landed anything. */
 async function finishedBy(
-  { store, presences }: Setting,
+  { store, presences }: SweepContext,
   { worktree, head, landing }: Target,
 ): Promise<string | undefined> {
   const [last] = sessionsIn(store, presences, worktree).sort((a, b) => b.openedAt - a.openedAt);
@@ -67,7 +67,7 @@ async function finishedBy(
 }
 
 /** A branch such as `develop` is on the remote, and is behind the base with no work of this worktree having landed. */
-function isTrunk({ refs, config }: Setting, branch: string, workLanded: boolean): boolean {
+function isTrunk({ refs, config }: SweepContext, branch: string, workLanded: boolean): boolean {
   if (!workLanded && remoteTip(refs, config.remote, branch)) return true;
   const remoteDefault = refs.targets.get(`refs/remotes/${config.remote}/HEAD`);
   return (
@@ -77,9 +77,9 @@ function isTrunk({ refs, config }: Setting, branch: string, workLanded: boolean)
 }
 
 /** Decides on what is true now: the process table and the mounts are read once for each decider. */
-export function decider(setting: Setting): Decider {
-  const holdOf = holdFinder(setting, setting.repo, setting.all);
-  const fullView = once(() => requireFullView(setting.presences));
+export function decider(context: SweepContext): Decider {
+  const holdOf = holdFinder(context, context.repo, context.all);
+  const fullView = once(() => requireFullView(context.presences));
   const open = once(platform.openPaths);
   const sizes = new Map<string, number>();
 
@@ -92,8 +92,8 @@ export function decider(setting: Setting): Decider {
       known.space = spaceHeld(worktree);
       return keep(hold.reason);
     }
-    const sign = lastSign(setting, worktree);
-    const found = await examine(worktree, head);
+    const sign = lastSign(context, worktree);
+    const found = await takeStock(worktree, head);
     known.space = await spaceOf(worktree, found, sizes);
     known.verdict = { at: Date.now(), sign, activeAt: found.activeAt, held: found.hold !== undefined };
     if (found.hold) return keep(found.hold);
@@ -101,9 +101,9 @@ export function decider(setting: Setting): Decider {
     const activeAt = Math.max(sign, found.activeAt);
     const idle = Date.now() - Math.floor(activeAt);
     if (idle < 0) return keep('it has a file or a commit dated in the future');
-    const finished = idle >= Math.min(FINISHED_AFTER, setting.olderThan) && (await finishedBy(setting, known));
-    if (idle < setting.olderThan && !finished) return keep(`active ${formatAge(activeAt)}`);
-    if (found.uncommitted && !setting.rescue) return keep(`${found.uncommitted}; --rescue saves that and removes it`);
+    const finished = idle >= Math.min(FINISHED_AFTER, context.olderThan) && (await finishedBy(context, known));
+    if (idle < context.olderThan && !finished) return keep(`active ${formatAge(activeAt)}`);
+    if (found.uncommitted && !context.rescue) return keep(`${found.uncommitted}; --rescue saves that and removes it`);
     await fullView();
     const root = realpathSync.native(worktree.root);
     const user = (await open()).find(([pid, path]) => pid !== process.pid && isWithin(path, root));
@@ -115,7 +115,7 @@ export function decider(setting: Setting): Decider {
       found.uncommitted && `${found.uncommitted} to rescue`,
     ];
     const deletesBranch =
-      landing !== undefined && head.branch !== undefined && !isTrunk(setting, head.branch, finished === 'landed');
+      landing !== undefined && head.branch !== undefined && !isTrunk(context, head.branch, finished === 'landed');
     return {
       found,
       decision: { ...known, action: 'remove', reason: reasons.filter(Boolean).join(', '), deletesBranch },

@@ -1,5 +1,5 @@
-import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
 import { currentPresences, requireFullView } from '../evidence/presence.ts';
+import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
 import { sleep } from '../host/async.ts';
 import { codeOf, messageOf } from '../host/errors.ts';
 import { type ProcessRef, refOf } from '../host/liveness.ts';

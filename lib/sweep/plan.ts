@@ -1,9 +1,9 @@
-import { landingsOf } from '../worktrees/last-activity.ts';
 import { type Head, headAmong } from '../git/checked-out.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain } from '../host/text.ts';
-import { type Decision, decider, type Setting } from './decide.ts';
+import { landingsOf } from '../worktrees/last-activity.ts';
+import { type Decision, decider, type SweepContext } from './decide.ts';
 
 export interface Plan {
   decisions: Decision[];
@@ -12,8 +12,8 @@ export interface Plan {
 }
 
 /** Writes nothing. */
-export async function planSweep(setting: Setting, onProgress: (done: number) => void): Promise<Plan> {
-  const { repo, refs, config, all } = setting;
+export async function planSweep(context: SweepContext, onProgress: (done: number) => void): Promise<Plan> {
+  const { repo, refs, config, all } = context;
   const targets = await mapLimited(all, 4, async (worktree) => ({
     worktree,
     // Examining it will fail too, and give the cause.
@@ -24,7 +24,7 @@ export async function planSweep(setting: Setting, onProgress: (done: number) => 
   const landed = await landingsOf(repo, refs, config, heads).catch((error) => {
     unknownLanding = plain(messageOf(error), 300);
   });
-  const decide = decider(setting);
+  const decide = decider(context);
   let done = 0;
   const decisions = await mapLimited(targets, 4, async (target) => {
     const { decision } = await decide({ ...target, landing: landed?.get(target.head) });

@@ -1,6 +1,5 @@
 import { existsSync, renameSync, statfsSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Inventory } from '../worktrees/inventory.ts';
 import { deleteBranch, saveBranch, setRef } from '../git/branch.ts';
 import { readHead } from '../git/checked-out.ts';
 import { packPrivateObjects } from '../git/private-objects.ts';
@@ -13,6 +12,7 @@ import { copyTree, removeCopied, tryRename } from '../host/move-tree.ts';
 import { shellWord } from '../host/text.ts';
 import { sizeOfTree, statOf } from '../host/tree.ts';
 import { formatSize } from '../host/units.ts';
+import type { Inventory } from '../worktrees/inventory.ts';
 import type { Decision } from './decide.ts';
 import {
   CLAIM,

@@ -6,9 +6,9 @@ import type { Submodule } from '../git/submodules.ts';
 import { saveDurably } from '../host/file-bytes.ts';
 import { ifPresent, listNames, readJson, readText, removeFile } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
-import { privateDir } from '../store/layout.ts';
 import { removeTree } from '../host/tree.ts';
 import { HOUR, SECOND } from '../host/units.ts';
+import { privateDir } from '../store/layout.ts';
 
 /** All that is needed to put a swept worktree back, and the journal of taking it away and of giving it back. */
 export interface Rescue {

@@ -1,7 +1,7 @@
-import type { Inventory } from '../worktrees/inventory.ts';
 import { isVisible, type Repo } from '../git/repo.ts';
 import { objectSizes } from '../git/tracked.ts';
 import { type Entry, sizeOfTree } from '../host/tree.ts';
+import type { Inventory } from '../worktrees/inventory.ts';
 
 /** In bytes: what removing a worktree gives back, and what its rescue goes on taking. */
 export interface Space {

@@ -8,12 +8,12 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
-import type { Inventory } from '../worktrees/inventory.ts';
 import type { Repo } from '../git/repo.ts';
 import { isBlob, objectSizes, withBytes } from '../git/tracked.ts';
 import { codeOf, isMissing, isReadOnly } from '../host/errors.ts';
 import { removeFile } from '../host/files.ts';
 import { type Entry, openUp, parentOf, type RawPath, statOf, under } from '../host/tree.ts';
+import type { Inventory } from '../worktrees/inventory.ts';
 
 // A rescue starts as the whole worktree. What is listed here is then taken out, so whatever is not listed is kept.
 

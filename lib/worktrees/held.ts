@@ -1,14 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Attendance } from '../evidence/presence.ts';
 import { isMainOfBare } from '../git/head.ts';
 import { isVisible, type LinkedWorktree, type Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { isWithin, readText } from '../host/files.ts';
-
 import { platform } from '../host/processes.ts';
 import { plain, quoted, shellWord } from '../host/text.ts';
 import { needsHuman } from '../store/retention.ts';
-import type { Scene } from '../checks/check.ts';
 import { sessionsIn } from './idle.ts';
 
 // A held worktree is never stale, however old. These are the holds that show from outside; `examine` finds the rest.
@@ -32,11 +31,7 @@ async function lockReason({ root }: Repo, text: string): Promise<string> {
 }
 
 /** `all` is every linked worktree of the clone. What is the same for each of them is looked up once. */
-export function holdFinder(
-  { store, presences }: Pick<Scene, 'store' | 'presences'>,
-  current: Repo,
-  all: LinkedWorktree[],
-): HoldFinder {
+export function holdFinder({ store, presences }: Attendance, current: Repo, all: LinkedWorktree[]): HoldFinder {
   const directories = once(async () => [
     ...(await platform.directories((await platform.list()).map(({ pid }) => pid))),
   ]);

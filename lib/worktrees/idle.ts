@@ -1,13 +1,13 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Attendance } from '../evidence/presence.ts';
 import type { Repo } from '../git/repo.ts';
 import { ifPresent, readText } from '../host/files.ts';
 import { DAY } from '../host/units.ts';
 import { lastSeen } from '../store/activity.ts';
 import { knownWorktreeId } from '../store/identity.ts';
-import type { OwnSession } from '../store/schemas.ts';
-import { getOwn, type Store } from '../store/records.ts';
-import type { Scene } from '../checks/check.ts';
+import { readRecord, type Store } from '../store/records.ts';
+import { closedAt, type Session } from '../store/schemas.ts';
 
 // The index plays no part: an editor's background `git status` rewrites it.
 
@@ -24,29 +24,25 @@ function headMoved({ gitDir }: Repo): number {
 }
 
 /** The sessions that are open in a worktree, and the one that ended there last. */
-export function sessionsIn(store: Store, presences: Scene['presences'], worktree: Repo): OwnSession[] {
+export function sessionsIn(store: Store, presences: Attendance['presences'], worktree: Repo): Session[] {
   const id = knownWorktreeId(worktree);
-  const lastId = id && getOwn(store, 'marker', id)?.lastSession;
-  const last = lastId ? getOwn(store, 'session', lastId) : undefined;
+  const lastId = id && readRecord(store, 'marker', id)?.lastSession;
+  const last = lastId ? readRecord(store, 'session', lastId) : undefined;
   const open = presences
     .map(({ session }) => session)
-    .filter(({ place, ended }) => place.id === id && ended === undefined);
-  return last && last.place.id === id && last.ended !== undefined ? [...open, last] : open;
+    .filter((session) => session.worktree.id === id && closedAt(session) === undefined);
+  return last && last.worktree.id === id && closedAt(last) !== undefined ? [...open, last] : open;
 }
 
 /**
  * The latest sign of activity that takes no process and no walk to find: the worktree's creation, a move of its HEAD or
  * a hook. Once one is later than `enough`, the rest are not looked for. `examine` adds commits and edits.
  */
-export function lastSign(
-  { store, presences }: Pick<Scene, 'store' | 'presences'>,
-  worktree: Repo,
-  enough = Number.POSITIVE_INFINITY,
-): number {
+export function lastSign({ store, presences }: Attendance, worktree: Repo, enough = Number.POSITIVE_INFINITY): number {
   let latest = modified(`${worktree.root}/.git`) ?? 0;
   if (latest <= enough) latest = Math.max(latest, headMoved(worktree));
   if (latest > enough) return latest;
-  const lastEnd = getOwn(store, 'marker', knownWorktreeId(worktree) ?? '')?.lastEnd ?? 0;
+  const lastEnd = readRecord(store, 'marker', knownWorktreeId(worktree) ?? '')?.lastEnd ?? 0;
   return Math.max(
     latest,
     lastEnd,

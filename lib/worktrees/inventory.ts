@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
+import { isScaffolding } from '../evidence/whose-file.ts';
 import { operationIn } from '../git/operation.ts';
 import { type Repo, repoAt } from '../git/repo.ts';
 import { readStatus } from '../git/status.ts';
@@ -10,7 +11,6 @@ import { isWithin, nearestStats } from '../host/files.ts';
 import { counted, quoted } from '../host/text.ts';
 import { childOf, type Entry, parentOf, type RawPath, readable, statOf, under, walk } from '../host/tree.ts';
 import { handMade, isCache } from './caches.ts';
-import { isScaffolding } from '../evidence/whose-file.ts';
 
 /** All that a linked worktree holds, sorted by where else it can be had. */
 export interface Inventory {

@@ -1,22 +1,22 @@
+import type { GateSettings } from '../config/keys.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { commitTime, type Head } from '../git/checked-out.ts';
 import { type Landing, landings } from '../git/landed.ts';
 import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { statOf } from '../host/tree.ts';
-import type { GateSettings } from '../config/keys.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 
 // The costly half of "idle" and "held", for the `worktrees` check and for sweep alike.
 
 export { headAmong } from '../git/checked-out.ts';
 
-export interface Examination extends Inventory {
+export interface Stock extends Inventory {
   /** The time of the last commit or edit. */
   activeAt: number;
 }
 
-export async function examine(worktree: Repo, { commit }: Head, deadline?: number): Promise<Examination> {
+export async function takeStock(worktree: Repo, { commit }: Head, deadline?: number): Promise<Stock> {
   const [inventory, committedAt] = await Promise.all([
     takeInventory(worktree, deadline),
     commit ? commitTime(worktree.commonDir, commit) : 0,

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { isReady } from '../../lib/store/schemas.ts';
 import { judge } from '../../lib/session/judge-declaration.ts';
 import { afterSkipped, step, withDeclaration } from '../../lib/session/transition.ts';
+import { isReady } from '../../lib/store/schemas.ts';
 import { governed } from '../helpers/governed.js';
 import { StandIn } from '../helpers/stand-in.js';
 import { inWorld } from '../helpers/world.js';

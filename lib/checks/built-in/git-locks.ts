@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { requireFullView } from '../../evidence/presence.ts';
 import { linkedWorktrees } from '../../git/repo.ts';
 import { CHILD_VARIABLE } from '../../host/exec.ts';
 import { ifPresent, isWithin, listNames } from '../../host/files.ts';
 import { ownLineage, platform } from '../../host/processes.ts';
 import { MINUTE } from '../../host/units.ts';
-import type { Check, Context } from '../check.ts';
-import { requireFullView } from '../../evidence/presence.ts';
+import type { Check, CheckContext } from '../check.ts';
 import { olderThan, staleLocks } from '../stale-locks.ts';
 
 /** Editors keep these running for days, and they take no locks. */
@@ -25,7 +25,7 @@ function lockFiles(commonDir: string): string[] {
   ];
 }
 
-async function isGitRunning({ repo, presences }: Context): Promise<boolean> {
+async function isGitRunning({ repo, presences }: CheckContext): Promise<boolean> {
   await requireFullView(presences);
   const [procs, lineage] = await Promise.all([platform.list(), ownLineage()]);
   const gits = procs.filter(
@@ -42,8 +42,6 @@ async function isGitRunning({ repo, presences }: Context): Promise<boolean> {
 }
 
 export const locks: Check = {
-  name: 'locks',
-  keys: ['max', 'maxAge'],
   machineWide: () => true,
   async run(context, { max = 0, maxAge = 10 * MINUTE }) {
     const stale = olderThan(lockFiles(context.repo.commonDir), maxAge);

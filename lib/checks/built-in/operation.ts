@@ -1,7 +1,7 @@
 import { type Operation, operationIn } from '../../git/operation.ts';
 import { countCommits } from '../../git/run.ts';
 import { counted } from '../../host/text.ts';
-import type { Check, Context, Outcome } from '../check.ts';
+import type { Check, CheckContext, Outcome } from '../check.ts';
 
 function waysOut(operation: Operation): string {
   return operation === 'bisect'
@@ -9,7 +9,7 @@ function waysOut(operation: Operation): string {
     : `Finish it with \`git ${operation} --continue\` or, if the user agrees, back out with \`git ${operation} --abort\`.`;
 }
 
-async function find({ repo, refs }: Context): Promise<Outcome['finding']> {
+async function find({ repo, refs }: CheckContext): Promise<Outcome['finding']> {
   const halfDone = await operationIn(repo);
   if (halfDone)
     return { count: 1, limit: 0, summary: `a ${halfDone} is half done`, items: [], remedy: waysOut(halfDone) };
@@ -27,8 +27,6 @@ async function find({ repo, refs }: Context): Promise<Outcome['finding']> {
 }
 
 export const operation: Check = {
-  name: 'operation',
-  keys: [],
   async run(context) {
     const finding = await find(context);
     if (!finding || !context.inUse) return { finding };

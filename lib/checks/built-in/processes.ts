@@ -1,12 +1,10 @@
+import { requireFullView } from '../../evidence/presence.ts';
+import { isDebt } from '../../evidence/whose-process.ts';
 import { counted } from '../../host/text.ts';
 import type { Check } from '../check.ts';
 import { describeProcesses } from '../describe-processes.ts';
-import { isDebt } from '../../evidence/whose-process.ts';
-import { requireFullView } from '../../evidence/presence.ts';
 
 export const processes: Check = {
-  name: 'processes',
-  keys: ['max'],
   async run({ presences, leftovers, answersFor }, { max = 0 }) {
     await requireFullView(presences);
     const left = (await leftovers()).filter(answersFor);

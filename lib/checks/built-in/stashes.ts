@@ -2,8 +2,6 @@ import { counted } from '../../host/text.ts';
 import type { Check } from '../check.ts';
 
 export const stashes: Check = {
-  name: 'stashes',
-  keys: ['max'],
   async run({ status }, { max = 0 }) {
     const count = (await status()).stashes;
     return count > max ? { notices: [{ count, summary: counted(count, 'stash', 'stashes') }] } : {};

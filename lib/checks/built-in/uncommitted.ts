@@ -1,11 +1,9 @@
+import { sortChanges } from '../../evidence/whose-file.ts';
 import { operationIn } from '../../git/operation.ts';
 import { counted } from '../../host/text.ts';
 import type { Check, Outcome } from '../check.ts';
-import { sortChanges } from '../../evidence/whose-file.ts';
 
 export const uncommitted: Check = {
-  name: 'uncommitted',
-  keys: ['max'],
   async run({ repo, status, quiet, inUse }, { max = 0 }) {
     const [{ changes }, operation] = await Promise.all([status(), operationIn(repo)]);
     // Conflicts and staged files only follow from a half-done operation, which has a finding of its own.

@@ -3,8 +3,6 @@ import { counted } from '../../host/text.ts';
 import type { Check } from '../check.ts';
 
 export const unpushed: Check = {
-  name: 'unpushed',
-  keys: ['max'],
   async run({ repo, refs }, { max = 0 }) {
     const { head, tips } = refs;
     const remoteTips = [...tips].filter(([name]) => name.startsWith('refs/remotes/')).map(([, id]) => id);

@@ -2,10 +2,10 @@ import { type LinkedWorktree, linkedWorktrees } from '../../git/repo.ts';
 import { mapLimited } from '../../host/async.ts';
 import { counted } from '../../host/text.ts';
 import { DAY, formatDuration } from '../../host/units.ts';
-import type { Check, Context } from '../check.ts';
 import { holdFinder } from '../../worktrees/held.ts';
 import { IDLE_AFTER, lastSign } from '../../worktrees/idle.ts';
 import { loadVerdicts, saveVerdicts, type Verdict } from '../../worktrees/verdicts.ts';
+import type { Check, CheckContext } from '../check.ts';
 
 /** A worktree that looks idle from outside. */
 interface Nominee {
@@ -20,7 +20,7 @@ const BUDGET = { fresh: 12, again: 2, time: 500 };
 /** With more nominees than this, examining stops as soon as the debt is certain: the rest only refines its count. */
 const MANY = 8;
 
-async function nominate(context: Context, cutoff: number): Promise<Nominee[]> {
+async function nominate(context: CheckContext, cutoff: number): Promise<Nominee[]> {
   const all = linkedWorktrees(context.repo.commonDir);
   const holdOf = holdFinder(context, context.repo, all);
   const nominees: Nominee[] = [];
@@ -41,14 +41,14 @@ function due(nominees: Nominee[], cutoff: number): Nominee[] {
   return [...nominees.filter(({ verdict }) => !verdict).slice(0, BUDGET.fresh), ...again.slice(0, BUDGET.again)];
 }
 
-async function verdictOn({ repo, refs, config }: Context, nominee: Nominee, time: number): Promise<Verdict> {
-  const { examine, headAmong, landingsOf } = await import('../../worktrees/last-activity.ts');
+async function verdictOn({ repo, refs, config }: CheckContext, nominee: Nominee, time: number): Promise<Verdict> {
+  const { takeStock, headAmong, landingsOf } = await import('../../worktrees/last-activity.ts');
   const { worktree, sign, inReview } = nominee;
   const held: Verdict = { at: Date.now(), sign, activeAt: 0, held: true };
   try {
     const head = await headAmong(refs, worktree);
     if (inReview && !(await landingsOf(repo, refs, config, [head])).get(head)) return held;
-    const { activeAt, hold, partial } = await examine(worktree, head, held.at + time);
+    const { activeAt, hold, partial } = await takeStock(worktree, head, held.at + time);
     return { ...held, activeAt, held: hold !== undefined, slow: partial };
   } catch {
     // One that cannot be seen in full is held. Sweep's plan gives the cause.
@@ -57,7 +57,7 @@ async function verdictOn({ repo, refs, config }: Context, nominee: Nominee, time
 }
 
 async function idleWorktrees(
-  context: Context,
+  context: CheckContext,
   cutoff: number,
   max: number,
   timeout: number,
@@ -90,8 +90,6 @@ async function idleWorktrees(
 }
 
 export const worktrees: Check = {
-  name: 'worktrees',
-  keys: ['max', 'maxAge'],
   machineWide: () => true,
   async run(context, { max = 0, maxAge = IDLE_AFTER, timeout }) {
     const idle = await idleWorktrees(context, Date.now() - maxAge, max, timeout);

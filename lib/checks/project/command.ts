@@ -1,10 +1,8 @@
+import { runConfigured, UNTRUSTED_NOTICE } from '../../config/trust.ts';
 import { counted } from '../../host/text.ts';
 import type { Check } from '../check.ts';
-import { runConfigured, UNTRUSTED_NOTICE } from '../../config/trust.ts';
 
 export const command: Check = {
-  name: 'command',
-  keys: ['command', 'max'],
   async run({ repo }, { command = '', committed = true, max = 0, timeout }) {
     const result = await runConfigured(repo, command, committed, timeout);
     if (result === 'untrusted') return { notices: [{ count: 1, summary: UNTRUSTED_NOTICE }] };

@@ -39,8 +39,6 @@ async function tally(root: string, isOver: (tally: Tally) => boolean, deadline: 
 }
 
 export const directory: Check = {
-  name: 'directory',
-  keys: ['directory', 'maxFiles', 'maxSize'],
   machineWide: (settings) => isMachinePath(settings.directory),
   async run({ repo }, { directory = '', maxSize, maxFiles = maxSize === undefined ? 0 : undefined, timeout }) {
     const root = resolve(repo.root, expandHome(directory));

@@ -1,11 +1,9 @@
 import { HOUR } from '../../host/units.ts';
 import type { Check } from '../check.ts';
-import { expandHome, isMachinePath } from './configured-path.ts';
 import { olderThan, staleLocks } from '../stale-locks.ts';
+import { expandHome, isMachinePath } from './configured-path.ts';
 
 export const lock: Check = {
-  name: 'lock',
-  keys: ['lock', 'max', 'maxAge'],
   machineWide: (settings) => isMachinePath(settings.lock),
   async run({ repo }, { lock: pattern = '', max = 0, maxAge = 48 * HOUR, timeout }) {
     const { glob } = await import('tinyglobby');

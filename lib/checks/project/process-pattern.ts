@@ -1,10 +1,10 @@
+import { requireFullView } from '../../evidence/presence.ts';
 import { CHILD_VARIABLE } from '../../host/exec.ts';
 import { ownLineage, platform } from '../../host/processes.ts';
 import { counted, quoted } from '../../host/text.ts';
 import { homeHost } from '../../store/identity.ts';
 import type { Check } from '../check.ts';
 import { describeProcesses } from '../describe-processes.ts';
-import { requireFullView } from '../../evidence/presence.ts';
 
 /** A checked-out pattern could backtrack for years, and only a script's timeout can interrupt that. */
 function matchAll(pattern: RegExp, commands: string[], timeout: number): boolean[] {
@@ -13,8 +13,6 @@ function matchAll(pattern: RegExp, commands: string[], timeout: number): boolean
 }
 
 export const processPattern: Check = {
-  name: 'process',
-  keys: ['process', 'max'],
   machineWide: () => true,
   async run({ presences, repo }, { process: pattern = /$^/, max = 0, timeout }) {
     // A sandbox keeps the host's name. A container has its own, and is the machine for whoever works in it.

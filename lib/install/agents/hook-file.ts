@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import type { Adapter } from '../../agents/adapter.ts';
-import { isGateCommand, type Scope, type Setup, type Site } from '../../agents/setup.ts';
+import { isGateCommand, type LaunchContext, type Scope, type Setup } from '../../agents/setup.ts';
 import { cliCommand } from '../../host/self.ts';
 import { type Clone, shown } from '../clone.ts';
 import { hookCommand } from '../launcher.ts';
-import { lookUp } from './look-up.ts';
 import type { Step } from '../plan.ts';
 import { type FileReceipt, readReceipt, receiptKey, updateReceipt } from '../receipt.ts';
-import { gateCommands, isWeakened, NO_ORIGINAL, originalOf, type Wanted, withGate, withoutGate } from './settings.ts';
 import * as files from '../user-file.ts';
+import { lookUp } from './look-up.ts';
+import { gateCommands, isWeakened, NO_ORIGINAL, originalOf, type Wanted, withGate, withoutGate } from './settings.ts';
 
 export type Agent = Adapter & Setup;
 
@@ -99,7 +99,7 @@ export function hasHooks(file: HookFile): boolean {
   }
 }
 
-export function siteOf(clone: Clone, agent: Agent, root: string, directory = root): Site {
+export function launchContextOf(clone: Clone, agent: Agent, root: string, directory = root): LaunchContext {
   const read = SCOPES.filter((scope) => directory === root || !agent.topOnly?.includes(scope)).flatMap((scope) => {
     const needed = filesFor(clone, agent, scope, root);
     return needed.every(hasHooks) ? [[scope, needed[0]?.path]] : [];

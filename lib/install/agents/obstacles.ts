@@ -1,8 +1,8 @@
-import { type Obstacle, obstacleIf, type Site } from '../../agents/setup.ts';
+import { type LaunchContext, type Obstacle, obstacleIf } from '../../agents/setup.ts';
 import { type Clone, shown } from '../clone.ts';
-import { type Agent, siteOf } from './hook-file.ts';
-import { extensionsIn } from './json-text.ts';
 import { readUserFile } from '../user-file.ts';
+import { type Agent, launchContextOf } from './hook-file.ts';
+import { extensionsIn } from './json-text.ts';
 
 /** The gate edits such files as they are, but an agent that is strict about JSON drops them whole. */
 function syntaxObstacles(clone: Clone, { format }: Agent, path: string): Obstacle[] {
@@ -13,14 +13,14 @@ function syntaxObstacles(clone: Clone, { format }: Agent, path: string): Obstacl
 }
 
 /** What keeps the hooks that a worktree has from firing, for an agent started at this site. */
-export function obstaclesAt(clone: Clone, agent: Agent, site: Site): Obstacle[] {
-  const paths = [...new Set(Object.values(site.files))];
+export function obstaclesAt(clone: Clone, agent: Agent, context: LaunchContext): Obstacle[] {
+  const paths = [...new Set(Object.values(context.files))];
   if (paths.length > 0)
-    return [...paths.flatMap((path) => syntaxObstacles(clone, agent, path)), ...agent.obstacles(site)];
+    return [...paths.flatMap((path) => syntaxObstacles(clone, agent, path)), ...agent.obstacles(context)];
   const scope = agent.topOnly?.includes('local') ? ' --user' : '';
   return obstacleIf(
-    Object.keys(siteOf(clone, agent, site.root).files).length > 0,
+    Object.keys(launchContextOf(clone, agent, context.root).files).length > 0,
     'started in a subdirectory, it reads none of the hooks',
-    `Start it in ${site.root}, or run \`git gate init --agent ${agent.name}${scope}\`.`,
+    `Start it in ${context.root}, or run \`git gate init --agent ${agent.name}${scope}\`.`,
   );
 }

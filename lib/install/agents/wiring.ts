@@ -4,11 +4,11 @@ import type { Scope } from '../../agents/setup.ts';
 import { tryGit } from '../../git/run.ts';
 import { isWithin, readText, replaceFile } from '../../host/files.ts';
 import { type Clone, isTracked, shown } from '../clone.ts';
-import { patternFor, planExclude } from './exclude.ts';
-import { type Agent, distinct, filesFor, type HookFile, hasHooks, hookFile, wireFile } from './hook-file.ts';
 import { launcherPath, launcherScript } from '../launcher.ts';
 import type { Plan, Step } from '../plan.ts';
 import { aboutFile, realPath, requireWritable } from '../user-file.ts';
+import { patternFor, planExclude } from './exclude.ts';
+import { type Agent, distinct, filesFor, type HookFile, hasHooks, hookFile, wireFile } from './hook-file.ts';
 
 export interface AgentPlan extends Plan {
   /** The agents whose hooks could not be put in place. */

@@ -1,14 +1,23 @@
-import { lastFired } from '../../store/fired.ts';
 import type { Obstacle } from '../../agents/setup.ts';
 import { messageOf } from '../../host/errors.ts';
 import { exec } from '../../host/exec.ts';
 import { counted, quoted } from '../../host/text.ts';
 import { formatAge, SECOND } from '../../host/units.ts';
-import { isCommitted } from '../agents/wiring.ts';
-import { type Clone, shown } from '../clone.ts';
-import { type Agent, everyFile, type HookFile, hasHooks, receiptOf, siteOf, stateOf, weakened } from '../agents/hook-file.ts';
+import { lastFired } from '../../store/fired.ts';
+import {
+  type Agent,
+  everyFile,
+  type HookFile,
+  hasHooks,
+  launchContextOf,
+  receiptOf,
+  stateOf,
+  weakened,
+} from '../agents/hook-file.ts';
 import { isInUse } from '../agents/in-use.ts';
 import { obstaclesAt } from '../agents/obstacles.ts';
+import { isCommitted } from '../agents/wiring.ts';
+import { type Clone, shown } from '../clone.ts';
 import type { Diagnosis } from '../plan.ts';
 
 type Line = Omit<Diagnosis, 'subject'>;
@@ -54,11 +63,11 @@ async function fileProblems(clone: Clone, file: HookFile): Promise<Obstacle[]> {
 }
 
 function reach(clone: Clone, agent: Agent, directory: string): Line[] {
-  const sites = clone.roots.map((root) => siteOf(clone, agent, root));
-  const missed = sites.filter(({ files }) => Object.keys(files).length === 0).map(({ root }) => root);
-  const here = clone.roots.includes(clone.root) ? [siteOf(clone, agent, clone.root, directory)] : [];
-  const obstacles = [...here, ...sites].flatMap((site) =>
-    obstaclesAt(clone, agent, site).map((obstacle) => ({ ...obstacle, root: site.root })),
+  const contexts = clone.roots.map((root) => launchContextOf(clone, agent, root));
+  const missed = contexts.filter(({ files }) => Object.keys(files).length === 0).map(({ root }) => root);
+  const here = clone.roots.includes(clone.root) ? [launchContextOf(clone, agent, clone.root, directory)] : [];
+  const obstacles = [...here, ...contexts].flatMap((context) =>
+    obstaclesAt(clone, agent, context).map((obstacle) => ({ ...obstacle, root: context.root })),
   );
   const grouped = [...new Set(obstacles.map(({ finding }) => finding))].map((finding) => {
     const alike = obstacles.filter((obstacle) => obstacle.finding === finding);
@@ -72,7 +81,7 @@ function reach(clone: Clone, agent: Agent, directory: string): Line[] {
     missed.length > 0
       ? { finding: `its hooks do not reach ${some(missed)}`, fix: `Run ${initFor(agent)}.` }
       : {
-          finding: `its hooks reach ${counted(sites.length, 'worktree')}${topOnly ? ', if it is started at the top' : ''}`,
+          finding: `its hooks reach ${counted(contexts.length, 'worktree')}${topOnly ? ', if it is started at the top' : ''}`,
         },
     ...grouped,
   ];
@@ -90,7 +99,7 @@ async function banner(agent: Agent): Promise<Line[]> {
   return printed ? [{ finding: `${shell} prints ${quoted(printed, 60)} before each hook's reply`, fix }] : [];
 }
 
-export async function examineAgent(clone: Clone, agent: Agent, directory: string): Promise<AgentHealth> {
+export async function diagnoseAgent(clone: Clone, agent: Agent, directory: string): Promise<AgentHealth> {
   const files = everyFile(clone, agent);
   const broken = (await Promise.all(files.map((file) => fileProblems(clone, file)))).flat();
   const wired = files.filter(hasHooks);

@@ -1,23 +1,23 @@
 import { realpathSync, statSync } from 'node:fs';
 import { type Config, loadConfig } from '../../config/load-config.ts';
 import { pendingApprovals } from '../../config/trust.ts';
+import { isWritable } from '../../git/access.ts';
 import { findBase } from '../../git/base.ts';
 import { readRefs } from '../../git/refs.ts';
 import type { Repo } from '../../git/repo.ts';
-import { loggedErrors } from '../../store/error-log.ts';
 import { messageOf } from '../../host/errors.ts';
 import { exec } from '../../host/exec.ts';
 import { ifPresent, readText } from '../../host/files.ts';
-import { privateDir } from '../../store/layout.ts';
 import { counted, shellWord } from '../../host/text.ts';
 import { DAY, formatAge } from '../../host/units.ts';
-import { isWritable } from '../../session/by-hand.ts';
-import { type Clone, cloneOf, shown } from '../clone.ts';
-import { type AgentHealth, examineAgent } from './diagnose-agent.ts';
-import { diagnoseGitWiring } from '../git-hooks/wiring.ts';
+import { loggedErrors } from '../../store/error-log.ts';
+import { privateDir } from '../../store/layout.ts';
 import { allAgents } from '../agents/in-use.ts';
+import { type Clone, cloneOf, shown } from '../clone.ts';
+import { diagnoseGitWiring } from '../git-hooks/wiring.ts';
 import { launcherPath, launcherScript } from '../launcher.ts';
 import type { Diagnosis } from '../plan.ts';
+import { type AgentHealth, diagnoseAgent } from './diagnose-agent.ts';
 
 export interface Health {
   ok: boolean;
@@ -102,7 +102,7 @@ function swallowedErrors({ commonDir }: Clone): Diagnosis[] {
     .map(([text, at]) => ({ subject, finding: `${formatAge(at)}, ${text}`, ...(Date.now() - at < DAY && { fix }) }));
 }
 
-export async function examine(repo: Repo, cwd: string): Promise<Health> {
+export async function diagnose(repo: Repo, cwd: string): Promise<Health> {
   const [clone, config, all] = await Promise.all([cloneOf(repo), loadConfig(repo), allAgents()]);
   // Before the launcher is tried, since it logs its own failure.
   const errors = swallowedErrors(clone);
@@ -110,7 +110,7 @@ export async function examine(repo: Repo, cwd: string): Promise<Health> {
     { subject, finding: `could not be examined: ${messageOf(error)}`, fix: 'Mend that, then run doctor again.' },
   ];
   const [agents, launcher, gitWiring] = await Promise.all([
-    Promise.all(all.map((agent) => examineAgent(clone, agent, realpathSync(cwd)))),
+    Promise.all(all.map((agent) => diagnoseAgent(clone, agent, realpathSync(cwd)))),
     launcherHealth(clone).then((line) => [{ subject: 'launcher', ...line }], failed('launcher')),
     diagnoseGitWiring(repo, config.remote).catch(failed('git')),
   ]);

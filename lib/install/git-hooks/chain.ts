@@ -4,8 +4,8 @@ import postCheckout from '../../../.githooks/post-checkout';
 import prePush from '../../../.githooks/pre-push';
 import type { Repo } from '../../git/repo.ts';
 import { listNames, readText, removeFile, replaceFile, writeText } from '../../host/files.ts';
-import { BEFORE, chainScript, chainState, GIT_HOOKS, type GitHook, isThere, SCRIPTS, slotFor } from './slots.ts';
 import type { Plan, Step } from '../plan.ts';
+import { BEFORE, chainScript, chainState, GIT_HOOKS, type GitHook, isThere, SCRIPTS, slotFor } from './slots.ts';
 
 const SOURCES: Record<GitHook, string> = { 'pre-push': prePush, 'post-checkout': postCheckout };
 

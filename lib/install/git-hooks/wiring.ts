@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { lastFired } from '../../store/fired.ts';
 import { userConfig } from '../../git/config.ts';
 import {
   addLedgerRefspec,
@@ -15,11 +14,12 @@ import type { Repo } from '../../git/repo.ts';
 import { git, resolveName } from '../../git/run.ts';
 import { writeText } from '../../host/files.ts';
 import { formatAge } from '../../host/units.ts';
+import { lastFired } from '../../store/fired.ts';
 import { fetchedLedgerRef } from '../../store/team-notes.ts';
-import { planGitHook, planGitHookRemoval, receipt } from './chain.ts';
-import { GIT_HOOKS, type GitHook } from './slots.ts';
-import { isNotesGuard, planNotesGuards } from './notes-refspecs.ts';
 import type { Diagnosis, Plan, Step } from '../plan.ts';
+import { planGitHook, planGitHookRemoval, receipt } from './chain.ts';
+import { isNotesGuard, planNotesGuards } from './notes-refspecs.ts';
+import { GIT_HOOKS, type GitHook } from './slots.ts';
 
 const CRUFT_PACKS = 'gc.cruftpacks';
 const RUN_INIT = 'Run `git gate init`.';

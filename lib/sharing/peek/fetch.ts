@@ -2,10 +2,17 @@ import { fetch, getRemoteInfo2, type HttpClient, init, readBlob, readTree, type 
 import { FileSystem } from 'isomorphic-git/models';
 import { memfs } from 'memfs';
 import { LEDGER_REF, type Refs } from '../../git/refs.ts';
-import { isNotePath, MAX_LEDGER_BYTES, noteIdAt, readNote, TOO_MANY_BYTES, TOO_MANY_NOTES } from '../../ledger/notes.ts';
-import type { Others } from '../../store/team-notes.ts';
+import {
+  isNotePath,
+  MAX_LEDGER_BYTES,
+  noteIdAt,
+  readNote,
+  TOO_MANY_BYTES,
+  TOO_MANY_NOTES,
+} from '../../ledger/notes.ts';
 import { branchNamer } from '../../ledger/pushed-branch.ts';
 import { MAX_NOTE_BYTES } from '../../ledger/records.ts';
+import type { Others } from '../../store/team-notes.ts';
 import { ADVERTISEMENT_TYPE, type Connection, connect } from './http.ts';
 import { checkPackLimits, MAX_OBJECTS } from './pack-limits.ts';
 import { type Target, WITH_A_CLONE } from './target.ts';
