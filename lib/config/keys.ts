@@ -30,10 +30,12 @@ const count: Parser<number> = (value) => {
 
 const duration: Parser<number> = (value) => parseDuration(text(value));
 
-const timeout: Parser<number> = (value) => {
-  if (duration(value) > HOUR) throw new Error('expected at most 1h');
-  return duration(value);
-};
+const upToHours =
+  (hours: number): Parser<number> =>
+  (value) => {
+    if (duration(value) > hours * HOUR) throw new Error(`expected at most ${hours}h`);
+    return duration(value);
+  };
 
 const pattern: Parser<RegExp> = (value) => {
   if (/\[:\w+:\]/.test(text(value))) throw new Error('POSIX classes are not supported; write [0-9] or \\\\s instead');
@@ -62,24 +64,40 @@ export const GATE_KEYS = {
   nudge: text,
   setup: text,
   teardown: text,
+  verify: text,
+  verifyTimeout: upToHours(24),
+  notify: text,
+  cleanAtEnd: flag,
   prePush: choice('warn', 'block'),
   remote: remoteName,
   publish: choice('push', 'always', 'never'),
   detail: flag,
   govern: flag,
+  message: text,
+  sign: flag,
+  label: text,
 };
 
 /** The keys of `[gate]` that hold a command. From `.gitgate`, each needs `git gate trust`. */
 export const COMMAND_KEYS = ['nudge', 'setup', 'teardown'] as const;
 export type CommandKey = (typeof COMMAND_KEYS)[number];
 
-/** A checked-out file must not decide what leaves this machine, or whose stops are gated. */
-export const USER_ONLY_KEYS: string[] = ['remote', 'publish', 'detail', 'govern'];
+/** A checked-out file must not decide what leaves this machine, whose stops are gated, or what happens unasked. */
+export const USER_ONLY_KEYS: (keyof GateSettings)[] = [
+  'remote',
+  'publish',
+  'detail',
+  'govern',
+  'cleanAtEnd',
+  'notify',
+  'sign',
+  'label',
+];
 
 /** Keys of `[gate "name"]`. */
 export const CHECK_KEYS = {
   enabled: flag,
-  timeout,
+  timeout: upToHours(1),
   incident: text,
   process: pattern,
   directory,

@@ -5,19 +5,13 @@ import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { ifPresent, readText } from '../host/files.ts';
 import { plain, quoted } from '../host/text.ts';
-import { formatSize } from '../host/units.ts';
+import { formatSize, MINUTE } from '../host/units.ts';
 import { BUILT_IN, type CheckKind, KEYS_BY_KIND, PROJECT_KINDS } from './check-keys.ts';
-import {
-  CHECK_KEYS,
-  type CheckSettings,
-  type CommandKey,
-  GATE_KEYS,
-  type GateSettings,
-  USER_ONLY_KEYS,
-} from './keys.ts';
+import { CHECK_KEYS, type CheckSettings, GATE_KEYS, type GateSettings, USER_ONLY_KEYS } from './keys.ts';
 
 export const CONFIG_FILE = '.gitgate';
 const MAX_CONFIG_BYTES = 64 * 1024;
+/** The built-in checks do not count. */
 const MAX_CHECKS = 100;
 /** The name under which the suite reports a problem with its own settings. */
 export const CONFIG_CHECK = 'config';
@@ -28,9 +22,20 @@ export interface ConfiguredCheck {
   settings: CheckSettings;
 }
 
-export interface Config
-  extends Required<Omit<GateSettings, 'base' | CommandKey>>,
-    Pick<GateSettings, 'base' | CommandKey> {
+const DEFAULTS = {
+  remote: 'origin',
+  publish: 'push',
+  prePush: 'warn',
+  detail: false,
+  govern: false,
+  verifyTimeout: 30 * MINUTE,
+  cleanAtEnd: false,
+  sign: false,
+} satisfies GateSettings;
+
+type Defaulted = keyof typeof DEFAULTS;
+
+export interface Config extends Required<Pick<GateSettings, Defaulted>>, Omit<GateSettings, Defaulted> {
   /** By key in lower case: whether its value comes from `.gitgate`. */
   committed: Record<string, boolean>;
   user?: string;
@@ -38,6 +43,8 @@ export interface Config
   checks: ConfiguredCheck[];
   /** What is wrong with the settings, each with its file. The rest of them still apply. */
   problems: string[];
+  /** The keys that are unknown or have a bad value, as git prints them, such as `gate.verifytimeout`. */
+  brokenKeys: string[];
   /** Keys that `.gitgate` sets and may not. */
   ignored: string[];
 }
@@ -110,7 +117,7 @@ function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntr
       section.broken = true;
       throw error;
     }
-  } else if (committed && USER_ONLY_KEYS.includes(name)) {
+  } else if (committed && USER_ONLY_KEYS.some((key) => key.toLowerCase() === name)) {
     config.ignored.push(entry.key);
   } else {
     Object.assign(config, parseEntry(GATE_KEYS, name, entry));
@@ -121,15 +128,12 @@ function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntr
 /** Reads `.gitgate`, then the user's git config over it. Bad settings end up in `problems`. */
 export async function loadConfig(repo: Repo): Promise<Config> {
   const config: Config = {
-    remote: 'origin',
-    publish: 'push',
-    prePush: 'warn',
-    detail: false,
-    govern: false,
+    ...DEFAULTS,
     committed: {},
     bare: false,
     checks: [],
     problems: [],
+    brokenKeys: [],
     ignored: [],
   };
   const report = (file: string, error: unknown): void =>
@@ -146,11 +150,13 @@ export async function loadConfig(repo: Repo): Promise<Config> {
       apply(config, sections, entry, index < committed.length);
     } catch (error) {
       report(entry.file, error);
+      config.brokenKeys.push(entry.key);
     }
   }
   // Linked worktrees of a bare repository read its `core.bare` too.
   config.bare &&= repo.gitDir === repo.commonDir;
 
+  let projectChecks = 0;
   for (const [name, { file, settings, broken }] of sections) {
     // A project's check without its misspelt limit would judge by a stricter one.
     if (broken && !BUILT_IN.some((kind) => kind === name)) continue;
@@ -159,7 +165,7 @@ export async function loadConfig(repo: Repo): Promise<Config> {
     try {
       const kind = kindOf(name, settings);
       if (settings.enabled === false) continue;
-      if (config.checks.length === MAX_CHECKS)
+      if (!BUILT_IN.includes(kind) && ++projectChecks > MAX_CHECKS)
         throw new Error(`[gate "${name}"] is past the limit of ${MAX_CHECKS} checks`);
       config.checks.push({ name, settings, kind });
     } catch (error) {

@@ -35,6 +35,7 @@ test(
       '[gate "a"]\nlock = $TMPDIR/*.lock': /not expanded/,
       '[gate "locks"]\nmaxAge = 1M': /months or minutes/,
       '[gate "locks"]\ntimeout = 30d': /at most 1h/,
+      '[gate]\nverifyTimeout = 25h': /at most 24h/,
       '[gate "a"]\nprocess = (': /Invalid regular expression/,
       '[gate "a"]\nprocess = [[:digit:]]': /POSIX classes/,
       '[gate "a"]\nprocess = \\d+': /line 2 .* a backslash is written twice/,
@@ -128,6 +129,16 @@ test(
     assert.not.match(JSON.stringify(repo.notes()), 'secret-name');
     repo.git('config', 'gate.uncommitted.enabled', 'false');
     assert.equal(repo.gate('check').code, 0);
+  }),
+);
+
+test(
+  'a checked-out file cannot end processes, notify, sign or label',
+  inWorld((world) => {
+    const own = 'cleanAtEnd = true\nnotify = true\nsign = true\nlabel = x';
+    const repo = configured(world, `[gate]\nverify = true\nverifyTimeout = 24h\nmessage = x\n${own}\n`);
+    assert.equal(repo.findings(), {});
+    assert.match(repo.gate('check').stdout, 'gate.cleanatend, gate.notify, gate.sign, gate.label in .gitgate has no');
   }),
 );
 
