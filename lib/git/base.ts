@@ -1,39 +1,74 @@
 import { type Refs, remoteTip } from './refs.ts';
 
-/** The branch that work is meant to land on. */
-export interface Base {
+/** A long-lived branch, by the commit of each of its copies. Any may be behind the others. At least one is set. */
+export interface Trunk {
   branch: string;
-  /** Either may be behind the other, so work counts as landed on either. At least one is set. */
   local?: string;
   remote?: string;
+  /** The remote branch that the local one tracks, such as `upstream/main` in a fork. */
+  tracked?: string;
 }
 
-/** `configured`, else the remote's default branch, else `main` or `master`. Throws the reason if there is none. */
-export function findBase(refs: Refs, remote: string, configured?: string): Base {
-  const named = (branch: string, from = remote): Base => ({
+/** The branch that work is meant to land on. */
+export interface Base extends Trunk {
+  /** The repository's default branch, where that is another one. Work that it holds has landed too. */
+  defaultBranch?: Trunk;
+}
+
+/** Sets the default branch's commits apart from the base's in a list of tips. */
+const ON_DEFAULT = 'default:';
+
+function trunkNamed(refs: Refs, remote: string, branch: string): Trunk | undefined {
+  const ref = `refs/heads/${branch}`;
+  const upstream = refs.upstreams?.get(ref);
+  const trunk: Trunk = {
     branch,
-    local: refs.tips.get(`refs/heads/${branch}`),
-    remote: remoteTip(refs, from, branch),
-  });
-  const exists = (base: Base): boolean => base.local !== undefined || base.remote !== undefined;
-
-  if (configured) {
-    const name = configured.replace(/^refs\/(heads|remotes)\//, '');
-    const [from, ...rest] = name.split('/');
-    const base = [named(name), ...(refs.tips.has(`refs/remotes/${name}`) ? [named(rest.join('/'), from)] : [])].find(
-      exists,
-    );
-    if (base) return base;
-    throw new Error(`gate.base is ${configured}, but there is no such branch here or on ${remote}`);
-  }
-  const remoteDefault = refs.targets.get(`refs/remotes/${remote}/HEAD`)?.slice(`refs/remotes/${remote}/`.length);
-  const base = [remoteDefault, 'main', 'master'].flatMap((branch) => (branch ? named(branch) : [])).find(exists);
-  if (base) return base;
-  throw new Error('there is no base branch to compare with; name one with `git config gate.base BRANCH`');
+    local: refs.tips.get(ref),
+    remote: remoteTip(refs, remote, branch),
+    tracked: upstream?.startsWith('refs/remotes/') ? refs.tips.get(upstream) : undefined,
+  };
+  return trunk.local || trunk.remote ? trunk : undefined;
 }
 
-/** The commits to compare `branch` with. The base branch itself is compared with the remote's copy. */
+/** The remote's default branch, else `main` or `master`. */
+function findDefault(refs: Refs, remote: string): Trunk | undefined {
+  const remoteDefault = refs.targets.get(`refs/remotes/${remote}/HEAD`)?.slice(`refs/remotes/${remote}/`.length);
+  return [remoteDefault, 'main', 'master'].flatMap((branch) => (branch && trunkNamed(refs, remote, branch)) || [])[0];
+}
+
+/** `configured`, else the default branch. Throws the reason if there is none. */
+export function findBase(refs: Refs, remote: string, configured?: string): Base {
+  const defaultBranch = findDefault(refs, remote);
+  if (!configured) {
+    if (defaultBranch) return defaultBranch;
+    throw new Error('there is no base branch to compare with; name one with `git config gate.base BRANCH`');
+  }
+  const name = configured.replace(/^refs\/(heads|remotes)\//, '');
+  const [from = '', ...rest] = name.split('/');
+  const base =
+    trunkNamed(refs, remote, name) ??
+    (refs.tips.has(`refs/remotes/${name}`) ? trunkNamed(refs, from, rest.join('/')) : undefined);
+  if (!base) throw new Error(`gate.base is ${configured}, but there is no such branch here or on ${remote}`);
+  const isDefault = base.branch === defaultBranch?.branch && base.remote === defaultBranch.remote;
+  return isDefault ? base : { ...base, defaultBranch };
+}
+
+/** A trunk itself is compared with its remote copies, if it has any. */
+function copiesOf({ branch: name, local, remote, tracked }: Trunk, branch?: string): string[] {
+  const isItself = branch === name && (remote || tracked);
+  return [...new Set([remote, tracked, isItself ? undefined : local].filter((tip) => tip !== undefined))];
+}
+
+/** What to compare `branch` with. Equal lists give equal answers. Only `splitTips` turns one into commit ids. */
 export function baseTips(base: Base, branch?: string): string[] {
-  const tips = branch === base.branch && base.remote ? [base.remote] : [base.remote, base.local];
-  return [...new Set(tips.filter((tip) => tip !== undefined))];
+  const onBase = copiesOf(base, branch);
+  const onDefault = base.defaultBranch ? copiesOf(base.defaultBranch, branch) : [];
+  return [...onBase, ...onDefault.map((tip) => `${ON_DEFAULT}${tip}`)];
+}
+
+export function splitTips(tips: string[]): { onBase: string[]; onDefault: string[] } {
+  return {
+    onBase: tips.filter((tip) => !tip.startsWith(ON_DEFAULT)),
+    onDefault: tips.flatMap((tip) => (tip.startsWith(ON_DEFAULT) ? tip.slice(ON_DEFAULT.length) : [])),
+  };
 }

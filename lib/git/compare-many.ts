@@ -1,5 +1,6 @@
+import { splitTips } from './base.ts';
 import { ancestry, commonAncestor, readGraph } from './history.ts';
-import { landings, type Standing } from './landed.ts';
+import { compareWithTrunks, type Standing, standingIn } from './landed.ts';
 
 /** Past this much history since the oldest fork, one branch at a time is no slower. */
 const MAX_COMMITS = 20_000;
@@ -10,16 +11,17 @@ export async function compareMany(
   commits: string[],
   tips: string[],
 ): Promise<Map<string, Standing>> {
-  const shared = await commonAncestor(commonDir, [...tips, ...commits]);
-  const graph = shared && (await readGraph(commonDir, [...tips, ...commits, `^${shared}`], [`-n${MAX_COMMITS + 1}`]));
+  const copies = splitTips(tips).onBase;
+  const shared = await commonAncestor(commonDir, [...copies, ...commits]);
+  const graph = shared && (await readGraph(commonDir, [...copies, ...commits, `^${shared}`], [`-n${MAX_COMMITS + 1}`]));
   if (!graph || graph.size > MAX_COMMITS) return new Map();
-  const onBase = new Set(tips.flatMap((tip) => ancestry(graph, tip)));
-  const landed = await landings({ commonDir }, commits, tips);
+  const onBase = new Set(copies.flatMap((tip) => ancestry(graph, tip)));
+  const comparison = await compareWithTrunks(commonDir, commits, tips);
   return new Map(
     commits.map((commit) => {
       const onBranch = ancestry(graph, commit);
       const ahead = onBranch.filter((ancestor) => !onBase.has(ancestor)).length;
-      return [commit, { ahead, behind: onBase.size - (onBranch.length - ahead), landed: landed.has(commit) }];
+      return [commit, standingIn(comparison, commit, { ahead, behind: onBase.size - (onBranch.length - ahead) })];
     }),
   );
 }

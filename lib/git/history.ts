@@ -49,6 +49,12 @@ export async function commonAncestor(commonDir: string, commits: string[]): Prom
   return (await tryGit({ commonDir }, ['merge-base', '--octopus', ...commits])).stdout.toString().trim() || undefined;
 }
 
+/** Those of the commits that are no ancestor of another. */
+export async function newestOf(commonDir: string, commits: string[]): Promise<string[]> {
+  if (commits.length < 2) return commits;
+  return (await git({ commonDir }, ['merge-base', '--independent', ...commits])).split('\n');
+}
+
 /** Sorts `commits` into ancestors of `tip` and branches off its history. One that shares no history is neither. */
 export async function branchings(
   commonDir: string,

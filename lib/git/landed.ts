@@ -1,8 +1,9 @@
-import { type Branching, branchings } from './history.ts';
-import { mergeResults } from './merge-results.ts';
+import { splitTips } from './base.ts';
+import { type Branching, branchings, newestOf } from './history.ts';
 import { landedAsPatches } from './patches.ts';
 import type { Repo } from './repo.ts';
 import { countCommits, git, type Where } from './run.ts';
+import { type TrialMerges, withTrialMerges } from './trial-merges.ts';
 
 export interface Distance {
   ahead: number;
@@ -10,65 +11,116 @@ export interface Distance {
 }
 
 export interface Standing extends Distance {
-  /** Whether the base holds all of the commit's work: as an ancestor, rebased or squashed. */
+  /** Whether the base or the default branch holds all of the commit's work: as an ancestor, rebased or squashed. */
   landed: boolean;
+  /** The files in which the commit conflicts with the base. Absent if it merges or has landed. */
+  conflicts?: string[];
 }
 
 /** `merged`: the base has the commit itself. `rewritten`: it has the same work in other commits. */
 export type Landing = 'merged' | 'rewritten';
 
-/** Commits that `commit` has and no tip has, and the other way round. */
+/** What comparing commits with a trunk found. A commit that is in neither map is unlanded and merges cleanly. */
+export interface Comparison {
+  landed: Map<string, Landing>;
+  conflicts: Map<string, string[]>;
+}
+
+/** Commits that `commit` has and no copy of the base has, and the other way round. */
 export async function distance(where: Where, commit: string, tips: string[]): Promise<Distance> {
-  if (tips.length === 1) {
-    if (tips[0] === commit) return { ahead: 0, behind: 0 };
-    const counts = await git(where, ['rev-list', '--left-right', '--count', `${commit}...${tips[0]}`, '--']);
+  const { onBase } = splitTips(tips);
+  if (onBase.length === 1) {
+    if (onBase[0] === commit) return { ahead: 0, behind: 0 };
+    const counts = await git(where, ['rev-list', '--left-right', '--count', `${commit}...${onBase[0]}`, '--']);
     const [ahead = 0, behind = 0] = counts.split('\t').map(Number);
     return { ahead, behind };
   }
   const [ahead, behind] = await Promise.all([
-    countCommits(where, [commit, '--not', ...tips]),
-    countCommits(where, [...tips, '--not', commit]),
+    countCommits(where, [commit, '--not', ...onBase]),
+    countCommits(where, [...onBase, '--not', commit]),
   ]);
   return { ahead, behind };
 }
 
 /**
- * Those of `commits` that have landed on one of `tips`, and how. Cheapest test first: ancestor, same tree, the merge
- * adds nothing, patch ids. Each test takes all the commits at once, so the base's history is read once.
+ * Whether a clean merge, which gives `merged`, would change again every file that the branch changed. The base has then
+ * lost that work, as by one commit that reverts a whole release. A new file that the base has renamed is not lost.
  */
-export async function landings(
-  { commonDir }: Pick<Repo, 'commonDir'>,
-  commits: string[],
-  tips: string[],
-): Promise<Map<string, Landing>> {
-  const landed = new Map<string, Landing>();
-  for (const tip of tips) {
-    const pending = [...new Set(commits)].filter((commit) => !landed.has(commit));
-    if (pending.length === 0) break;
-    const { tipTree, merged, branches } = await branchings(commonDir, pending, tip);
-    for (const commit of merged) landed.set(commit, 'merged');
+async function isUndone(
+  trials: TrialMerges,
+  tip: string,
+  { commit, fork }: Branching,
+  merged: string,
+): Promise<boolean> {
+  const listing = async (...args: string[]): Promise<string[]> =>
+    (await trials.git(['diff-tree', '-r', '--name-status', ...args])).split('\n');
+  const [made, again] = await Promise.all([listing('-M', fork, commit), listing('-M', tip, merged)]);
+  if (again.length < made.length) return false;
+  const added = again.filter((line) => line.startsWith('A\t'));
+  const renames = added.length > 0 ? await listing('-M', '--diff-filter=R', commit, tip) : [];
+  return !renames.some((line) => added.includes(`A\t${line.split('\t')[1]}`));
+}
 
-    // Commits that add up to no change leave nothing on the base to prove that they landed.
-    let open = branches.filter(({ fork, tree, forkTree }) => fork !== tip && tree !== forkTree);
-    const accept = (test: (branch: Branching, index: number) => boolean): void => {
-      for (const { commit } of open.filter(test)) landed.set(commit, 'rewritten');
-      open = open.filter(({ commit }) => !landed.has(commit));
-    };
-    accept(({ tree }) => tree === tipTree);
-    const results = await mergeResults(
-      commonDir,
-      tip,
-      open.map(({ commit }) => commit),
-    );
-    accept((_, index) => results[index] === tipTree);
-    const patched = await landedAsPatches(commonDir, tip, open);
-    accept((branch) => patched.includes(branch));
+/**
+ * Cheapest test first: ancestor, same tree, the merge adds nothing, the patches are there. Each test takes all the
+ * commits at once, so the tip's history is read once.
+ */
+async function compareWithTip(
+  commonDir: string,
+  commits: string[],
+  tip: string,
+  trials: TrialMerges,
+): Promise<Comparison> {
+  const { tipTree, merged, branches } = await branchings(commonDir, commits, tip);
+  const landed = new Map(merged.map((commit): [string, Landing] => [commit, 'merged']));
+
+  // Commits that add up to no change leave nothing on the base to prove that they landed.
+  let open = branches.filter(({ fork, tree, forkTree }) => fork !== tip && tree !== forkTree);
+  const accept = (accepted: Branching[]): void => {
+    for (const { commit } of accepted) landed.set(commit, 'rewritten');
+    open = open.filter(({ commit }) => !landed.has(commit));
+  };
+  accept(open.filter(({ tree }) => tree === tipTree));
+  const results = await trials.merge(open.map(({ commit }) => [tip, commit]));
+  const merges = new Map(open.map(({ commit }, index) => [commit, results[index]]));
+  accept(open.filter(({ commit }) => merges.get(commit)?.tree === tipTree));
+  for (const branch of await landedAsPatches(commonDir, tip, open, trials)) {
+    const tree = merges.get(branch.commit)?.tree;
+    if (!tree || !(await isUndone(trials, tip, branch, tree))) accept([branch]);
   }
-  return landed;
+  return { landed, conflicts: new Map(open.map(({ commit }) => [commit, merges.get(commit)?.conflicts ?? []])) };
+}
+
+/**
+ * A copy of a trunk that is merely behind another has no say: it may lack a revert, or the commit that resolved a
+ * conflict. Copies that have diverged will be merged with each other, so a conflict with any of them counts.
+ */
+export async function compareWithTrunks(commonDir: string, commits: string[], tips: string[]): Promise<Comparison> {
+  const { onBase, onDefault } = splitTips(tips);
+  const found: Comparison = { landed: new Map(), conflicts: new Map() };
+  const pending = (): string[] => [...new Set(commits)].filter((commit) => !found.landed.has(commit));
+  for (const copies of [onBase, onDefault]) {
+    for (const tip of pending().length > 0 ? await newestOf(commonDir, copies) : []) {
+      if (pending().length === 0) break;
+      const { landed, conflicts } = await withTrialMerges(commonDir, (trials) =>
+        compareWithTip(commonDir, pending(), tip, trials),
+      );
+      for (const [commit, landing] of landed) found.landed.set(commit, landing);
+      for (const [commit, files] of copies === onBase ? conflicts : [])
+        found.conflicts.set(commit, [...(found.conflicts.get(commit) ?? []), ...files]);
+    }
+  }
+  return found;
+}
+
+export function standingIn({ landed, conflicts }: Comparison, commit: string, counts: Distance): Standing {
+  const files = landed.has(commit) ? [] : [...new Set(conflicts.get(commit))].sort();
+  return { ...counts, landed: landed.has(commit), ...(files.length > 0 && { conflicts: files }) };
 }
 
 export async function standing(repo: Pick<Repo, 'commonDir'>, commit: string, tips: string[]): Promise<Standing> {
-  const { ahead, behind } = await distance(repo, commit, tips);
-  const landed = ahead === 0 || (behind > 0 && (await landings(repo, [commit], tips)).has(commit));
-  return { ahead, behind, landed };
+  const counts = await distance(repo, commit, tips);
+  if (counts.ahead === 0) return { ...counts, landed: true };
+  if (counts.behind === 0 && splitTips(tips).onDefault.length === 0) return { ...counts, landed: false };
+  return standingIn(await compareWithTrunks(repo.commonDir, [commit], tips), commit, counts);
 }

@@ -1,85 +1,92 @@
-import { ancestry, asLines, type Branching, commonAncestor, readGraph } from './history.ts';
-import { git, gitBytes } from './run.ts';
+import { groupBy } from '../host/groups.ts';
+import { footprints, type Patch, patches, type Step, undoing } from './diffs.ts';
+import { ancestry, type Branching, type Commit, commonAncestor, readGraph } from './history.ts';
+import type { TrialMerges } from './trial-merges.ts';
 
-/** `COMMIT PARENT`: the change from the second to the first. */
-type Step = string;
-
-const DIFF = ['diff-tree', '--stdin', '--always', '-r', '--no-renames', '--ignore-submodules=none'];
-const PATCH = ['-p', '--full-index', '--no-prefix', '--no-ext-diff', '--no-textconv'];
-
-const commitOf = (step: Step): string => step.slice(0, step.indexOf(' '));
-
-/** Each step's part of the output. Only the line that opens a part is a bare commit id. */
-async function diffs(commonDir: string, steps: Step[], flags: string[]): Promise<string[]> {
-  const output = await gitBytes({ commonDir }, [...DIFF, ...flags], { input: asLines(steps) });
-  return output
-    .toString('latin1')
-    .split(/(?<=^|\n)[0-9a-f]{40,64}\n/)
-    .slice(1);
+/** One way in which a branch can have been replayed on the base, with the base's commits that could be part of it. */
+interface Replay {
+  branch: Branching;
+  isSquash: boolean;
+  steps: Step[];
+  /** For each step, the commits that the base has taken since the fork and that change the same paths. */
+  alike: Commit[][];
 }
 
-/** The paths that each step changes, as one string. */
-async function footprints(commonDir: string, steps: Step[]): Promise<Map<Step, string>> {
-  const parts = await diffs(commonDir, steps, ['--name-status']);
-  return new Map(steps.map((step, index) => [step, parts[index]?.replace(/^\w\t/gm, '') ?? '']));
-}
+const stepOf = ({ id, parents }: Commit): Step => `${id} ${parents[0]}`;
 
-async function patchIds(commonDir: string, steps: Step[], flags: string[] = []): Promise<Map<Step, string>> {
-  const parts = await diffs(commonDir, steps, [...PATCH, ...flags]);
-  // One commit can be in two steps, so each patch is labelled with its place in the list.
-  const labelled = parts.map(
-    (part, index) => `${String(index).padStart(commitOf(steps[0] ?? '').length, '0')}\n${part}`,
-  );
-  // --verbatim: by default a change of indentation alone would pass for the same patch.
-  const ids = await git({ commonDir }, ['patch-id', '--verbatim'], { input: Buffer.from(labelled.join(''), 'latin1') });
-  return new Map([...ids.matchAll(/^(\w+) (\d+)$/gm)].map(([, id = '', index]) => [steps[Number(index)] ?? '', id]));
-}
-
-/** The ways in which a branch can have been replayed: squashed into one commit, or commit by commit. */
-function replaysOf({ commit, fork, own }: Branching): Step[][] {
+/** Squashed into one commit, or commit by commit. */
+function stepsOf({ commit, fork, own }: Branching): Step[][] {
   // A merge can carry changes of its own, which no patch accounts for.
   const isLinear = own.length > 1 && own.every(({ parents }) => parents.length === 1);
-  return [[`${commit} ${fork}`], ...(isLinear ? [own.map(({ id, parents }) => `${id} ${parents[0]}`)] : [])];
+  return [[`${commit} ${fork}`], ...(isLinear ? [own.map(stepOf)] : [])];
+}
+
+/** Equal patches change the same paths, and paths cost far less to list. */
+async function possibleReplays(commonDir: string, tip: string, branches: Branching[]): Promise<Replay[]> {
+  const floor = await commonAncestor(commonDir, [...new Set(branches.map(({ fork }) => fork))]);
+  const base = await readGraph(commonDir, floor ? [tip, `^${floor}`] : [tip]);
+  const taken = [...base.values()].filter(({ parents }) => parents.length === 1);
+  const paths = await footprints(commonDir, [...new Set([...taken.map(stepOf), ...branches.flatMap(stepsOf).flat()])]);
+  const byPaths = groupBy(taken, (commit) => paths.get(stepOf(commit)) ?? '');
+  return branches.flatMap((branch) => {
+    const inherited = new Set(ancestry(base, branch.fork));
+    return stepsOf(branch).flatMap((all, index) => {
+      const steps = all.filter((step) => paths.get(step));
+      const alike = steps.map((step) => (byPaths.get(paths.get(step) ?? '') ?? []).filter((it) => !inherited.has(it)));
+      const isPossible = steps.length > 0 && alike.every(({ length }) => length > 0);
+      return isPossible ? [{ branch, isSquash: index === 0, steps, alike }] : [];
+    });
+  });
+}
+
+/**
+ * Whether the base has reverted `patch`, given the patches on the same paths that the base has `taken` and the branch
+ * has `made`. Reverts count on both sides: change, revert, change again is not matched by a change and a revert.
+ */
+function isReverted({ edits }: Patch, taken: Patch[], made: Patch[]): boolean {
+  const times = (among: Patch[], wanted: string[]): number =>
+    among.filter((it) => it.edits.length === wanted.length && it.edits.every((edit, at) => edit === wanted[at])).length;
+  // A patch that only moves lines has no edits, and neither has its revert.
+  if (edits.length === 0) return times(taken, edits) > times(made, edits);
+  const undone = undoing(edits);
+  return times(taken, edits) - times(taken, undone) < times(made, edits) - times(made, undone);
 }
 
 /** The branches whose patches the base has taken since they forked, and has not reverted. */
-export async function landedAsPatches(commonDir: string, tip: string, branches: Branching[]): Promise<Branching[]> {
-  if (branches.length === 0) return [];
-  const floor = await commonAncestor(commonDir, [...new Set(branches.map(({ fork }) => fork))]);
-  const base = await readGraph(commonDir, floor ? [tip, `^${floor}`] : [tip]);
-  const baseSteps = [...base.values()].flatMap(({ id, parents }) =>
-    parents.length === 1 ? `${id} ${parents[0]}` : [],
-  );
-  const ownSteps = [...new Set(branches.flatMap(replaysOf).flat())];
+export async function landedAsPatches(
+  commonDir: string,
+  tip: string,
+  branches: Branching[],
+  trials: TrialMerges,
+): Promise<Branching[]> {
+  const replays = branches.length > 0 ? await possibleReplays(commonDir, tip, branches) : [];
+  if (replays.length === 0) return [];
+  const wanted = replays.flatMap(({ steps, alike }) => [...steps, ...alike.flat().map(stepOf)]);
+  const found = await patches(commonDir, [...new Set(wanted)]);
+  const patchOf = (step: Step): Patch => found.get(step) ?? { text: '', edits: [] };
+  const patchesOf = (commits: Commit[] = []): Patch[] => commits.map(stepOf).map(patchOf);
 
-  // Equal patches change the same paths, and paths cost far less to list.
-  const paths = await footprints(commonDir, [...baseSteps, ...ownSteps]);
-  const alike = (steps: Step[], others: Step[]): Step[] => {
-    const known = new Set(others.map((step) => paths.get(step)));
-    return steps.filter((step) => paths.get(step) && known.has(paths.get(step)));
-  };
-  const [candidates, suspects] = [alike(baseSteps, ownSteps), alike(ownSteps, baseSteps)];
-  if (candidates.length === 0) return [];
-  const [ids, reverseIds] = await Promise.all([
-    patchIds(commonDir, [...candidates, ...suspects]),
-    patchIds(commonDir, suspects, ['-R']),
-  ]);
-  const carriers = new Map<string | undefined, string[]>();
-  for (const step of candidates.filter((candidate) => ids.has(candidate)))
-    carriers.set(ids.get(step), [...(carriers.get(ids.get(step)) ?? []), commitOf(step)]);
+  const landed = new Set<Branching>();
+  for (const { branch, steps, alike } of replays) {
+    const made = steps.map(patchOf);
+    const isTaken = (patch: Patch, index: number): boolean => {
+      const taken = patchesOf(alike[index]);
+      return taken.some(({ text }) => text === patch.text) && !isReverted(patch, taken, made);
+    };
+    if (made.every(isTaken)) landed.add(branch);
+  }
 
-  return branches.filter((branch) =>
-    replaysOf(branch).some((replay) => {
-      const steps = replay.filter((step) => paths.get(step));
-      if (steps.length === 0 || !steps.every((step) => carriers.has(ids.get(step)))) return false;
-      const inherited = new Set(ancestry(base, branch.fork).map(({ id }) => id));
-      const copies = (id?: string): number => carriers.get(id)?.filter((commit) => !inherited.has(commit)).length ?? 0;
-      const made = (id?: string): number => steps.filter((step) => ids.get(step) === id).length;
-      // Net of reverts on both sides: change, revert, change again is not matched by a change and a revert.
-      return steps.every((step) => {
-        const [id, reverse] = [ids.get(step), reverseIds.get(step)];
-        return copies(id) > 0 && copies(id) - copies(reverse) >= made(id) - made(reverse);
-      });
-    }),
-  );
+  // A squash beside lines that the base had changed is another patch. Making that merge again proves it.
+  const squashes = replays
+    .filter(({ branch, isSquash }) => isSquash && !landed.has(branch))
+    .flatMap(({ branch, steps: [step = ''], alike: [commits = []] }) => {
+      const edits = new Set(patchOf(step).edits);
+      const isLikely = (patch: Patch): boolean =>
+        patch.edits.every((edit) => edits.has(edit)) && !isReverted(patch, patchesOf(commits), [patch]);
+      return commits.filter((commit) => isLikely(patchOf(stepOf(commit)))).map((squash) => ({ branch, squash }));
+    });
+  const merges = await trials.merge(squashes.map(({ branch, squash }) => [squash.parents[0] ?? '', branch.commit]));
+  for (const [index, { branch, squash }] of squashes.entries())
+    if (merges[index]?.tree === squash.tree) landed.add(branch);
+  return [...landed];
 }

@@ -7,6 +7,8 @@ export interface Refs {
   tips: Map<string, string>;
   /** Where each symbolic ref, such as `refs/remotes/origin/HEAD`, points. */
   targets: Map<string, string>;
+  /** The ref that each local branch tracks, by the branch's full name. */
+  upstreams?: Map<string, string>;
   /** Absent on a detached HEAD and before the first commit. */
   branch?: string;
   head?: string;
@@ -16,14 +18,15 @@ export const LEDGER_REF = 'refs/notes/gate';
 export const FETCHED_LEDGERS = 'refs/gate/remotes';
 
 export async function readRefs(repo: Repo): Promise<Refs> {
-  const format = '--format=%(objectname) %(refname) %(symref) %(HEAD)';
+  const format = '--format=%(objectname) %(refname) %(symref) %(upstream) %(HEAD)';
   const listing = await git(repo, ['for-each-ref', format, 'refs/heads', 'refs/remotes', LEDGER_REF, FETCHED_LEDGERS]);
-  const refs: Refs = { tips: new Map(), targets: new Map() };
+  const refs: Refs = { tips: new Map(), targets: new Map(), upstreams: new Map() };
   for (const line of listing.split('\n')) {
-    const [id, name, target, current] = line.split(' ');
+    const [id, name, target, upstream, current] = line.split(' ');
     if (!id || !name) continue;
     refs.tips.set(name, id);
     if (target) refs.targets.set(name, target);
+    if (upstream) refs.upstreams?.set(name, upstream);
     if (current === '*') Object.assign(refs, { branch: name.slice('refs/heads/'.length), head: id });
   }
   refs.head ??= await resolveName(repo, 'HEAD');

@@ -69,11 +69,8 @@ async function finishedBy(
 /** A branch such as `develop` is on the remote, and is behind the base with no work of this worktree having landed. */
 function isTrunk({ refs, config }: SweepContext, branch: string, workLanded: boolean): boolean {
   if (!workLanded && remoteTip(refs, config.remote, branch)) return true;
-  const remoteDefault = refs.targets.get(`refs/remotes/${config.remote}/HEAD`);
-  return (
-    ['main', 'master', findBase(refs, config.remote, config.base).branch].includes(branch) ||
-    remoteDefault === `refs/remotes/${config.remote}/${branch}`
-  );
+  const base = findBase(refs, config.remote, config.base);
+  return ['main', 'master', base.branch, base.defaultBranch?.branch].includes(branch);
 }
 
 /** Decides on what is true now: the process table and the mounts are read once for each decider. */

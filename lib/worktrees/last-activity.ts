@@ -1,9 +1,10 @@
 import type { GateSettings } from '../config/keys.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { commitTime, type Head } from '../git/checked-out.ts';
-import { type Landing, landings } from '../git/landed.ts';
+import { compareWithTrunks, type Landing } from '../git/landed.ts';
 import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { groupBy } from '../host/groups.ts';
 import { statOf } from '../host/tree.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 
@@ -34,14 +35,10 @@ export async function landingsOf(
 ): Promise<Map<Head, Landing | undefined>> {
   const base = findBase(refs, config.remote, config.base);
   const landed = new Map<Head, Landing | undefined>();
-  for (const branch of [base.branch, undefined]) {
-    const group = heads.filter((head) => (head.branch === base.branch) === (branch !== undefined));
-    const found = await landings(
-      repo,
-      group.flatMap(({ commit }) => commit ?? []),
-      baseTips(base, branch),
-    );
-    for (const head of group) landed.set(head, found.get(head.commit ?? ''));
+  for (const group of groupBy(heads, ({ branch }) => String(baseTips(base, branch))).values()) {
+    const commits = group.flatMap(({ commit }) => commit ?? []);
+    const found = await compareWithTrunks(repo.commonDir, commits, baseTips(base, group[0]?.branch));
+    for (const head of group) landed.set(head, found.landed.get(head.commit ?? ''));
   }
   return landed;
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { baseTips } from '../../lib/git/base.ts';
 import { compareMany } from '../../lib/git/compare-many.ts';
 import { standing } from '../../lib/git/landed.ts';
 import { inWorld } from '../helpers/world.js';
@@ -36,7 +37,12 @@ test(
       play(repo, steps);
       const commonDir = repo.path('.git');
       const commits = repo.git('rev-parse', ...BRANCHES).split('\n');
-      const tips = [...new Set(commits.slice(0, 1 + (index % 2)))];
+      const tips = baseTips({
+        branch: 'main',
+        local: commits[0],
+        remote: index % 2 ? commits[1] : undefined,
+        defaultBranch: index % 4 > 1 ? { branch: 'a', local: commits[2] } : undefined,
+      });
       for (const [commit, quick] of await compareMany(commonDir, commits, tips)) {
         assert.equal(quick, await standing({ commonDir }, commit, tips));
         verdicts.add(quick.landed);

@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { landings, standing } from '../../lib/git/landed.ts';
+import { baseTips, findBase } from '../../lib/git/base.ts';
+import { compareWithTrunks, standing } from '../../lib/git/landed.ts';
+import { readRefs } from '../../lib/git/refs.ts';
 import { inWorld } from '../helpers/world.js';
 
 const lines = (changes = {}) => Array.from({ length: 30 }, (_, at) => `${changes[at] ?? `line ${at}`}\n`).join('');
@@ -41,6 +44,18 @@ function renameLater(repo) {
   repo.git('commit', '-q', '-m', 'Rename');
 }
 
+const edit = (changes) => (repo) => repo.commit({ 'code.txt': lines(changes) });
+const squashNearby = (repo) => {
+  edit({ 7: 'main' })(repo);
+  squash(repo);
+};
+const revertSquash = (repo) => repo.git('revert', '--no-edit', ':/^Squashed');
+
+function revertWithMore(repo) {
+  repo.git('revert', '--no-commit', 'HEAD');
+  repo.commit({ 'other.txt': 'rolled back\n' });
+}
+
 const CASES = [
   ['an unmerged branch', false],
   ['an ancestor', true, (repo) => repo.git('merge', '-q', '--no-edit', 'topic')],
@@ -51,6 +66,12 @@ const CASES = [
   ['a squash with later edits on the base', true, squash, editLater],
   ['a squash whose file was then renamed', true, squash, renameLater],
   ['a squash beside a nearby edit', true, (repo) => repo.commit({ 'code.txt': lines({ 7: 'main' }) }), squash],
+  ['a squash beside a nearby edit, whose own line was then edited', true, squashNearby, editLater],
+  ['a squash beside a nearby edit that was reverted', false, squashNearby, revert],
+  ['a squash beside a nearby edit that was reverted, then edited', false, squashNearby, revert, editLater],
+  ['a squash that was reverted beside a nearby edit', false, squash, edit({ 5: 'topic', 7: 'main' }), revertSquash],
+  ['a squash that was reverted along with other work', false, squash, revertWithMore],
+  ['a squash whose revert was reverted', true, squashNearby, revert, revert, editLater],
   ['a squash of a branch that had merged the base', true, mergeBase, squash, editLater],
   ['a squash that was reverted', false, squash, revert],
   ['a rebase that was reverted in part', false, rebase, revert],
@@ -119,12 +140,124 @@ test(
     repo.git('switch', '-q', '-c', 'again');
     repo.git('cherry-pick', squashed);
     repo.git('switch', '-q', 'main');
-    const tip = repo.commit({ 'other.txt': 'more\n' });
+    const tip = repo.commit({ 'new.txt': 'more\n' });
     const [topic, again] = repo.git('rev-parse', 'topic', 'again').split('\n');
-    assert.equal(Object.fromEntries(await landings(cloneOf(repo), [topic, again, squashed], [tip])), {
-      [squashed]: 'merged',
-      [topic]: 'rewritten',
-    });
+    assert.equal(
+      Object.fromEntries((await compareWithTrunks(repo.path('.git'), [topic, again, squashed], [tip])).landed),
+      {
+        [squashed]: 'merged',
+        [topic]: 'rewritten',
+      },
+    );
+  }),
+);
+
+test(
+  'the same edit in another place, or a move of lines that was reverted, has not landed',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    repo.commit({ 'code.txt': lines({ 5: 'twin', 20: 'twin' }), 'list.txt': lines() });
+    repo.git('branch', 'topic');
+    repo.git('switch', '-q', '-c', 'move');
+    repo.commit({ 'list.txt': lines({ 1: 'line 2', 2: 'line 1' }) });
+    onTopic(repo, () => repo.commit({ 'code.txt': lines({ 5: 'fixed', 20: 'twin' }) }));
+    repo.commit({ 'code.txt': lines({ 5: 'twin', 20: 'fixed' }) });
+    assert.is((await stand(repo)).landed, false);
+    repo.git('cherry-pick', 'move');
+    revert(repo);
+    assert.is((await stand(repo, 'move')).landed, false);
+  }),
+);
+
+test(
+  'a new file that was squashed and then renamed is not taken for reverted',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    repo.git('branch', 'topic');
+    commitMore({ 'new.txt': lines() })(repo);
+    squash(repo);
+    renameLater(repo);
+    assert.is((await stand(repo)).landed, true);
+  }),
+);
+
+/** As the commands ask it: against the base that the refs and `gate.base` give. */
+async function standOnBase(repo, branch, configured) {
+  const refs = await readRefs({ root: repo.dir });
+  const tips = baseTips(findBase(refs, 'origin', configured), branch);
+  return standing(cloneOf(repo), repo.git('rev-parse', branch), tips);
+}
+
+/** Does `work` on a remote's copy of main, which starts from the local one. */
+function onRemote(repo, remote, work) {
+  repo.git('config', `remote.${remote}.fetch`, `+refs/heads/*:refs/remotes/${remote}/*`);
+  repo.git('switch', '-q', '--detach', 'main');
+  work(repo);
+  repo.git('update-ref', `refs/remotes/${remote}/main`, 'HEAD');
+  repo.git('switch', '-q', 'main');
+}
+
+test(
+  'in a fork, work has landed once the branch that main tracks holds it',
+  inWorld(async (world) => {
+    const repo = forked(world);
+    onRemote(repo, 'origin', () => {});
+    onRemote(repo, 'upstream', squash);
+    assert.is((await standOnBase(repo, 'topic')).landed, false);
+    repo.git('branch', '-q', '--set-upstream-to=upstream/main');
+    assert.equal(await standOnBase(repo, 'topic'), { ahead: 2, behind: 2, landed: true });
+  }),
+);
+
+test(
+  'a hotfix on main has landed while the base is develop, which alone gives distance and conflicts',
+  inWorld(async (world) => {
+    const repo = forked(world);
+    repo.git('branch', 'develop', 'main~');
+    editLater(repo);
+    assert.equal(await standOnBase(repo, 'topic', 'develop'), { ahead: 2, behind: 0, landed: false });
+    revert(repo);
+    onRemote(repo, 'origin', () => {});
+    squash(repo);
+    assert.equal(await standOnBase(repo, 'topic', 'develop'), { ahead: 2, behind: 0, landed: true });
+    assert.is((await standOnBase(repo, 'main', 'develop')).landed, false, 'main is ahead of its remote');
+  }),
+);
+
+test(
+  'a copy of the base that is behind hides no revert and raises no conflict',
+  inWorld(async (world) => {
+    const repo = forked(world);
+    squash(repo);
+    onRemote(repo, 'origin', revert);
+    assert.equal(await standOnBase(repo, 'topic'), { ahead: 2, behind: 3, landed: false });
+    repo.git('reset', '-q', '--hard', 'HEAD~');
+    editLater(repo);
+    onRemote(repo, 'origin', revert);
+    assert.equal(await standOnBase(repo, 'topic'), { ahead: 2, behind: 3, landed: false });
+  }),
+);
+
+test(
+  'conflicts with each of two diverged copies of the base are named',
+  inWorld(async (world) => {
+    const repo = forked(world);
+    onRemote(repo, 'origin', editLater);
+    repo.commit({ 'new.txt': 'other\n' });
+    assert.equal((await standOnBase(repo, 'topic')).conflicts, ['code.txt', 'new.txt']);
+  }),
+);
+
+test(
+  'a file that merges by union, or as text under a driver, is no conflict',
+  inWorld(async (world) => {
+    const repo = forked(world);
+    repo.git('config', 'merge.mine.driver', `touch ${world.path('ran')}`);
+    repo.commit({ 'code.txt': lines({ 20: 'main' }), 'new.txt': 'other\n', '.gitattributes': '* merge=mine\n' });
+    assert.equal((await stand(repo)).conflicts, ['new.txt']);
+    repo.commit({ '.gitattributes': '* merge=mine\nnew.txt merge=union\n' });
+    assert.is((await stand(repo)).conflicts, undefined);
+    assert.not(existsSync(world.path('ran')));
   }),
 );
 
