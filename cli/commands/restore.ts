@@ -2,7 +2,7 @@ import { command, jsonOption } from '../command.ts';
 
 export const restore = command({
   usage: 'restore [name]',
-  describe: 'Bring a swept worktree back, or list the rescues',
+  describe: 'Bring a swept worktree or branch back, or list the rescues',
   options: (yargs) =>
     yargs
       .positional('name', { type: 'string', describe: "A rescue's name, or the worktree's path or branch" })

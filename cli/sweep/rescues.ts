@@ -6,7 +6,7 @@ import { exclusively, filesOf, isUnfinished, listRescues, type Rescue } from '..
 import { findRescue, restoreRescue } from '../../lib/sweep/restore.ts';
 import { currentRepo } from '../command.ts';
 import { print, printJson } from '../output.ts';
-import { shown, sum } from '../render/sweep-text.ts';
+import { restoredText, shown, sum } from '../render/sweep-text.ts';
 import { consents } from './dialogue.ts';
 import type { SweepOptions } from './sweep.ts';
 
@@ -16,7 +16,7 @@ function listText(rescues: Rescue[]): string {
     const { name, root, head, at, bytes } = rescue;
     const size = isUnfinished(rescue) ? 'unfinished' : sum([bytes]);
     return shown(
-      `${name.padEnd(width)}  ${root}  ${head.branch ?? head.commit?.slice(0, 12)}, swept ${formatAge(at)}, ${size}`,
+      `${name.padEnd(width)}  ${root ?? 'branch'}  ${head.branch ?? head.commit?.slice(0, 12)}, swept ${formatAge(at)}, ${size}`,
     );
   };
   return rescues.map(rowOf).join('\n');
@@ -27,7 +27,7 @@ function rescueJson(commonDir: string, rescue: Rescue): object {
   const files = filesOf(commonDir, rescue);
   return {
     name,
-    path: root,
+    path: root ?? null,
     branch: head.branch ?? null,
     head: head.commit ?? null,
     at,
@@ -47,16 +47,12 @@ export function runList(json?: boolean): number {
 
 export async function runRestore(name: string, to?: string, json?: boolean): Promise<number> {
   const { commonDir } = currentRepo();
-  const { path, rescue, detached } = await exclusively(commonDir, async () =>
+  const restored = await exclusively(commonDir, async () =>
     restoreRescue(commonDir, findRescue(commonDir, name), to && resolve(to)),
   );
-  const { branch, commit } = rescue.head;
-  if (json) printJson({ name: rescue.name, path, branch: (!detached && branch) || null, head: commit ?? null });
-  else {
-    print(shown(`Restored ${path}.`));
-    if (detached)
-      print(shown(`Branch ${branch} has moved or is in use, so HEAD is detached at ${commit?.slice(0, 12)}.`));
-  }
+  const { path = null, rescue, branch = null } = restored;
+  if (json) printJson({ name: rescue.name, path, branch, head: rescue.head.commit ?? null });
+  else print(restoredText(restored));
   return 0;
 }
 

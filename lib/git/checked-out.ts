@@ -1,4 +1,5 @@
-import { headOf } from './head.ts';
+import { headInFile } from './head.ts';
+import { asLines } from './history.ts';
 import type { Refs } from './refs.ts';
 import type { Repo } from './repo.ts';
 import { git, resolveName, tryGit } from './run.ts';
@@ -10,19 +11,25 @@ export interface Head {
   commit?: string;
 }
 
-/** A worktree's HEAD at this moment, whether or not its files are there. */
-export async function readHead(gitDir: string): Promise<Head> {
-  const own = { commonDir: gitDir };
+export interface CommitFacts {
+  tree: string;
+  at: number;
+}
+
+/** A worktree's HEAD as of `refs`, whether or not its files are there. It seldom takes a process. */
+export async function headAmong(refs: Refs, worktree: Omit<Repo, 'root'>): Promise<Head> {
+  const known = headInFile(worktree, refs);
+  if (known) return { branch: known.branch, commit: known.head };
+  const own = { commonDir: worktree.gitDir };
   const [ref, commit] = await Promise.all([tryGit(own, ['symbolic-ref', '--quiet', 'HEAD']), resolveName(own, 'HEAD')]);
   return { branch: /^refs\/heads\/(.+)/.exec(ref.stdout.toString())?.[1], commit };
 }
 
-/** The same as of `refs`, which seldom takes a process. */
-export async function headAmong(refs: Refs, worktree: Repo): Promise<Head> {
-  const { branch, head } = await headOf(worktree, refs);
-  return head ? { branch, commit: head } : readHead(worktree.gitDir);
-}
-
-export async function commitTime(commonDir: string, commit: string): Promise<number> {
-  return Number.parseInt(await git({ commonDir }, ['rev-list', '-1', '--timestamp', commit, '--']), 10) * 1000;
+/** The tree and the time of each head's commit, by its id. */
+export async function commitFacts(commonDir: string, heads: Head[]): Promise<Map<string | undefined, CommitFacts>> {
+  const input = asLines(heads.flatMap(({ commit }) => commit ?? []));
+  if (!input) return new Map();
+  const args = ['rev-list', '--no-walk', '--ignore-missing', '--no-commit-header', '--format=%H %T %ct', '--stdin'];
+  const rows = [...(await git({ commonDir }, args, { input })).matchAll(/^(\w+) (\w+) (\d+)$/gm)];
+  return new Map(rows.map(([, id, tree = '', seconds]) => [id, { tree, at: Number(seconds) * 1000 }]));
 }

@@ -1,4 +1,5 @@
 import { mapLimited } from '../host/async.ts';
+import { DAY } from '../host/units.ts';
 import { git, tryGit } from './run.ts';
 
 export interface Commit {
@@ -53,6 +54,15 @@ export async function commonAncestor(commonDir: string, commits: string[]): Prom
 export async function newestOf(commonDir: string, commits: string[]): Promise<string[]> {
   if (commits.length < 2) return commits;
   return (await git({ commonDir }, ['merge-base', '--independent', ...commits])).split('\n');
+}
+
+/** The commits that merges have brought into `tips` since that time, give or take a clock that was a day out. */
+export async function mergedInto(commonDir: string, tips: string[], since: number): Promise<Set<string>> {
+  const merges = await readGraph(commonDir, tips, [
+    '--merges',
+    `--max-age=${Math.max(0, Math.floor((since - DAY) / 1000))}`,
+  ]);
+  return new Set([...merges.values()].flatMap(({ parents }) => parents.slice(1)));
 }
 
 /** Sorts `commits` into ancestors of `tip` and branches off its history. One that shares no history is neither. */

@@ -1,11 +1,11 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listNames } from '../host/files.ts';
 import { under, walk } from '../host/tree.ts';
 import { HOUR } from '../host/units.ts';
 import { asLines } from './history.ts';
+import { NO_MONITOR } from './no-monitor.ts';
 import { readReflog } from './reflog.ts';
-import type { Repo } from './repo.ts';
 import { git, gitBytes } from './run.ts';
 import { objectSizes } from './tracked.ts';
 
@@ -24,40 +24,52 @@ function idsInFiles(gitDir: string): string[] {
     });
 }
 
-/** Packs into `directory` all that the worktree's index, reflog, own refs and `also` reach, and `head` does not. */
-export async function packPrivateObjects(
-  { gitDir, commonDir }: Omit<Repo, 'root'>,
+/** Packs into `directory` all that `names` and `flags` reach in that git directory, and `head` does not. */
+export async function packObjects(
+  gitDir: string,
   head: string | undefined,
-  also: string[],
+  names: string[],
   directory: string,
+  flags: string[] = [],
 ): Promise<void> {
   const own = { commonDir: gitDir };
-  // Asked of git as well, since reftable keeps these in no text file.
-  const [refs, reflog] = await Promise.all([
-    git(own, ['for-each-ref', '--format=%(objectname)', 'refs/worktree', 'refs/bisect', 'refs/rewritten']),
-    readReflog(own, 'HEAD'),
-  ]);
-  const named = [...idsInFiles(gitDir), ...refs.split('\n'), ...reflog.map(({ commit }) => commit), ...also];
-  const tips = [...(await objectSizes(commonDir, named.filter(Boolean))).keys()];
-  const list = [
-    'rev-list',
-    '--objects',
-    '--missing=allow-promisor',
-    '--single-worktree',
-    '--indexed-objects',
-    '--stdin',
-  ];
-  const objects = await gitBytes(own, list, {
+  const others = names.filter((name) => name !== head && !/^0*$/.test(name));
+  if (others.length + flags.length === 0) return;
+  const tips = [...(await objectSizes(gitDir, others)).keys()];
+  const objects = await gitBytes(own, ['rev-list', '--objects', '--missing=allow-promisor', ...flags, '--stdin'], {
     ...OPTIONS,
+    config: [NO_MONITOR],
     input: asLines([...tips, ...(head ? [`^${head}`, `^${head}^{tree}`] : [])]),
   });
   if (objects.length === 0) return;
   mkdirSync(directory, { recursive: true });
-  await git({ commonDir }, ['pack-objects', '--quiet', join(directory, 'objects')], {
+  await git(own, ['pack-objects', '--quiet', join(directory, 'objects')], {
     ...OPTIONS,
-    config: ['core.fsync=pack'],
+    config: [NO_MONITOR, 'core.fsync=pack'],
     input: objects,
   });
+}
+
+/** Reftable keeps a worktree's own refs and reflog in no text file. */
+async function idsInTables(gitDir: string): Promise<string[]> {
+  if (!existsSync(join(gitDir, 'reftable'))) return [];
+  const own = { commonDir: gitDir };
+  const [refs, reflog] = await Promise.all([
+    git(own, ['for-each-ref', '--format=%(objectname)', 'refs/worktree', 'refs/bisect', 'refs/rewritten']),
+    readReflog(own, 'HEAD'),
+  ]);
+  return [...refs.split('\n'), ...reflog.map(({ commit }) => commit)];
+}
+
+/** Packs into `directory` all that the worktree's index, reflog, own refs and `also` reach, and `head` does not. */
+export async function packPrivateObjects(
+  gitDir: string,
+  head: string | undefined,
+  also: string[],
+  directory: string,
+): Promise<void> {
+  const names = [...idsInFiles(gitDir), ...(await idsInTables(gitDir)), ...also];
+  await packObjects(gitDir, head, names, directory, ['--single-worktree', '--indexed-objects']);
 }
 
 /** Gives the repository back the objects that `packPrivateObjects` saved. */

@@ -1,24 +1,48 @@
-import { tryGit, type Where } from './run.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText } from '../host/files.ts';
+import type { Repo } from './repo.ts';
+import { tryGit } from './run.ts';
 
 export interface ReflogEntry {
   commit: string;
+  /** When the ref moved, to the second. */
+  at: number;
   message: string;
 }
 
-/** Newest first. Empty for a ref that has no reflog. */
-export async function readReflog(where: Where, ref: string): Promise<ReflogEntry[]> {
+/** `gitDir` says whose HEAD is meant. */
+type Owner = Pick<Repo, 'commonDir'> & Partial<Repo>;
+
+async function listing({ commonDir, gitDir = commonDir }: Owner, ref: string): Promise<RegExpMatchArray[]> {
+  if (!existsSync(join(commonDir, 'reftable'))) {
+    const text = readText(join(ref === 'HEAD' ? gitDir : commonDir, 'logs', ref)) ?? '';
+    return [...text.matchAll(/^\w+ (?!0+ )(\w+) [^\t\n]*> (\d+) [+-]\d+\t?(.*)$/gm)].reverse();
+  }
   // Only `log` prints an entry's message. The flags override settings that would add lines or read blobs.
-  const flags = ['--walk-reflogs', '--no-show-signature', '--no-mailmap', '--format=%H %gs'];
-  const { stdout } = await tryGit(where, ['log', ...flags, ref, '--']);
-  return [...stdout.toString().matchAll(/^(\w+) (.*)$/gm)].map(([, commit = '', message = '']) => ({
+  const flags = ['--walk-reflogs', '--no-show-signature', '--no-mailmap', '--date=unix', '--format=%H %gd %gs'];
+  const { stdout } = await tryGit({ commonDir: gitDir }, ['log', ...flags, ref, '--']);
+  return [...stdout.toString().matchAll(/^(\w+) \S*@\{(\d+)\} (.*)$/gm)];
+}
+
+/** Newest first. `ref` is `HEAD` or a full name. Empty for a ref that has no reflog. */
+export async function readReflog(owner: Owner, ref: string): Promise<ReflogEntry[]> {
+  return (await listing(owner, ref)).map(([, commit = '', seconds, message = '']) => ({
     commit,
+    at: Number(seconds) * 1000,
     message,
   }));
 }
 
+/** When the branch was made, unless its reflog no longer goes back that far. */
+export function creationTime(entries: ReflogEntry[]): number | undefined {
+  const first = entries.at(-1);
+  return first?.message.startsWith('branch: Created') ? first.at : undefined;
+}
+
 /** Whether a commit was made on this ref since it was last at `since`, as opposed to the ref being moved to one. */
-export async function hasCommitted(where: Where, ref: string, since?: string): Promise<boolean> {
-  const entries = await readReflog(where, ref);
+export async function hasCommitted(owner: Owner, ref: string, since?: string): Promise<boolean> {
+  const entries = await readReflog(owner, ref);
   const end = entries.findIndex(({ commit }) => commit === since);
   return entries
     .slice(0, end < 0 ? undefined : end)

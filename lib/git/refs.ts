@@ -1,5 +1,5 @@
-import type { Repo } from './repo.ts';
-import { git, resolveName } from './run.ts';
+import { coalesceByKey } from '../host/coalesce.ts';
+import { git, resolveName, type Where } from './run.ts';
 
 /** One look at the refs that the gate cares about. */
 export interface Refs {
@@ -17,7 +17,7 @@ export interface Refs {
 export const LEDGER_REF = 'refs/notes/gate';
 export const FETCHED_LEDGERS = 'refs/gate/remotes';
 
-export async function readRefs(repo: Repo): Promise<Refs> {
+export async function readRefs(repo: Where): Promise<Refs> {
   const format = '--format=%(objectname) %(refname) %(symref) %(upstream) %(HEAD)';
   const listing = await git(repo, ['for-each-ref', format, 'refs/heads', 'refs/remotes', LEDGER_REF, FETCHED_LEDGERS]);
   const refs: Refs = { tips: new Map(), targets: new Map(), upstreams: new Map() };
@@ -32,6 +32,11 @@ export async function readRefs(repo: Repo): Promise<Refs> {
   refs.head ??= await resolveName(repo, 'HEAD');
   return refs;
 }
+
+const sharedRead = coalesceByKey((commonDir) => readRefs({ commonDir }));
+
+/** The refs as they are after this call. Callers that run side by side share one process. */
+export const currentRefs = (commonDir: string): Promise<Refs> => sharedRead(commonDir, undefined);
 
 export function remoteTip(refs: Refs, remote: string, branch: string): string | undefined {
   return refs.tips.get(`refs/remotes/${remote}/${branch}`);

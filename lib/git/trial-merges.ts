@@ -5,6 +5,7 @@ import { once } from '../host/async.ts';
 import { writeText } from '../host/files.ts';
 import { SECOND } from '../host/units.ts';
 import { asLines } from './history.ts';
+import { NO_MONITOR } from './no-monitor.ts';
 import { topOf } from './repo.ts';
 import { type GitOptions, git, tryGit } from './run.ts';
 
@@ -45,7 +46,11 @@ export async function withTrialMerges<T>(commonDir: string, work: (trials: Trial
       scratch = mkdtempSync(join(tmpdir(), 'git-gate-merge-'));
       writeText(join(scratch, 'info/alternates'), `${join(commonDir, 'objects')}\n`);
     }
-    return git({ root: scratch }, args, { ...options, env: { GIT_DIR: commonDir, GIT_OBJECT_DIRECTORY: scratch } });
+    return git({ root: scratch }, args, {
+      ...options,
+      config: [NO_MONITOR, ...(options?.config ?? [])],
+      env: { GIT_DIR: commonDir, GIT_OBJECT_DIRECTORY: scratch },
+    });
   };
   const config = once(async () => [
     ...(await withoutDrivers(commonDir)),

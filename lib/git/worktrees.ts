@@ -10,8 +10,8 @@ export interface ListedWorktree {
 }
 
 /** As git lists them, the main one first. */
-export async function listWorktrees(repo: Repo): Promise<ListedWorktree[]> {
-  const entries = (await git(repo, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0').filter(Boolean);
+export async function listWorktrees({ commonDir }: Pick<Repo, 'commonDir'>): Promise<ListedWorktree[]> {
+  const entries = (await git({ commonDir }, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0').filter(Boolean);
   return entries.map((entry) => {
     const lines = entry.split('\0');
     const value = (label: string): string | undefined =>

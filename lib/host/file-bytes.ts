@@ -1,41 +1,37 @@
-import { closeSync, constants, fsyncSync, openSync, readSync, renameSync } from 'node:fs';
+import { closeSync, constants, fsync, openSync, readSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { writeText } from './files.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 let chunk: Buffer | undefined;
 
-function withFile<T>(path: string | Buffer, work: (file: number) => T): T {
-  // Without O_NONBLOCK, a file that has just become a fifo would hang the open.
-  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    return work(file);
-  } finally {
-    closeSync(file);
-  }
-}
+// Without O_NONBLOCK, a file that has just become a fifo would hang the open.
+const open = (path: string | Buffer): number => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
 
 /** The digest of `prefix` and then the file's bytes, however many there are. */
 export function digestFile(algorithm: 'sha1' | 'sha256', path: Buffer, prefix = ''): string {
   const hash = process.getBuiltinModule('node:crypto').createHash(algorithm).update(prefix);
   chunk ??= Buffer.alloc(CHUNK_BYTES);
-  const buffer = chunk;
-  withFile(path, (file) => {
-    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer))
-      hash.update(buffer.subarray(0, size));
-  });
+  const file = open(path);
+  try {
+    for (let size = readSync(file, chunk); size > 0; size = readSync(file, chunk)) hash.update(chunk.subarray(0, size));
+  } finally {
+    closeSync(file);
+  }
   return hash.digest('hex');
 }
 
-/** Returns once the file, or the directory's list of names, is on the disk. */
-export function flush(path: string | Buffer): void {
-  withFile(path, fsyncSync);
+/** Resolves once the file, or the directory's list of names, is on the disk. */
+export async function flush(path: string | Buffer): Promise<void> {
+  const file = open(path);
+  await promisify(fsync)(file).finally(() => closeSync(file));
 }
 
 /** Like `replaceFile`, for a file that must also survive a power cut. */
-export function saveDurably(path: string, value: unknown): void {
+export async function saveDurably(path: string, value: unknown): Promise<void> {
   writeText(`${path}~`, JSON.stringify(value));
-  flush(`${path}~`);
+  await flush(`${path}~`);
   renameSync(`${path}~`, path);
-  flush(dirname(path));
+  await flush(dirname(path));
 }

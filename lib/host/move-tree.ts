@@ -37,14 +37,14 @@ export async function copyTree(from: string, to: string, draft: string): Promise
     if (code !== 0) throw new Error(stderr.trim().split('\n')[0] || `cp exited with ${code}`);
     for (const entry of walk(from)) {
       if (!isCopied(from, draft, entry)) throw new Error(`${readable(entry.path)} changed while it was being copied`);
-      if (entry.stats.isFile() || entry.stats.isDirectory()) flush(under(draft, entry.path));
+      if (entry.stats.isFile() || entry.stats.isDirectory()) await flush(under(draft, entry.path));
     }
     renameSync(draft, to);
   } catch (error) {
     removeTree(draft);
     throw error;
   }
-  flush(dirname(to));
+  await flush(dirname(to));
 }
 
 /** Removes from `original` what `copy` also has. False if something stays, such as a file written after the copy. */

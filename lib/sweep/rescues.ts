@@ -3,34 +3,45 @@ import { join } from 'node:path';
 import { type SavedBranch, setRef } from '../git/branch.ts';
 import type { Head } from '../git/checked-out.ts';
 import type { Submodule } from '../git/submodules.ts';
-import { saveDurably } from '../host/file-bytes.ts';
-import { ifPresent, listNames, readJson, readText, removeFile } from '../host/files.ts';
+import { flush, saveDurably } from '../host/file-bytes.ts';
+import { ifPresent, listNames, readJson, readText, removeFile, replaceFile } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
 import { removeTree } from '../host/tree.ts';
 import { HOUR, SECOND } from '../host/units.ts';
 import { privateDir } from '../store/layout.ts';
 
-/** All that is needed to put a swept worktree back, and the journal of taking it away and of giving it back. */
-export interface Rescue {
-  /** Names it for `restore`: the worktree's own name, with a number if that is taken. */
+/** All that is needed to put back what was swept, and the journal of taking it away and of giving it back. */
+export type Rescue = WorktreeRescue | BranchRescue;
+
+interface Journal {
+  /** Names it for `restore`: the worktree's or the branch's own name, with a number if that is taken. */
   name: string;
   /** Random. It names what belongs to the rescue outside its directory. */
   id: string;
   /** Any stage but `kept` means that a sweep or a restore is under way, or was cut short. */
   stage: 'sweeping' | 'kept' | 'restoring' | 'restored';
   at: number;
-  root: string;
-  /** The name of its git directory under `worktrees/`. */
-  gitName: string;
   head: Head;
   /** Set if the branch is to be deleted, or was. */
   savedBranch?: SavedBranch;
+  bytes?: number;
+}
+
+export interface BranchRescue extends Journal {
+  root?: undefined;
+}
+
+export interface WorktreeRescue extends Journal {
+  root: string;
+  /** The name of its git directory under `worktrees/`. */
+  gitName: string;
   submodules: Submodule[];
   /** Where its files wait, on their own file system, when the repository is on another. */
   aside: string;
+  /** Its files were gone before it was swept, so the rescue has only git's part. */
+  withoutFiles?: boolean;
   /** Where it is being restored to. */
   target?: string;
-  bytes?: number;
 }
 
 type Part = 'rescue.json' | 'spare.json' | 'caches.json' | 'files' | 'files~' | 'git' | 'objects' | '';
@@ -56,10 +67,20 @@ export function freeName(wanted: string, isTaken: (name: string) => boolean): st
   return name;
 }
 
-export function saveRescue(commonDir: string, rescue: Rescue): void {
+export function saveRescue(commonDir: string, rescue: Rescue): Promise<void> {
+  return saveDurably(partOf(commonDir, rescue, 'rescue.json'), rescue);
+}
+
+/** Saves a new rescue under a free name. The name is taken at once, since other removals are under way. */
+export async function startRescue<Kind extends Rescue>(commonDir: string, wanted: Kind): Promise<Kind> {
+  const isTaken = (name: string): boolean => listNames(partOf(commonDir, { name })).some((part) => !part.endsWith('~'));
+  const rescue = { ...wanted, name: freeName(wanted.name, isTaken) };
+  const [directory, file] = [partOf(commonDir, rescue), partOf(commonDir, rescue, 'rescue.json')];
   // The worktree's own parents may have been all that kept other users out.
-  mkdirSync(partOf(commonDir, rescue), { recursive: true, mode: 0o700 });
-  saveDurably(partOf(commonDir, rescue, 'rescue.json'), rescue);
+  mkdirSync(directory, { recursive: true, mode: 0o700 });
+  replaceFile(file, JSON.stringify(rescue));
+  await Promise.all([flush(file), flush(directory)]);
+  return rescue;
 }
 
 /** Oldest first. */
@@ -74,11 +95,11 @@ export function listRescues(commonDir: string): Rescue[] {
 
 /** Where the rescued files are now, if they can be seen. */
 export function filesOf(commonDir: string, rescue: Rescue): string | undefined {
-  return [partOf(commonDir, rescue, 'files'), rescue.aside].find(existsSync);
+  return rescue.root && [partOf(commonDir, rescue, 'files'), rescue.aside].find(existsSync);
 }
 
 /** The rescue's git directory while it is under `worktrees/`. */
-export function claimedGitDir(commonDir: string, { id, gitName }: Rescue): string | undefined {
+export function claimedGitDir(commonDir: string, { id, gitName }: WorktreeRescue): string | undefined {
   const gitDir = join(commonDir, 'worktrees', gitName);
   return readJson<string>(join(gitDir, CLAIM)) === id ? gitDir : undefined;
 }

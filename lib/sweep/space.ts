@@ -1,5 +1,6 @@
 import { isVisible, type Repo } from '../git/repo.ts';
 import { objectSizes } from '../git/tracked.ts';
+import { once } from '../host/async.ts';
 import { type Entry, sizeOfTree } from '../host/tree.ts';
 import type { Inventory } from '../worktrees/inventory.ts';
 
@@ -7,20 +8,36 @@ import type { Inventory } from '../worktrees/inventory.ts';
 export interface Space {
   freed: number;
   kept: number;
+  /** How many files it has, where they were listed. */
+  files?: number;
 }
+
+/** Notes what a worktree holds. Call the functions that it returns once all have been noted: one process serves them. */
+export type SpaceMeter = (worktree: Repo, found: Inventory) => () => Promise<Space>;
 
 function totalSize(entries: Entry[]): number {
   return entries.reduce((total, { stats }) => total + (stats.isFile() ? stats.size : 0), 0);
 }
 
-/** Reads no file, and takes one of its blob's size for that blob. `sizes` remembers blobs from one call to the next. */
-export async function spaceOf(worktree: Repo, found: Inventory, sizes: Map<string, number>): Promise<Space> {
-  const unknown = found.unchanged.map(({ blob }) => blob).filter((blob) => !sizes.has(blob));
-  for (const [blob, size] of await objectSizes(worktree.commonDir, unknown)) sizes.set(blob, size);
-  const filtered = totalSize(found.unchanged.filter(({ blob, stats }) => sizes.get(blob) !== stats.size));
-  return {
-    freed: totalSize(found.cached) + totalSize(found.unchanged) - filtered,
-    kept: totalSize(found.unique) + filtered + sizeOfTree(worktree.gitDir),
+/** Reads no file, and takes one of its blob's size for that blob. */
+export function spaceMeter(commonDir: string): SpaceMeter {
+  // Worktrees mostly have the same files, so each is remembered once.
+  const known = new Map<string, { blob: string; size: number }>();
+  const sizes = once(() => objectSizes(commonDir, known.keys()));
+  return (worktree, { unchanged, cached, unique }) => {
+    const tracked = unchanged.map(({ blob, stats: { size } }) => {
+      const same = known.get(blob);
+      const file = same?.size === size ? same : { blob, size };
+      if (!same) known.set(blob, file);
+      return file;
+    });
+    const files = tracked.length + cached.length + unique.length;
+    const [freed, kept] = [totalSize(cached) + totalSize(unchanged), totalSize(unique) + sizeOfTree(worktree.gitDir)];
+    return async () => {
+      const blobs = await sizes();
+      const filtered = tracked.reduce((total, { blob, size }) => total + (blobs.get(blob) === size ? 0 : size), 0);
+      return { freed: freed - filtered, kept: kept + filtered, files };
+    };
   };
 }
 

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import type { Repo } from '../git/repo.ts';
-import { isBlob, objectSizes, withBytes } from '../git/tracked.ts';
+import { isBlob, sharedObjectSizes, withBytes } from '../git/tracked.ts';
 import { codeOf, isMissing, isReadOnly } from '../host/errors.ts';
 import { removeFile } from '../host/files.ts';
 import { type Entry, openUp, parentOf, type RawPath, statOf, under } from '../host/tree.ts';
@@ -39,7 +39,7 @@ const stampOf = ({ size, mtimeMs, ctimeMs, nlink }: Stats, linked = nlink > 1): 
   `${size} ${mtimeMs} ${linked ? 'linked' : ctimeMs}`;
 
 export async function listSpare({ root, commonDir }: Repo, { unchanged, directories }: Inventory): Promise<Spare> {
-  const sizes = await objectSizes(
+  const sizes = await sharedObjectSizes(
     commonDir,
     unchanged.map(({ blob }) => blob),
   );

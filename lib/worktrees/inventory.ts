@@ -4,13 +4,13 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { isScaffolding } from '../evidence/whose-file.ts';
 import { operationIn } from '../git/operation.ts';
 import { type Repo, repoAt } from '../git/repo.ts';
-import { readStatus } from '../git/status.ts';
 import { type Submodule, submoduleWithWork } from '../git/submodules.ts';
-import { isBlob, trackedFiles } from '../git/tracked.ts';
+import { isBlob, trackedFiles, uncommittedPaths } from '../git/tracked.ts';
 import { isWithin, nearestStats } from '../host/files.ts';
 import { counted, quoted } from '../host/text.ts';
 import { childOf, type Entry, parentOf, type RawPath, readable, statOf, under, walk } from '../host/tree.ts';
 import { handMade, isCache } from './caches.ts';
+import { pristineInventory } from './pristine.ts';
 
 /** All that a linked worktree holds, sorted by where else it can be had. */
 export interface Inventory {
@@ -54,21 +54,34 @@ function repositoryMarkedBy(root: string, { path, stats }: Entry): RawPath | und
   return !stats.isFile() || readFileSync(under(root, path), 'latin1').startsWith('gitdir:') ? directory : undefined;
 }
 
-/** Throws if any part cannot be read. */
-export async function takeInventory(worktree: Repo, deadline = Number.POSITIVE_INFINITY): Promise<Inventory> {
+/** The same with nothing disposable in it, so that a rescue gives every byte back. */
+export function keepingCaches(found: Inventory): Inventory {
+  const isDirectory = ({ stats }: Entry): boolean => stats.isDirectory();
+  return {
+    ...found,
+    directories: [...found.directories, ...found.cached.filter(isDirectory)],
+    unique: [...found.unique, ...found.cached.filter((entry) => !isDirectory(entry))],
+    cached: [],
+  };
+}
+
+/** `tree` is that of the commit that is checked out. Throws if any part cannot be read. */
+export async function takeInventory(worktree: Repo, tree?: string, deadline = Infinity): Promise<Inventory> {
+  const [operation, busySubmodule] = await Promise.all([operationIn(worktree), submoduleWithWork(worktree)]);
+  const found = (tree && pristineInventory(worktree, tree, deadline)) || (await askGit(worktree, deadline));
+  if (busySubmodule) found.hold = `a submodule has work that exists only here: ${quoted(busySubmodule)}`;
+  if (operation) found.uncommitted = `a half-done ${operation}`;
+  return found;
+}
+
+async function askGit(worktree: Repo, deadline: number): Promise<Inventory> {
   const { root, gitDir } = worktree;
-  const [{ changes }, tracked, operation, busySubmodule] = await Promise.all([
-    readStatus(worktree),
-    trackedFiles(worktree),
-    operationIn(worktree),
-    submoduleWithWork(worktree),
-  ]);
+  const [changes, tracked] = await Promise.all([uncommittedPaths(worktree), trackedFiles(worktree)]);
   const changed = new Set(changes.map(({ path }) => path));
   const found: Inventory = { directories: [], unchanged: [], cached: [], unique: [], submodules: [], editedAt: 0 };
   const hold = (reason: string, path: string): void => {
     found.hold ??= `${reason}: ${quoted(path)}`;
   };
-  if (busySubmodule) hold('a submodule has work that exists only here', busySubmodule);
   for (const path of changed) found.editedAt = Math.max(found.editedAt, nearestStats(join(root, path)).mtimeMs);
 
   const gitlinks = [...tracked].flatMap(([path, { isSubmodule }]) => (isSubmodule ? path : []));
@@ -137,7 +150,6 @@ export async function takeInventory(worktree: Repo, deadline = Number.POSITIVE_I
     );
     for (const entry of entries) found[kept.has(entry) ? 'unique' : 'cached'].push(entry);
   }
-  if (operation) found.uncommitted = `a half-done ${operation}`;
-  else if (uncommitted > 0) found.uncommitted = counted(uncommitted, 'uncommitted file');
+  if (uncommitted > 0) found.uncommitted = counted(uncommitted, 'uncommitted file');
   return found;
 }

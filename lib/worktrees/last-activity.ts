@@ -1,6 +1,6 @@
 import type { GateSettings } from '../config/keys.ts';
 import { baseTips, findBase } from '../git/base.ts';
-import { commitTime, type Head } from '../git/checked-out.ts';
+import type { CommitFacts, Head } from '../git/checked-out.ts';
 import { compareWithTrunks, type Landing } from '../git/landed.ts';
 import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
@@ -10,20 +10,18 @@ import { type Inventory, takeInventory } from './inventory.ts';
 
 // The costly half of "idle" and "held", for the `worktrees` check and for sweep alike.
 
-export { headAmong } from '../git/checked-out.ts';
+export { commitFacts, headAmong } from '../git/checked-out.ts';
 
 export interface Stock extends Inventory {
   /** The time of the last commit or edit. */
   activeAt: number;
 }
 
-export async function takeStock(worktree: Repo, { commit }: Head, deadline?: number): Promise<Stock> {
-  const [inventory, committedAt] = await Promise.all([
-    takeInventory(worktree, deadline),
-    commit ? commitTime(worktree.commonDir, commit) : 0,
-  ]);
+/** `tip` is the commit that is checked out. */
+export async function takeStock(worktree: Repo, tip: CommitFacts | undefined, deadline?: number): Promise<Stock> {
+  const inventory = await takeInventory(worktree, tip?.tree, deadline);
   if (statOf(worktree.root, '')?.isSymbolicLink()) inventory.hold = 'its path is a link to another place';
-  return { ...inventory, activeAt: Math.max(inventory.editedAt, committedAt) };
+  return { ...inventory, activeAt: Math.max(inventory.editedAt, tip?.at ?? 0) };
 }
 
 /** How each HEAD has landed, if it has. Throws if there is no base. */

@@ -21,7 +21,7 @@ export function loadVerdicts(store: Store): Map<LinkedWorktree['name'], Verdict>
 }
 
 /** Replaces all that were saved. */
-export function saveVerdicts(store: Store, examined: { worktree: LinkedWorktree; verdict?: Verdict }[]): void {
-  const entries = examined.flatMap(({ worktree, verdict }) => (verdict ? [[worktree.name, verdict]] : []));
+export function saveVerdicts(store: Store, examined: { worktree?: LinkedWorktree; verdict?: Verdict }[]): void {
+  const entries = examined.flatMap(({ worktree, verdict }) => (worktree && verdict ? [[worktree.name, verdict]] : []));
   replaceFile(fileOf(store), JSON.stringify(entries));
 }

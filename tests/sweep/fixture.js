@@ -106,3 +106,17 @@ export async function onOtherDisk(world, body) {
     rmSync(disk, { recursive: true, force: true });
   }
 }
+
+export const branches = (repo) => repo.git('for-each-ref', '--format=%(refname:short)', 'refs/heads').split('\n');
+
+export function squash(repo, branch) {
+  repo.git('merge', '-q', '--squash', branch);
+  repo.git('commit', '-q', '-m', `Squash ${branch}`);
+}
+
+/** Runs the command that `text` has in backticks, as it is printed, and returns its output. */
+export function runHint(repo, text, suffix = '') {
+  const { code, stdout, stderr } = repo.run('sh', ['-c', `${/`(.*)`/.exec(text)[1]}${suffix}`]);
+  assert.is(code, 0, stderr);
+  return stdout;
+}

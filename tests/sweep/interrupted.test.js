@@ -5,6 +5,8 @@ import * as assert from 'uvu/assert';
 import { CLI, inWorld } from '../helpers/world.js';
 import { after, assertRestores, collectGarbage, onOtherDisk, stateOf, stepping, sweep, withSide } from './fixture.js';
 
+/** The first of these pins the rescued commit, and the second deletes the branch. */
+const REF_UPDATE = 'update-ref --no-deref';
 const THE_RENAME = 'renameSync \\S+/side ';
 
 test(
@@ -46,7 +48,7 @@ test(
   inWorld((world) => {
     const { repo } = withSide(world);
     const moved = repo.git('commit-tree', '-p', 'main', '-m', 'New', 'main^{tree}');
-    const racing = stepping(repo, { before: 'update-ref .*-d refs/heads/side', run: `git branch -f side ${moved}` });
+    const racing = stepping(repo, { before: REF_UPDATE, skip: 1, run: `git branch -f side ${moved}` });
     assert.is(sweep(racing, '--yes').side.deletesBranch, false);
     assert.is(repo.git('rev-parse', 'side'), moved);
   }),
@@ -58,11 +60,11 @@ test(
     const { repo, side } = withSide(world);
     side.write({ '.env': 'secret' });
     const before = stateOf(side);
-    stepping(repo, { before: 'update-ref .*refs/gate/rescues', run: 'kill -9 $PPID' }).gate('sweep', '--yes');
+    stepping(repo, { before: REF_UPDATE, run: 'kill -9 $PPID' }).gate('sweep', '--yes');
     assert.match(repo.gate('restore').stdout, 'unfinished');
     assertRestores(repo, side, before);
 
-    stepping(repo, { before: 'update-ref .*refs/gate/rescues', run: 'kill -9 $PPID' }).gate('sweep', '--yes');
+    stepping(repo, { before: REF_UPDATE, run: 'kill -9 $PPID' }).gate('sweep', '--yes');
     side.write({ 'new.txt': 'new' });
     assert.match(after(repo).gate('sweep', '--yes').stdout, 'Finished removing');
     assert.equal(readdirSync(side.dir), ['new.txt']);

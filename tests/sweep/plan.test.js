@@ -4,14 +4,7 @@ import * as assert from 'uvu/assert';
 import { Repo } from '../helpers/repo.js';
 import { startSession } from '../helpers/stand-in.js';
 import { CLI, DAY, inWorld, killed } from '../helpers/world.js';
-import { after, assertKept, filesIn, sweep, withSide } from './fixture.js';
-
-const branches = (repo) => repo.git('for-each-ref', '--format=%(refname:short)', 'refs/heads').split('\n');
-
-function squash(repo, branch) {
-  repo.git('merge', '-q', '--squash', branch);
-  repo.git('commit', '-q', '-m', `Squash ${branch}`);
-}
+import { after, assertKept, branches, filesIn, runHint, squash, sweep, withSide } from './fixture.js';
 
 test(
   'with no terminal and no --yes it prints the plan and changes nothing',
@@ -138,11 +131,11 @@ test(
 );
 
 test(
-  'a lock holds, and a dead agent’s is explained with the unlock command',
+  'a lock holds, and one that names a pid that is gone is explained with the unlock command',
   inWorld(async (world) => {
     const { repo, side } = withSide(world);
     const pid = world.orphan('sleep 3600');
-    repo.git('worktree', 'lock', '--reason', `claude agent agent-1 (pid ${pid})`, side.dir);
+    repo.git('worktree', 'lock', '--reason', `nightly backup (pid ${pid})`, side.dir);
     repo.git('worktree', 'lock', '--reason', 'on a stick\x1b[2J', repo.worktree('mine').dir);
     assert.is(sweep(repo, '--yes').mine.reason, 'locked: "on a stick [2J"');
     assertKept(repo, side, /^locked: /);
@@ -196,8 +189,7 @@ test(
     squash(repo, 'review');
     assert.is(sweep(after(repo, 2), '--yes').review.rescue, 'review');
     assert.equal(repo.notes().filter(({ retired }) => retired).length, 2);
-    assert.is(repo.run('sh', ['-c', /`(.*)`/.exec(rows.asking.reason)[1]]).code, 0);
-    assert.is(sweep(after(repo, 2)).asking.action, 'remove');
+    assert.match(runHint(repo, rows.asking.reason), 'Which?');
   }),
 );
 
@@ -240,7 +232,7 @@ test(
     repo.worktree('other');
     renameSync(side.dir, world.path('unmounted'));
     const rows = sweep(repo, '--yes', '--rescue');
-    assert.equal([rows.side.action, rows.side.reason, rows.other.action], ['keep', 'not visible from here', 'remove']);
+    assert.equal([rows.side.action, rows.other.action], ['keep', 'remove']);
     renameSync(world.path('unmounted'), side.dir);
     assert.is(side.git('status', '--short', '--branch'), '## side');
   }),

@@ -28,7 +28,7 @@ async function nominate(context: CheckContext, cutoff: number): Promise<Nominee[
     const sign = lastSign(context, worktree, cutoff);
     if (sign > cutoff) continue;
     const hold = await holdOf(worktree);
-    if (!hold || hold.untilLanded) nominees.push({ worktree, sign, inReview: hold !== undefined });
+    if (!hold || hold.waitsFor === 'review') nominees.push({ worktree, sign, inReview: hold !== undefined });
   }
   return nominees;
 }
@@ -42,13 +42,14 @@ function due(nominees: Nominee[], cutoff: number): Nominee[] {
 }
 
 async function verdictOn({ repo, refs, config }: CheckContext, nominee: Nominee, time: number): Promise<Verdict> {
-  const { takeStock, headAmong, landingsOf } = await import('../../worktrees/last-activity.ts');
+  const { takeStock, headAmong, commitFacts, landingsOf } = await import('../../worktrees/last-activity.ts');
   const { worktree, sign, inReview } = nominee;
   const held: Verdict = { at: Date.now(), sign, activeAt: 0, held: true };
   try {
     const head = await headAmong(refs, worktree);
     if (inReview && !(await landingsOf(repo, refs, config, [head])).get(head)) return held;
-    const { activeAt, hold, partial } = await takeStock(worktree, head, held.at + time);
+    const tip = (await commitFacts(repo.commonDir, [head])).get(head.commit);
+    const { activeAt, hold, partial } = await takeStock(worktree, tip, held.at + time);
     return { ...held, activeAt, held: hold !== undefined, slow: partial };
   } catch {
     // One that cannot be seen in full is held. Sweep's plan gives the cause.

@@ -1,0 +1,61 @@
+import { branchesInUse } from '../git/branch.ts';
+import { creationTime, readReflog } from '../git/reflog.ts';
+import { mapLimited } from '../host/async.ts';
+import { formatAge, formatDuration, SECOND } from '../host/units.ts';
+import { lastSeen } from '../store/activity.ts';
+import { listRecords } from '../store/records.ts';
+import { needsHuman } from '../store/retention.ts';
+import { closedAt, type Session } from '../store/schemas.ts';
+import type { SweepContext } from './context.ts';
+import { type Decision, FINISHED_AFTER, fateOf, isTrunk, kept, type Target } from './decide.ts';
+
+// A loose branch is one that no worktree has.
+
+const isLive = ({ presences }: SweepContext, { id }: Session): boolean =>
+  presences.some(({ session, finished }) => session.id === id && !finished);
+
+/** The sessions that may have made a branch: those whose record names it, and those that ran when it was created. */
+function makersOf(context: SweepContext, sessions: Session[], branch: string, createdAt?: number): Session[] {
+  const endOf = (session: Session): number =>
+    closedAt(session) ?? (isLive(context, session) ? Date.now() : lastSeen(context.store, session));
+  // A reflog's times are rounded down to the second.
+  const ranThen = (session: Session): boolean =>
+    createdAt !== undefined && session.started < createdAt + SECOND && createdAt <= endOf(session);
+  return sessions.filter((session) => session.branch === branch || ranThen(session));
+}
+
+/** The loose branches that sessions made, if those sessions are over and none of them is asking about it. */
+export async function leftBySessions(context: SweepContext): Promise<Target[]> {
+  const { repo, refs, store } = context;
+  const sessions = listRecords(store, 'session');
+  if (sessions.length === 0) return [];
+  const inUse = await branchesInUse(repo.commonDir);
+  const local = [...refs.tips].filter(([ref]) => ref.startsWith('refs/heads/') && !refs.targets.has(ref));
+  const left = await mapLimited(local, 4, async ([ref, commit]) => {
+    const branch = ref.slice('refs/heads/'.length);
+    if (inUse.has(branch)) return [];
+    const makers = makersOf(context, sessions, branch, creationTime(await readReflog(repo, ref)));
+    const stillWantsIt = (session: Session): boolean =>
+      isLive(context, session) || (session.branch === branch && needsHuman(session) && session.state !== 'awaiting');
+    return makers.length > 0 && !makers.some(stillWantsIt) ? [{ head: { branch, commit } }] : [];
+  });
+  return left.flat();
+}
+
+export async function decideOnBranch(context: SweepContext, target: Target): Promise<Decision> {
+  const { takes, olderThan, presences, repo } = context;
+  const { branch = '' } = target.head;
+  const remove = (reason: string): Decision => ({ ...target, action: 'remove', reason, deletesBranch: true });
+  if (isTrunk(context, branch)) return kept(target, 'it is a branch that work lands on');
+  if (presences.some(({ session, finished }) => !finished && session.branch === branch))
+    return kept(target, 'a session is open on it');
+  if (takes === 'named') return remove(target.landing ? 'landed' : 'not landed');
+  const fate = await fateOf(context, target);
+  if (fate !== 'landed' && (fate !== 'empty' || takes === 'landed')) return kept(target, 'it has no work that landed');
+  const [moved] = await readReflog(repo, `refs/heads/${branch}`);
+  const activeAt = Math.max(moved?.at ?? 0, target.tip?.at ?? 0);
+  const idle = Date.now() - activeAt;
+  if (idle < (takes === 'stale' ? Math.min(FINISHED_AFTER, olderThan) : olderThan))
+    return kept(target, `active ${formatAge(activeAt)}`);
+  return remove(`${fate === 'landed' ? 'landed' : 'no commits of its own'}, idle for ${formatDuration(idle)}`);
+}
