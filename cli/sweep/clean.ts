@@ -1,56 +1,60 @@
 import { describeProcesses } from '../../lib/checks/describe-processes.ts';
 import type { Leftover } from '../../lib/evidence/whose-process.ts';
+import { groupBy } from '../../lib/host/groups.ts';
 import type { Proc } from '../../lib/host/platform.ts';
 import { counted } from '../../lib/host/text.ts';
-import { SECOND } from '../../lib/host/units.ts';
 import { refreshMarkers } from '../../lib/sweep/after-sweep.ts';
-import { type Cleaned, endLeftovers, planClean } from '../../lib/sweep/end-processes.ts';
+import { type Cleaned, endLeftovers } from '../../lib/sweep/end-processes.ts';
+import { type CleanPlan, planClean, type Selection } from '../../lib/sweep/plan-clean.ts';
 import { workspaceHere } from '../command.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson, warn } from '../output.ts';
 import { type Consent, consents } from './dialogue.ts';
 
-const GRACE = 5 * SECOND;
-
-const HEADINGS: [Leftover['tie'], string][] = [
-  ['shared', 'Left alone, since others may use them'],
-  ['likely', 'Left alone, since nothing proves whose they are (look with `ps -fp PID`)'],
-  ['proved', 'To end, left by finished sessions'],
-];
+type CleanOptions = Consent & Selection & { grace?: number };
 
 const processes = (count: number): string => counted(count, 'process', 'processes');
+
+const procsOf = (leftovers: Leftover[]): Proc[] => leftovers.map(({ proc }) => proc);
 
 async function listing(heading: string, procs: Proc[]): Promise<string> {
   return procs.length > 0 ? [`${heading}:`, ...(await describeProcesses(procs))].join('\n  ') : '';
 }
 
-export async function runClean(options: Consent & { grace?: number }): Promise<number> {
-  const { grace = GRACE, json } = options;
-  const plan = await planClean((await workspaceHere('read')).store);
-  const tied = (wanted: Leftover['tie']): Proc[] => plan.filter(({ tie }) => tie === wanted).map(({ proc }) => proc);
-  const count = tied('proved').length;
-  if (!json) {
-    for (const [tie, heading] of HEADINGS) print(await listing(heading, tied(tie)));
-    if (count === 0) print('Nothing to end.');
-  }
+async function printPlan({ end, keep, refused, gone }: CleanPlan): Promise<void> {
+  const unnamed = keep.filter(({ proc }) => !refused.some(({ pid }) => pid === proc.pid));
+  for (const [why, kept] of groupBy(unnamed, ({ why }) => why))
+    print(await listing(`Left alone, since ${why}`, procsOf(kept)));
+  for (const { pid, why } of refused) warn(`git gate: pid ${pid} is left alone, since ${why}.`);
+  if (gone.length > 0) print(`No longer running: pid ${gone.join(' ')}.`);
+  print((await listing('To end, left by finished sessions', procsOf(end))) || 'Nothing to end.');
+}
 
+async function carryOut(shown: CleanPlan, options: CleanOptions): Promise<Cleaned> {
+  const workspace = await workspaceHere('write');
+  // While the question waited, somebody may have begun to use one of them.
+  const pids = shown.end.map(({ proc }) => proc.pid);
+  const { end, others } = options.yes ? shown : await planClean(workspace, { ...options, pids });
+  const cleaned = await endLeftovers(workspace.store, end, others, options.grace);
+  await refreshMarkers(workspace);
+  return cleaned;
+}
+
+export async function runClean(options: CleanOptions): Promise<number> {
+  const plan = await planClean(await workspaceHere('read'), options);
+  if (!options.json) await printPlan(plan);
+
+  const count = plan.end.length;
   const applied = count > 0 ? await consents(options, `End ${processes(count)}?`) : options.yes === true;
-  let cleaned: Cleaned = { ended: [], survivors: [] };
-  if (applied) {
-    const workspace = await workspaceHere('write');
-    cleaned = await endLeftovers(workspace.store, plan, grace);
-    await refreshMarkers(workspace);
-  }
-  const { ended, survivors } = cleaned;
-  if (json) {
+  const { ended, survivors } = applied ? await carryOut(plan, options) : { ended: [], survivors: [] };
+  if (options.json) {
+    const row = ({ proc: { pid, name }, session }: Leftover): object => ({ pid, name, session: session.id });
     printJson({
       applied,
-      processes: plan.map(({ proc: { pid, name }, session, tie }) => ({
-        pid,
-        name,
-        session: session.id,
-        action: tie === 'proved' ? 'end' : 'keep',
-        reason: tie,
-      })),
+      processes: [
+        ...plan.end.map((leftover) => ({ ...row(leftover), action: 'end', reason: leftover.tie })),
+        ...plan.keep.map((kept) => ({ ...row(kept), action: 'keep', reason: kept.reason, why: kept.why })),
+      ],
+      refused: plan.refused,
       ended: ended.map(({ pid }) => pid),
       survivors: survivors.map(({ pid }) => pid),
     });
@@ -58,5 +62,5 @@ export async function runClean(options: Consent & { grace?: number }): Promise<n
     if (ended.length > 0) print(`Ended ${processes(ended.length)}.`);
     print(await listing('Still running', survivors));
   }
-  return survivors.length > 0 ? 1 : 0;
+  return survivors.length > 0 || plan.refused.length > 0 ? 1 : 0;
 }

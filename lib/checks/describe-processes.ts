@@ -1,3 +1,4 @@
+import { groupBy } from '../host/groups.ts';
 import type { Proc } from '../host/platform.ts';
 import { platform } from '../host/processes.ts';
 import { plain } from '../host/text.ts';
@@ -5,18 +6,14 @@ import { formatDuration, formatSize } from '../host/units.ts';
 
 const PIDS_PER_GROUP = 8;
 
-/** One line for each program, largest group first, with pids, memory, ports and age. */
+/** One line for each program, servers first and then the largest group, with pids, ports, memory, CPU and age. */
 export async function describeProcesses(procs: Proc[]): Promise<string[]> {
   const ports = await platform.ports(procs.map(({ pid }) => pid)).catch(() => new Map<number, number[]>());
-  const groups = new Map<string, Proc[]>();
+  const portCount = ({ pid }: Proc): number => ports.get(pid)?.length ?? 0;
   // Listeners lead, so that the pid which holds a port is among those shown.
-  for (const proc of procs.toSorted((a, b) => (ports.get(b.pid)?.length ?? 0) - (ports.get(a.pid)?.length ?? 0))) {
-    const group = groups.get(proc.name) ?? [];
-    group.push(proc);
-    groups.set(proc.name, group);
-  }
-  return [...groups]
-    .sort(([, a], [, b]) => b.length - a.length)
+  const listenersFirst = procs.toSorted((a, b) => portCount(b) - portCount(a));
+  return [...groupBy(listenersFirst, ({ name }) => name)]
+    .sort(([, a], [, b]) => Math.sign(portCount(b[0])) - Math.sign(portCount(a[0])) || b.length - a.length)
     .map(([name, group]) => {
       const pids = group
         .slice(0, PIDS_PER_GROUP)
@@ -28,6 +25,7 @@ export async function describeProcesses(procs: Proc[]): Promise<string[]> {
         `${plain(name, 40)}${group.length > 1 ? ` x${group.length}` : ''}: pid ${pids}${group.length > PIDS_PER_GROUP ? ' …' : ''}`,
         ...(held.length > 0 ? [`port ${held.slice(0, PIDS_PER_GROUP).join(' ')}`] : []),
         formatSize(group.reduce((total, { bytes }) => total + bytes, 0)),
+        `${Math.round(group.reduce((total, { cpu }) => total + cpu, 0))}% CPU`,
         `up ${formatDuration(Date.now() - Math.min(...group.map(({ startedAt }) => startedAt)))}`,
       ].join(', ');
     });

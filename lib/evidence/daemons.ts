@@ -1,4 +1,5 @@
 import type { Proc } from '../host/platform.ts';
+import { platform } from '../host/processes.ts';
 
 /** Whoever needs one of these first starts it, and everyone after that uses it. */
 const SHARED_NAME =
@@ -20,4 +21,13 @@ const BARE_SHELL = /^-?(\S*\/)?(ba|da|fi|k|z)?sh( -[il]+| --login)*$/;
 export function isShared(proc: Proc): boolean {
   const command = proc.command().slice(0, 4096);
   return SHARED_NAME.test(proc.name) || SHARED_COMMAND.test(command) || (proc.terminal && BARE_SHELL.test(command));
+}
+
+const VIRTUAL_MACHINE =
+  /^(qemu-(system|kvm)|VBoxHeadless|VirtualBoxVM|vmware-vmx|firecracker|cloud-hyperviso|vfkit|krunkit|limactl|colima|gvproxy|com\.docker\.)/;
+
+/** Whether a tree of processes is a desktop application or a virtual machine, where a person may have unsaved work. */
+export function isApplication(tree: Proc[]): boolean {
+  if (tree.some(({ name }) => VIRTUAL_MACHINE.test(name))) return true;
+  return !tree.some((proc) => / --?headless\b/.test(proc.command())) && tree.some(platform.isGraphical);
 }

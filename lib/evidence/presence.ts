@@ -1,14 +1,15 @@
-import { isLocal, type Liveness, livenessOf } from '../host/liveness.ts';
-import { inSandbox, platform } from '../host/processes.ts';
+import { diedWithContainer, isLocal, type Liveness, livenessOf } from '../host/liveness.ts';
+import { findProcess, inSandbox, platform } from '../host/processes.ts';
 import { DAY, HOUR } from '../host/units.ts';
+import { ID_PATTERN } from '../ledger/records.ts';
 import { lastSeen } from '../store/activity.ts';
-import { currentSessions, type Store } from '../store/records.ts';
+import { currentSessions, readRecord, type Store } from '../store/records.ts';
 import { closedAt, isOpen, type Session, wasGivenUp } from '../store/schemas.ts';
 
 export interface Presence {
   session: Session;
   liveness: Liveness;
-  /** Over, by its end hook, on proof, or after a day with no sign of life. */
+  /** Over, by its end hook, on proof, after a day with no sign of life, or because its agent was abandoned. */
   finished: boolean;
   /** At work, as far as anyone can tell: it owns its worktree's paths. */
   present: boolean;
@@ -21,16 +22,41 @@ export interface Attendance {
 }
 
 export async function sessionLiveness(session: Session): Promise<Liveness> {
-  if (!isOpen(session)) return wasGivenUp(session) ? 'unknown' : 'gone';
+  if (!isOpen(session) && !wasGivenUp(session)) return 'gone';
   const liveness = await livenessOf(session.process);
-  return liveness === 'live' && session.daemon ? 'unknown' : liveness;
+  return liveness === 'live' && (session.daemon || wasGivenUp(session)) ? 'unknown' : liveness;
+}
+
+/** The other sessions that an agent's environment names, which are those that it was started from. */
+function startersOf(store: Store, session: Session, environment: string[]): Session[] {
+  return environment.flatMap((entry) => {
+    const [, id = ''] = /^\w+_(?:ID|RUN)=(.*)$/.exec(entry) ?? [];
+    return (id !== session.id && ID_PATTERN.test(id) && readRecord(store, 'session', id)) || [];
+  });
+}
+
+/** Whether a running agent has lost its terminal, or has none and has lost the sessions that started it. */
+async function isAbandoned(store: Store, session: Session): Promise<boolean> {
+  // A run shows no sign of life but its process, so its silence means nothing.
+  const agent = session.process && session.id !== session.run && (await findProcess(session.process.pid));
+  if (!agent || agent.terminal) return false;
+  if (await platform.lostTerminal(agent.pid)) return true;
+  const starters = await Promise.all(startersOf(store, session, agent.environment()).map(sessionLiveness));
+  return starters.length > 0 && starters.every((liveness) => liveness === 'gone');
 }
 
 async function presenceOf(store: Store, session: Session): Promise<Presence> {
-  const liveness = await sessionLiveness(session);
-  const silence = liveness === 'unknown' ? Date.now() - lastSeen(store, session) : 0;
-  const finished = closedAt(session) !== undefined || liveness === 'gone' || (silence > DAY && !(await inSandbox()));
-  return { session, liveness, finished, present: !finished && silence < HOUR };
+  let liveness = await sessionLiveness(session);
+  const seen = liveness === 'gone' ? Date.now() : lastSeen(store, session);
+  if (liveness === 'unknown' && session.process && (await diedWithContainer(session.process, seen))) liveness = 'gone';
+  const silence = Date.now() - seen;
+  const finished =
+    closedAt(session) !== undefined ||
+    liveness === 'gone' ||
+    (liveness === 'live'
+      ? silence > HOUR && (await isAbandoned(store, session).catch(() => false))
+      : silence > DAY && !(await inSandbox()));
+  return { session, liveness, finished, present: !finished && (liveness === 'live' || silence < HOUR) };
 }
 
 export function currentPresences(store: Store): Promise<Presence[]> {
@@ -47,4 +73,9 @@ export async function requireFullView(presences: Presence[], hostMatters = false
   if ((await inSandbox()) || (platform.isContained() && (hostMatters || presences.some(outside)))) {
     throw new Error("the host's processes cannot be seen from inside a sandbox or container");
   }
+}
+
+/** The same for leftovers alone. A session that is at work in another container has left none. */
+export function requireViewOfLeftovers(presences: Presence[]): Promise<void> {
+  return requireFullView(presences.map((presence) => ({ ...presence, finished: true })));
 }

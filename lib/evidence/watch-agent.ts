@@ -1,22 +1,40 @@
 import { isLocal, livenessOf, type ProcessRef, refOf } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
-import { platform } from '../host/processes.ts';
+import { lineage, ownLineage, platform, tableOf } from '../host/processes.ts';
 import type { Session } from '../store/schemas.ts';
+import { isShared } from './daemons.ts';
+import { belongsToGate } from './gate-processes.ts';
+import { markOf } from './process-marks.ts';
 
 // What a start and an end note about an agent, so that its processes can be told from others after it is gone.
 
 /** The servers that an agent talks to over pipes. Some agents start them with an empty environment and no tag. */
-async function serversOf(agent: number): Promise<ProcessRef[]> {
-  const pids = platform.pipedChildren?.(agent) ?? [];
-  return (await platform.list(pids.filter((pid) => pid !== process.pid))).map(refOf);
+async function serversOf(agent: number): Promise<Proc[]> {
+  const piped = await platform.list(platform.pipedChildren?.(agent) ?? []);
+  if (piped.length === 0) return [];
+  const [table, own] = [tableOf(piped), await ownLineage()];
+  return piped.filter((proc) => {
+    const chain = lineage(proc, table);
+    return !belongsToGate(chain) && !chain.some((link) => own.has(link.pid) || isShared(link));
+  });
 }
 
-/** At a session's start. Returns the processes to record as the session's own. */
+/** At a session's start. Marks the agent, and returns the processes to record as the session's own. */
 export async function watchAgent(agent: Proc | undefined, daemon: boolean): Promise<ProcessRef[]> {
-  return agent && !daemon ? serversOf(agent.pid) : [];
+  if (!agent || daemon) return [];
+  const servers = await serversOf(agent.pid);
+  const mark = markOf(agent);
+  // Servers that started before this hook have not inherited the mark, and neither would the helpers that they fork.
+  // One with another mark belongs to an agent further in.
+  const unmarked = servers.filter((server) => server.mark() !== mark && server.mark() === agent.mark());
+  const [isMarked] = await Promise.all(
+    [agent, ...unmarked].map((proc) => proc.mark() === mark || platform.setMark?.(proc.pid, mark)),
+  );
+  return [...(isMarked ? [agent] : []), ...servers].map(refOf);
 }
 
-/** At a session's end hook. Returns more processes to record as its own. */
+/** At a session's end hook. Returns more processes to record as its own: the servers that bear no mark. */
 export async function processesAtEnd({ process: agent, daemon }: Session): Promise<ProcessRef[]> {
-  return agent && !daemon && isLocal(agent) && (await livenessOf(agent)) === 'live' ? serversOf(agent.pid) : [];
+  if (!agent || daemon || !isLocal(agent) || (await livenessOf(agent)) !== 'live') return [];
+  return (await serversOf(agent.pid)).filter((server) => server.mark() !== markOf(agent)).map(refOf);
 }

@@ -1,116 +1,130 @@
-import { CHILD_VARIABLE } from '../host/exec.ts';
-import { isWithin } from '../host/files.ts';
 import { isLocal, refersTo } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
-import { ownLineage, platform } from '../host/processes.ts';
-import { closedAt, type Session } from '../store/schemas.ts';
+import { lineage, ownLineage, type ProcessTable, platform, stillRunning, tableOf } from '../host/processes.ts';
+import { tmuxServerOf } from '../host/tmux.ts';
+import { MINUTE } from '../host/units.ts';
+import { closedAt, isOpen, type Session } from '../store/schemas.ts';
 import { isShared } from './daemons.ts';
+import { belongsToGate } from './gate-processes.ts';
+import { guessByPlace, guessInTmux } from './guess-owners.ts';
 import type { Presence } from './presence.ts';
+import { hasEnvironmentOf, markerOf, ownerFinder } from './process-marks.ts';
 
 /** A process that a finished session left running. */
 export interface Leftover {
   proc: Proc;
   session: Session;
   /**
-   * - `proved`: by its environment tag, a recorded pid and start time, or descent from such a process.
+   * - `proved`: by its mark, its environment tag, a recorded pid and start time, or descent from such a process.
    * - `likely`: by its directory and time alone, or its session is only presumed over. Reported, never signalled.
+   * - `agent`: the agent itself, long after its session, or a child of it. Ended only when it is named.
    * - `shared`: a daemon that others use, or something running in one. Not debt.
-   * - `attached`: still a child of the agent, which is about to end it. Not debt yet.
+   * - `attached`: the agent, which is about to exit, or a child that it is about to end. Not debt yet.
    */
-  tie: 'proved' | 'likely' | 'shared' | 'attached';
+  tie: 'proved' | 'likely' | 'agent' | 'shared' | 'attached';
+  /** A child that it started for a session that is still going. */
+  guest?: Proc;
 }
+
+/** How long an agent may take to exit after its end hook. */
+const EXIT_PATIENCE = 10 * MINUTE;
 
 export function isDebt({ tie }: Leftover): boolean {
-  return tie === 'proved' || tie === 'likely';
+  return tie === 'proved' || tie === 'likely' || tie === 'agent';
 }
 
-/** The process and its ancestors, nearest first. */
-function lineage(proc: Proc, table: Map<number, Proc>): Proc[] {
-  const chain = [proc];
-  // A pid reused while the table was read could close a loop.
-  for (let next = table.get(proc.ppid); next && !chain.includes(next); next = table.get(next.ppid)) chain.push(next);
-  return chain;
-}
-
-/** Tells whose a process is by its own marks. One agent started from another carries both tags: the later one wins. */
-function ownerFinder(presences: Presence[]): (proc: Proc) => Presence | undefined {
-  const oldestFirst = presences.toSorted((a, b) => a.session.started - b.session.started);
-  const byTag = new Map(
-    oldestFirst.flatMap((presence) => presence.session.tags.map((tag) => [tag, presence] as const)),
+/** The agents that are still running. One that serves a live session and a finished one counts as the live one's. */
+function runningAgents(presences: Presence[], table: ProcessTable): Map<Proc, Presence> {
+  const ordered = presences.toSorted(
+    (a, b) => Number(b.finished) - Number(a.finished) || a.session.openedAt - b.session.openedAt,
   );
-  const owners = new Map<Proc, Presence | undefined>();
-  return (proc) => {
-    if (!owners.has(proc)) {
-      const tagged = proc.environment().map((entry) => byTag.get(entry) ?? byTag.get(entry.slice(entry.indexOf('='))));
-      const marks = (presence: Presence): boolean =>
-        tagged.includes(presence) || presence.session.spawned.some((ref) => refersTo(ref, proc));
-      owners.set(proc, oldestFirst.findLast(marks));
-    }
-    return owners.get(proc);
-  };
+  return new Map(
+    ordered.flatMap((presence) => {
+      const agent = table.get(presence.session.process?.pid ?? 0);
+      return agent && refersTo(presence.session.process, agent) ? [[agent, presence] as const] : [];
+    }),
+  );
 }
 
-/** For agents that put no session id in their shell: same agent, same worktree, started while only that session ran. */
-async function guessOwners(procs: Proc[], presences: Presence[]): Promise<Leftover[]> {
-  const suspects = (proc: Proc): Presence[] =>
-    presences.filter(
-      ({ session: { hint, started } }) => hint && proc.startedAt > started - 1000 && proc.environment().includes(hint),
-    );
-  const hinted = procs.filter((proc) => suspects(proc).length > 0);
-  const directories = await platform.directories(hinted.map(({ pid }) => pid));
-  return hinted.flatMap((proc): Leftover[] => {
-    const local = suspects(proc).filter(({ session }) =>
-      isWithin(directories.get(proc.pid) ?? '', session.worktree.root),
-    );
-    const session = local.at(-1)?.session;
-    return session && local.every(({ finished }) => finished) ? [{ proc, session, tie: 'likely' }] : [];
-  });
+/** For a finished session whose agent still runs. One that is still open has finished by being abandoned. */
+function agentTie(session: Session): Leftover['tie'] {
+  return isOpen(session) || Date.now() - (closedAt(session) ?? Date.now()) > EXIT_PATIENCE ? 'agent' : 'attached';
 }
 
-/** A parent pid of 1 proves nothing either way, so it plays no part here. */
+/** How firmly a process is tied to the finished session that owns it. `host` is the finished agent that it runs under. */
+function tieOf(proc: Proc, { liveness }: Presence, host: Session | undefined): Leftover['tie'] {
+  if (host && !host.daemon) return agentTie(host);
+  // A daemon ends a session's servers in its own time.
+  if (host && (closedAt(host) === undefined || host.spawned.some((ref) => refersTo(ref, proc)))) return 'attached';
+  return liveness === 'gone' ? 'proved' : 'likely';
+}
+
+/** A parent pid of 1 proves nothing either way: only a guess rests on it. */
 export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> {
   const finished = presences
-    .filter(
-      ({ finished, session }) => finished && (session.tags.length > 0 || session.spawned.length > 0 || session.hint),
-    )
+    .filter(({ finished, session }) => finished && (session.process || session.tags.length > 0 || session.hint))
     .map(({ session }) => session);
   if (finished.length === 0) return [];
-  const [procs, untouchable] = await Promise.all([platform.list(), ownLineage()]);
-  const table = new Map(procs.map((proc) => [proc.pid, proc]));
+  const [procs, own] = await Promise.all([platform.list(), ownLineage()]);
+  const table = tableOf(procs);
   const floor = Math.min(...finished.map(({ floor }) => (floor && isLocal(floor) ? floor.start : 0)));
-
-  const agentOf = new Map<Proc, Presence>();
-  // A process that serves a live session and a finished one counts as the live one's.
-  for (const presence of presences.toSorted((a, b) => Number(b.finished) - Number(a.finished))) {
-    const agent = table.get(presence.session.process?.pid ?? 0);
-    if (!agent || !refersTo(presence.session.process, agent)) continue;
-    agentOf.set(agent, presence);
-    for (const { pid } of lineage(agent, table)) untouchable.add(pid);
-  }
+  const agents = runningAgents(presences, table);
+  const aboveAgents = [...agents.keys()].flatMap((agent) => lineage(agent, table).slice(1));
+  const untouchable = new Set([...own, ...aboveAgents.map(({ pid }) => pid)]);
+  const familyOf = (proc: Proc): Proc[] =>
+    lineage(proc, table).filter(({ pid, start }) => start >= floor && !untouchable.has(pid));
 
   const ownerOf = ownerFinder(presences);
-  const leftovers: Leftover[] = [];
+  const leftovers = new Map<Proc, Leftover>();
+  for (const [proc, { session, finished }] of agents)
+    if (finished && !session.daemon)
+      leftovers.set(proc, { proc, session, tie: untouchable.has(proc.pid) ? 'attached' : agentTie(session) });
+
+  const guests = new Map<number, Proc>();
   const unclaimed: Proc[] = [];
   for (const proc of procs) {
-    if (proc.start < floor || untouchable.has(proc.pid)) continue;
-    const chain = lineage(proc, table);
-    const agent = chain.map((link) => agentOf.get(link)).find(Boolean);
-    if ((agent && !agent.finished) || proc.environment().includes(`${CHILD_VARIABLE}=1`)) continue;
-    const family = chain.filter(({ pid, start }) => start >= floor && !untouchable.has(pid));
+    if (proc.start < floor || untouchable.has(proc.pid) || agents.has(proc)) continue;
+    const host = lineage(proc, table)
+      .map((link) => agents.get(link))
+      .find(Boolean);
+    const family = familyOf(proc);
+    if ((host && !host.finished) || belongsToGate(family)) continue;
     const owner = family.map(ownerOf).find(Boolean);
-    if (!owner && !agent) unclaimed.push(proc);
-    if (!owner?.finished) continue;
+    if (!owner && !host) unclaimed.push(proc);
+    if (!owner) continue;
 
-    const { session, liveness } = owner;
-    const isServer = family.some((link) => session.spawned.some((ref) => refersTo(ref, link)));
-    let tie: Leftover['tie'] = liveness === 'gone' ? 'proved' : 'likely';
-    if (agent && (closedAt(agent.session) === undefined || isServer)) tie = 'attached';
-    if (family.some((link) => ownerOf(link) && isShared(link))) tie = 'shared';
-    leftovers.push({ proc, session, tie });
+    const { session } = owner;
+    const marker = markerOf(proc, table);
+    // A running agent that this clone does not know works in another one, and the process is its own.
+    const isForeign =
+      marker && !agents.has(marker) && !ownerOf(marker)?.session.spawned.some((ref) => refersTo(ref, marker));
+    if (!owner.finished || (isForeign && marker.start >= (session.process?.start ?? 0))) {
+      guests.set(proc.ppid, proc);
+      continue;
+    }
+    // An agent that has run on may have moved to other work, and its mark is on that too.
+    const isLate = proc.startedAt > (closedAt(session) ?? Infinity) && !hasEnvironmentOf(session, proc);
+    const keeper = host ?? (marker && isLate ? agents.get(marker) : undefined);
+    const daemons = [...family, ...family.flatMap((link) => table.get(tmuxServerOf(link)?.pid ?? 0) ?? [])];
+    const isInDaemon = daemons.some((link) => ownerOf(link) && isShared(link));
+    leftovers.set(proc, { proc, session, tie: isInDaemon ? 'shared' : tieOf(proc, owner, keeper?.session) });
   }
-  const guessed = await guessOwners(unclaimed, presences);
-  return [
-    ...leftovers,
-    ...guessed.filter(({ proc }) => !lineage(proc, table).some((link) => link.start >= floor && isShared(link))),
-  ];
+
+  const inDaemons = [...leftovers.values()].filter(({ tie }) => tie === 'shared').map(({ proc }) => proc);
+  const guesses = await Promise.all([
+    guessByPlace(
+      unclaimed.filter((proc) => !familyOf(proc).some(isShared)),
+      table,
+      presences,
+    ),
+    guessInTmux([...unclaimed, ...inDaemons], table, presences),
+  ]);
+  for (const [proc, session] of guesses.flatMap((guessed) => [...guessed]))
+    leftovers.set(proc, { proc, session, tie: 'likely' });
+
+  // One that exited while the table was read showed no command, and may have been the gate's.
+  const running = new Set(await stillRunning([...leftovers.keys()]));
+  return [...leftovers.values()]
+    .filter(({ proc }) => running.has(proc))
+    .map((leftover) => ({ ...leftover, guest: guests.get(leftover.proc.pid) }));
 }

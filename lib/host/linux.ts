@@ -1,26 +1,14 @@
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { once } from './async.ts';
+import { exec } from './exec.ts';
+import { ports, service } from './linux-sockets.ts';
 import type { PidSpace, Platform, Proc } from './platform.ts';
+import { allPids, descriptors, link, names, read } from './proc-files.ts';
 
 const TICKS_PER_SECOND = 100;
 const PAGE_BYTES = 4096;
 const INITIAL_PID_NAMESPACE = 'pid:[4026531836]';
-const TCP_LISTEN = '0A';
-
-/** A process may exit at any moment, and another user's is closed to us. */
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
-const read = (path: string): string => attempt(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
-const link = (path: string): string => attempt(() => readlinkSync(`/proc/${path}`)) ?? '';
-const names = (path: string): string[] => attempt(() => readdirSync(`/proc/${path}`)) ?? [];
-
-const allPids = (): number[] => readdirSync('/proc').map(Number).filter(Boolean);
+const WINDOW_TOOLKIT = /\/lib(gtk-|Qt\dGui)/;
 
 const bootTime = once((): number => Date.now() - Number.parseFloat(read('uptime')) * 1000);
 
@@ -31,28 +19,23 @@ function describe(pid: number): Proc[] {
   const fields = stat.slice(nameEnd + 2).split(' ', 22);
   if (fields[0] === 'Z' || fields[0] === 'X') return [];
   const start = Number(fields[19]);
+  const startedAt = bootTime() + (start * 1000) / TICKS_PER_SECOND;
+  const cpuTime = ((Number(fields[11]) + Number(fields[12])) * 1000) / TICKS_PER_SECOND;
   return [
     {
       pid,
       ppid: Number(fields[1]),
       start,
-      startedAt: bootTime() + (start * 1000) / TICKS_PER_SECOND,
+      startedAt,
       name: stat.slice(stat.indexOf('(') + 1, nameEnd),
       bytes: Number(fields[21]) * PAGE_BYTES,
+      cpu: (100 * cpuTime) / Math.max(Date.now() - startedAt, 1000),
       terminal: fields[4] !== '0',
       command: once(() => read(`${pid}/cmdline`).replaceAll('\0', ' ').trim()),
       environment: once(() => read(`${pid}/environ`).split('\0')),
+      mark: once(() => Number(/^Max file locks +(\d+)/m.exec(read(`${pid}/limits`))?.[1]) || undefined),
     },
   ];
-}
-
-function listeningSockets(): Map<string, number> {
-  const rows = `${read('net/tcp')}${read('net/tcp6')}`.split('\n').map((row) => row.trim().split(/\s+/));
-  return new Map(
-    rows
-      .filter((row) => row[3] === TCP_LISTEN)
-      .map((row) => [`socket:[${row[9]}]`, Number.parseInt(row[1]?.split(':')[1] ?? '', 16)]),
-  );
 }
 
 const space = once(
@@ -63,33 +46,52 @@ const space = once(
   }),
 );
 
+const childrenOf = (pid: number): number[] =>
+  names(`${pid}/task`)
+    .flatMap((task) => read(`${pid}/task/${task}/children`).split(' '))
+    .map(Number)
+    .filter(Boolean);
+
+const withDescendants = (pid: number): number[] => [pid, ...childrenOf(pid).flatMap(withDescendants)];
+
+function isOpenForWriting(pid: number, fd: string): boolean {
+  const flags = Number.parseInt(/^flags:\s+(\d+)/m.exec(read(`${pid}/fdinfo/${fd}`))?.[1] ?? '0', 8);
+  return (flags & (constants.O_WRONLY | constants.O_RDWR)) !== 0;
+}
+
 export const linux: Platform = {
   space,
   isContained: (from = space()) => from.namespace !== INITIAL_PID_NAMESPACE,
   list: async (pids = allPids()) => pids.flatMap(describe),
   pipedChildren: (pid) =>
-    names(`${pid}/task`)
-      .flatMap((task) => read(`${pid}/task/${task}/children`).split(' '))
-      .filter((child) => child && /^(pipe|socket):/.test(link(`${child}/fd/0`)))
-      .map(Number),
+    childrenOf(pid)
+      .filter((child) => /^(pipe|socket):/.test(link(`${child}/fd/0`)))
+      .flatMap(withDescendants),
+  // The mark is the soft limit on file locks. The kernel does not enforce it, and no program has a reason to reset it.
+  setMark: (pid, mark) =>
+    exec('prlimit', ['--pid', String(pid), `--locks=${mark}:`]).then(
+      ({ code }) => code === 0,
+      () => false,
+    ),
+  lostTerminal: async (pid) => /^\/dev\/pts\/\d+ \(deleted\)$/.test(link(`${pid}/fd/0`)),
+  isGraphical: ({ pid }) => WINDOW_TOOLKIT.test(read(`${pid}/maps`)),
   directories: async (pids) => new Map(pids.map((pid) => [pid, link(`${pid}/cwd`)])),
-  openPaths: async () =>
-    allPids().flatMap((pid) =>
-      ['exe', ...names(`${pid}/fd`).map((fd) => `fd/${fd}`)].map((name): [number, string] => [
-        pid,
-        link(`${pid}/${name}`),
-      ]),
+  openPaths: async (pids = allPids()) =>
+    pids.flatMap((pid) =>
+      [link(`${pid}/exe`), ...descriptors(pid).values()].map((path): [number, string] => [pid, path]),
+    ),
+  writtenPaths: async (pids) =>
+    pids.flatMap((pid) =>
+      [...descriptors(pid)]
+        .filter(([, path]) => /^\/(?!dev\/(?!shm\/)|proc\/|sys\/)/.test(path) && !path.endsWith(' (deleted)'))
+        .filter(([fd]) => isOpenForWriting(pid, fd))
+        .map(([, path]): [number, string] => [pid, path]),
     ),
   mountPoints: () =>
     read('self/mountinfo')
       .split('\n')
       .flatMap((line) => line.split(' ')[4] ?? [])
       .map((path) => path.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)))),
-  async ports(pids) {
-    const sockets = listeningSockets();
-    if (sockets.size === 0) return new Map();
-    const portsOf = (pid: number): number[] =>
-      names(`${pid}/fd`).flatMap((fd) => sockets.get(link(`${pid}/fd/${fd}`)) ?? []);
-    return new Map(pids.map((pid) => [pid, [...new Set(portsOf(pid))]]));
-  },
+  ports,
+  service,
 };

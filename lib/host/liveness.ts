@@ -38,6 +38,24 @@ function isHidden(pid: number): boolean {
   }
 }
 
+/** These start a program in a pid namespace of its own and keep the host's name, so several may run side by side. */
+const JAILS = /^(bwrap|firejail|nsjail)$/;
+
+/**
+ * Whether a process that was recorded in a container of this boot went with that container. The host can tell, since
+ * it sees every container's processes, under other pids and with the same start times. So can the same container
+ * after a restart: it has the same host name, and its first process is younger than the last sign of the old one.
+ */
+export async function diedWithContainer(ref: ProcessRef, lastSeen: number): Promise<boolean> {
+  const { machine, boot } = platform.space();
+  if (ref.boot !== boot || isLocal(ref) || !platform.isContained(ref) || (await inSandbox())) return false;
+  // With `hidepid` the first process is missing, and so may the container's be.
+  const first = await findProcess(1);
+  if (!first) return false;
+  if (!platform.isContained()) return !(await platform.list()).some(({ start }) => start === ref.start);
+  return ref.machine === machine && first.startedAt > lastSeen && !JAILS.test(first.name);
+}
+
 export async function livenessOf(ref: ProcessRef | undefined): Promise<Liveness> {
   if (!ref) return 'unknown';
   try {

@@ -7,10 +7,26 @@ export interface Proc {
   startedAt: number;
   name: string;
   bytes: number;
+  /** The share of one core that it uses, in percent, as `ps` reports it. */
+  cpu: number;
   terminal: boolean;
   command(): string;
   /** The environment it was started with, as `NAME=value` entries. */
   environment(): string[];
+  /** The number that `Platform.setMark` put on it or on an ancestor. */
+  mark(): number | undefined;
+}
+
+/** One process relies on another. `client` is absent for another machine's process, or one that cannot be seen. */
+export interface Connection {
+  server: number;
+  client?: number;
+}
+
+/** Which of some processes accept connections, on a TCP port or a unix socket, and who is connected to them. */
+export interface Service {
+  listeners: Set<number>;
+  connections: Connection[];
 }
 
 /** Where pids mean what they mean here. */
@@ -26,13 +42,25 @@ export interface Platform {
   isContained(from?: PidSpace): boolean;
   /** The given processes, or all of them. Zombies count as gone. */
   list(pids?: number[]): Promise<Proc[]>;
-  /** Children that read from a pipe, as MCP and language servers do. Absent where finding them would slow a start. */
+  /**
+   * Children that read from a pipe, as MCP and language servers do, with their descendants. Absent where finding them
+   * would slow a start.
+   */
   pipedChildren?(pid: number): number[];
+  /** Puts a number on a process, which all that it starts from now on inherit. Resolves to whether that worked. */
+  setMark?(pid: number, mark: number): Promise<boolean>;
+  /** Whether its input is a terminal that has been closed. */
+  lostTerminal(pid: number): Promise<boolean>;
+  /** Whether it is a program with windows. */
+  isGraphical(proc: Proc): boolean;
   directories(pids: number[]): Promise<Map<number, string>>;
-  /** Every path that a process has open or runs from, with its pid. */
-  openPaths(): Promise<[number, string][]>;
+  /** Every path that a process has open or runs from, with its pid. Without `pids`, for all processes. */
+  openPaths(pids?: number[]): Promise<[number, string][]>;
+  /** The files that the processes have open for writing, each with its pid. Deleted files are left out. */
+  writtenPaths(pids: number[]): Promise<[number, string][]>;
   /** A bind mount has the device number of its parent, so only this list shows it. */
   mountPoints(): string[];
   /** The TCP ports that each process listens on. */
   ports(pids: number[]): Promise<Map<number, number[]>>;
+  service(pids: number[]): Promise<Service>;
 }

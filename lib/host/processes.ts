@@ -9,6 +9,27 @@ export async function findProcess(pid: number): Promise<Proc | undefined> {
   return (await platform.list([pid]))[0];
 }
 
+/** Names one process for good, since a later one with its pid has another start time. */
+export const keyOf = ({ pid, start }: Pick<Proc, 'pid' | 'start'>): string => `${pid} ${start}`;
+
+/** Those whose pid is still their own. */
+export async function stillRunning(procs: Proc[]): Promise<Proc[]> {
+  const running = new Set((await platform.list(procs.map(({ pid }) => pid))).map(keyOf));
+  return procs.filter((proc) => running.has(keyOf(proc)));
+}
+
+export type ProcessTable = Map<number, Proc>;
+
+export const tableOf = (procs: Proc[]): ProcessTable => new Map(procs.map((proc) => [proc.pid, proc]));
+
+/** The process and those of its ancestors that the table has, nearest first. */
+export function lineage(proc: Proc, table: ProcessTable): Proc[] {
+  const chain = [proc];
+  // A pid reused while the table was read could close a loop.
+  for (let next = table.get(proc.ppid); next && !chain.includes(next); next = table.get(next.ppid)) chain.push(next);
+  return chain;
+}
+
 /** This process's ancestors, nearest first. */
 export const ancestors = once(async (): Promise<Proc[]> => {
   const chain: Proc[] = [];

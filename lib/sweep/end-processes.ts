@@ -1,10 +1,10 @@
-import { currentPresences, requireFullView } from '../evidence/presence.ts';
+import { currentPresences } from '../evidence/presence.ts';
 import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
 import { sleep } from '../host/async.ts';
-import { codeOf, messageOf } from '../host/errors.ts';
+import { codeOf } from '../host/errors.ts';
 import { type ProcessRef, refOf } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
-import { platform } from '../host/processes.ts';
+import { keyOf, stillRunning } from '../host/processes.ts';
 import { SECOND } from '../host/units.ts';
 import type { Store } from '../store/records.ts';
 
@@ -14,47 +14,43 @@ export interface Cleaned {
   survivors: Proc[];
 }
 
+const GRACE = 5 * SECOND;
 const POLL = 50;
 const KILL_PATIENCE = 5 * SECOND;
 const MAX_FREEZES = 20;
 
-const keyOf = ({ pid, start }: Proc): string => `${pid} ${start}`;
-
-const isProved = ({ tie }: Leftover): boolean => tie === 'proved';
-
-export async function planClean(store: Store): Promise<Leftover[]> {
-  const presences = await currentPresences(store);
-  await requireFullView(presences).catch((error) => {
-    throw new Error(`${messageOf(error)}. Run \`git gate clean\` outside it.`);
-  });
-  return (await findLeftovers(presences)).filter(({ tie }) => tie !== 'attached');
-}
-
-/** Those whose pid is still their own. */
-async function stillRunning(procs: Proc[]): Promise<Proc[]> {
-  const running = new Set((await platform.list(procs.map(({ pid }) => pid))).map(keyOf));
-  return procs.filter((proc) => running.has(keyOf(proc)));
-}
-
-/** The processes that a plan proved, and whatever their sessions' processes have started since. */
+/** The processes that were chosen, and whatever they have started since. */
 class Quarry {
   readonly seen = new Map<string, Proc>();
   private readonly refs = new Map<string, ProcessRef[]>();
-  /** Those seen, and whatever adopts their orphans. */
-  private readonly parents = new Set([1]);
+  private readonly pids = new Set<number>();
+  /** Whatever adopts the orphans of those seen. */
+  private readonly adopters = new Set([1]);
   private readonly forbidden = new Set<string>();
 
   constructor(
     private readonly store: Store,
-    plan: Leftover[],
+    chosen: Leftover[],
+    private readonly kept: Leftover[],
   ) {
-    for (const leftover of plan.filter(isProved)) this.note(leftover);
+    for (const leftover of chosen) this.note(leftover);
   }
 
   private note({ proc, session }: Leftover): void {
     this.seen.set(keyOf(proc), proc);
     this.refs.set(session.id, [...(this.refs.get(session.id) ?? []), refOf(proc)]);
-    this.parents.add(proc.pid).add(proc.ppid);
+    this.pids.add(proc.pid);
+    this.adopters.add(proc.ppid);
+  }
+
+  /**
+   * A new orphan may come from a process that is kept, so it counts only if its session has none. One with another
+   * parent is no offspring of theirs: the hook that resumes a session carries its tag too.
+   */
+  private isOffspring({ proc, session }: Leftover): boolean {
+    if (this.kept.some((other) => keyOf(other.proc) === keyOf(proc))) return false;
+    if (this.pids.has(proc.ppid)) return true;
+    return this.adopters.has(proc.ppid) && !this.kept.some((other) => other.session.id === session.id);
   }
 
   /** Proved afresh, since a session can be resumed. Those already proved count as recorded: a parent may go first. */
@@ -63,10 +59,11 @@ class Quarry {
       ...presence,
       session: { ...session, spawned: [...session.spawned, ...(this.refs.get(session.id) ?? [])] },
     }));
-    const proved = (await findLeftovers(presences)).filter((left) => isProved(left) && this.refs.has(left.session.id));
-    // A newcomer with another parent is no offspring of theirs: the hook that resumes a session carries its tag too.
+    const proved = (await findLeftovers(presences)).filter(
+      ({ tie, session }) => (tie === 'proved' || tie === 'agent') && this.refs.has(session.id),
+    );
     for (const leftover of proved.toSorted((a, b) => a.proc.start - b.proc.start))
-      if (!this.seen.has(keyOf(leftover.proc)) && this.parents.has(leftover.proc.ppid)) this.note(leftover);
+      if (!this.seen.has(keyOf(leftover.proc)) && this.isOffspring(leftover)) this.note(leftover);
     return proved
       .map(({ proc }) => proc)
       .filter((proc) => this.seen.has(keyOf(proc)) && !this.forbidden.has(keyOf(proc)));
@@ -88,9 +85,15 @@ class Quarry {
   }
 }
 
-/** TERM, a grace period, then KILL. */
-export async function endLeftovers(store: Store, plan: Leftover[], grace: number): Promise<Cleaned> {
-  const quarry = new Quarry(store, plan);
+/** TERM, a grace period, then KILL. `kept` is the other leftovers, which get no signal. */
+export async function endLeftovers(
+  store: Store,
+  chosen: Leftover[],
+  kept: Leftover[],
+  grace = GRACE,
+): Promise<Cleaned> {
+  if (chosen.length === 0) return { ended: [], survivors: [] };
+  const quarry = new Quarry(store, chosen, kept);
   let left = await quarry.remaining();
 
   const asked = new Map<string, Proc>();

@@ -2,17 +2,11 @@ import { readlinkSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { withOwnPids } from '../helpers/confined.js';
+import { editSession, listener } from '../helpers/leaks.js';
 import { StandIn, startSession } from '../helpers/stand-in.js';
 import { CLI, eventually, inWorld, killed } from '../helpers/world.js';
 
 const finding = (repo, name = 'processes') => repo.json('check').findings.find(({ check }) => check === name);
-
-async function listener(repo, name, env) {
-  const script = `require('net').createServer().listen(0, '127.0.0.1', function () { require('fs').writeFileSync('${name}', String(this.address().port)) })`;
-  repo.write({ [`../${name}.cjs`]: script });
-  const pid = repo.world.orphan(`node ${name}.cjs`, { env });
-  return { pid, port: await eventually(() => repo.world.run('cat', [name]).stdout) };
-}
 
 test(
   "a dead agent's 300 workers are one finding, and a live agent's identical ones are none",
@@ -25,7 +19,7 @@ test(
     await dead.kill();
     const { count, items } = finding(repo);
     assert.is(count, 300);
-    assert.match(items[0], /^\w+ x\d+: pid [\d ]+…, [\d.]+ MB, up \d+[sm]$/);
+    assert.match(items[0], /^\w+ x\d+: pid [\d ]+…, [\d.]+ MB, \d+% CPU, up \d+[sm]$/);
   }),
 );
 
@@ -33,9 +27,9 @@ test(
   'a detached server is named with pid, port and age, and one that predates the session is not',
   inWorld(async (world) => {
     const repo = world.repo();
-    const older = await listener(repo, 'older');
+    const older = await listener(repo);
     const session = startSession(repo);
-    const leaked = await listener(repo, 'leaked', session.shell.env);
+    const leaked = await listener(session.shell);
     await session.end();
     const { count, items } = finding(repo);
     assert.is(count, 1);
@@ -61,7 +55,7 @@ test(
     await world.workersDone();
     assert.is(repo.marker().state, 'ok');
     await session.kill();
-    assert.match(startSession(repo).inherited, '2 processes outlived');
+    assert.equal(repo.findings(), { processes: 2 });
     for (const pid of servers) await killed(pid);
     assert.is(startSession(repo).inherited, '');
   }),
@@ -110,10 +104,10 @@ test(
     const session = startSession(repo);
     await session.kill();
     const stranger = world.orphan('sleep 3600');
-    const file = `.git/gate/state/unsettled/${session.id}.json`;
-    const record = JSON.parse(repo.read(file));
-    const reused = { ...record.process, pid: stranger, start: record.process.start - 1 };
-    repo.write({ [file]: JSON.stringify({ ...record, process: reused, spawned: [reused] }) });
+    editSession(session, ({ process }) => {
+      const reused = { ...process, pid: stranger, start: process.start - 1 };
+      return { process: reused, spawned: [reused] };
+    });
     assert.equal([session.row().liveness, repo.findings()], ['gone', {}]);
   }),
 );
@@ -137,7 +131,10 @@ test(
   }),
 );
 
-test(
+// Where the tests themselves run in a container, a sandbox inside it cannot be told from that container's successor.
+const onHost = readlinkSync('/proc/self/ns/pid') === 'pid:[4026531836]' ? test : test.skip;
+
+onHost(
   'from a sandbox no session is gone and no process check is green',
   inWorld(async (world) => {
     const repo = world.repo();
@@ -155,9 +152,6 @@ test(
   }),
 );
 
-// Where the tests themselves run in a container, a sandbox inside it cannot be told from that container's successor.
-const onHost = readlinkSync('/proc/self/ns/pid') === 'pid:[4026531836]' ? test : test.skip;
-
 onHost(
   "a sandbox does not clear the host's process debt, though no session is open",
   inWorld(async (world) => {
@@ -174,7 +168,7 @@ onHost(
         ['sleepers', true],
       ],
     );
-    assert.match(startSession(repo).inherited, new RegExp(`processes: 1 process.*pid ${leaked}`));
+    assert.match(finding(repo).items[0], `pid ${leaked}`);
   }),
 );
 

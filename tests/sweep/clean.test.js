@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { editSession } from '../helpers/leaks.js';
 import { StandIn, startSession } from '../helpers/stand-in.js';
 import { eventually, inWorld, isAlive, kill } from '../helpers/world.js';
 
@@ -33,15 +34,13 @@ test(
 
     // The dead session once had a process with this pid, and another start time.
     const reused = world.orphan('sleep 3600');
-    const file = repo.path(`.git/gate/state/unsettled/${dead.id}.json`);
-    const record = JSON.parse(readFileSync(file, 'utf8'));
-    writeFileSync(file, JSON.stringify({ ...record, spawned: [{ ...record.process, pid: reused }] }));
+    editSession(dead, ({ process, spawned }) => ({ spawned: [...spawned, { ...process, pid: reused }] }));
     await dead.kill();
     repo.gate('end');
     const marked = () =>
       repo.notes().flatMap(({ findings = [] }) => findings.map(({ check, count }) => [check, count]));
     assert.equal(marked(), [['processes', 300]]);
-    assert.match(repo.gate('check').stdout, '`git gate clean --yes`');
+    assert.match(repo.gate('check').stdout, /`git gate clean --yes \d+`/);
 
     const plan = repo.gate('clean');
     assert.match(plan.stdout, /sleep x299.*Add --yes/s);
@@ -94,8 +93,7 @@ test(
     repo.run('sh', ['-c', `cp "$(command -v sleep)" ${world.path('ssh-agent')}`]);
     const daemon = session.leak(`${world.path('ssh-agent')} 3600`);
     const nearby = world.orphan('sleep 3600', { cwd: repo.dir, env: { SOME_AGENT: '1' } });
-    const file = repo.path(`.git/gate/state/unsettled/${session.id}.json`);
-    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), hint: 'SOME_AGENT=1' }));
+    editSession(session, () => ({ hint: 'SOME_AGENT=1' }));
     await session.kill();
     const { processes, ended } = repo.json('clean', '--yes');
     assert.equal(Object.fromEntries(processes.map(({ pid, reason }) => [pid, reason])), {

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isGateChild } from '../../evidence/gate-processes.ts';
 import { requireFullView } from '../../evidence/presence.ts';
 import { linkedWorktrees } from '../../git/repo.ts';
-import { CHILD_VARIABLE } from '../../host/exec.ts';
 import { ifPresent, isWithin, listNames } from '../../host/files.ts';
 import { ownLineage, platform } from '../../host/processes.ts';
 import { MINUTE } from '../../host/units.ts';
@@ -30,10 +30,7 @@ async function isGitRunning({ repo, presences }: CheckContext): Promise<boolean>
   const [procs, lineage] = await Promise.all([platform.list(), ownLineage()]);
   const gits = procs.filter(
     (proc) =>
-      /^git(-|$)/.test(proc.name) &&
-      !lineage.has(proc.pid) &&
-      !LOCKLESS_GIT.test(proc.command()) &&
-      !proc.environment().includes(`${CHILD_VARIABLE}=1`),
+      /^git(-|$)/.test(proc.name) && !lineage.has(proc.pid) && !LOCKLESS_GIT.test(proc.command()) && !isGateChild(proc),
   );
   const main = repo.commonDir.endsWith('/.git') ? dirname(repo.commonDir) : repo.commonDir;
   const roots = [repo.root, main, ...linkedWorktrees(repo.commonDir).map(({ root }) => root)];

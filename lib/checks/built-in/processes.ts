@@ -1,35 +1,95 @@
-import { requireFullView } from '../../evidence/presence.ts';
+import { requireViewOfLeftovers } from '../../evidence/presence.ts';
+import { judgeLeftovers, type Verdict } from '../../evidence/spare-processes.ts';
 import { isDebt } from '../../evidence/whose-process.ts';
+import { refersTo } from '../../host/liveness.ts';
 import { counted } from '../../host/text.ts';
-import type { Check } from '../check.ts';
+import type { Check, Finding } from '../check.ts';
 import { describeProcesses } from '../describe-processes.ts';
 
+/** The command goes into a briefing that has 2 KB for everything. */
+const MAX_COMMAND = 400;
+const PORTS_SHOWN = 3;
+
+const procsOf = (verdicts: Verdict[]): Verdict['proc'][] => verdicts.map(({ proc }) => proc);
+
+/** `30 ffmpeg processes`. A program chooses its own name, so only a plain one is repeated. */
+function counting(verdicts: Verdict[]): string {
+  const [name = '', ...others] = new Set(verdicts.map(({ proc }) => proc.name));
+  const kind = others.length === 0 && /^[\w.-]{1,20}$/.test(name) ? `${name} ` : '';
+  return counted(verdicts.length, `${kind}process`, `${kind}processes`);
+}
+
+/** Names the top process of each tree. Where those are too many, `--safe` picks the same processes again. */
+function safePart(safe: Verdict[]): Finding['safe'] {
+  if (safe.length === 0) return undefined;
+  const pids = new Set(safe.map(({ proc }) => proc.pid));
+  const roots = safe.filter(({ proc }) => !pids.has(proc.ppid)).map(({ proc }) => proc.pid);
+  const sessions = [...new Set(safe.map(({ session }) => session.id))];
+  const command = [roots.join(' '), `--safe --session ${sessions.join(',')}`]
+    .map((selection) => `git gate clean --yes ${selection}`)
+    .find(({ length }) => length < MAX_COMMAND);
+  return { what: counting(safe), command: command ?? 'git gate clean --yes --safe' };
+}
+
+/** What makes these the user's call, such as `a server on port 3000, in use`. */
+function cautions(rest: Verdict[]): string {
+  const ports = [...new Set(rest.flatMap((verdict) => verdict.ports))];
+  const has = (...reasons: string[]): boolean => rest.some(({ spared }) => spared && reasons.includes(spared.reason));
+  return [
+    ports.length > 0 &&
+      `${ports.length > 1 ? 'servers on ports' : 'a server on port'} ${ports.slice(0, PORTS_SHOWN).join(' ')}${ports.length > PORTS_SHOWN ? ' …' : ''}`,
+    rest.some(({ tie }) => tie === 'agent') && 'an agent that never exited',
+    has('connected', 'manager') && 'in use',
+    has('application') && 'a desktop application or virtual machine',
+    has('acked') && 'acked earlier',
+    has('likely') && "not proved to be that session's",
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+function adviceOn(rest: Verdict[]): string {
+  const agents = rest.filter(({ proc, session, spared }) => !spared && refersTo(session.process, proc));
+  const forAgents =
+    agents.length > 0
+      ? ` An agent is ended only when its pid is named (${agents.map(({ proc }) => proc.pid).join(' ')}).`
+      : '';
+  return `\`git gate clean\` shows what can be ended, and \`git gate ack processes -m WHY\` keeps it.${forAgents}`;
+}
+
 export const processes: Check = {
-  async run({ presences, leftovers, answersFor }, { max = 0 }) {
-    await requireFullView(presences);
-    const left = (await leftovers()).filter(answersFor);
-    const debt = left.filter(isDebt);
+  async run(context, { max = 0 }) {
+    const { presences, leftovers, answersFor } = context;
+    await requireViewOfLeftovers(presences);
+    const all = await leftovers();
+    const left = all.filter(answersFor);
     const shared = [...new Set(left.filter(({ tie }) => tie === 'shared').map(({ proc }) => proc.name))];
     const notices =
       shared.length > 0 ? [{ count: shared.length, summary: `shared daemons left running: ${shared.join(', ')}` }] : [];
+    // All are judged together, since a process of this worktree may be needed by one of another.
+    const debt = left.some(isDebt) ? (await judgeLeftovers(context, all)).filter(answersFor).filter(isDebt) : [];
     if (debt.length <= max) return { notices };
 
+    const [clearable, rest] = [debt.filter(({ safe }) => safe), debt.filter(({ safe }) => !safe)];
+    const safe = safePart(clearable);
+    const outlived = ({ length }: Verdict[]): string => `${counted(length, 'process', 'processes')} outlived a session`;
     const remedies = [
-      ...(debt.some(({ tie }) => tie === 'proved')
-        ? ["`git gate clean --yes` ends those proved to be that session's."]
-        : []),
-      ...(debt.some(({ tie }) => tie === 'likely')
-        ? ['Some are not proved: look with `ps -fp PID`, and `kill PID` only if it is a leftover.']
-        : []),
+      safe &&
+        `\`${safe.command}\` ends ${rest.length > 0 ? `the ${safe.what} that nobody uses` : debt.length > 1 ? 'them' : 'it'}.`,
+      rest.length > 0 && `Ask the user about ${safe ? 'the rest' : 'this'}: ${adviceOn(rest)}`,
     ];
     return {
       notices,
       finding: {
         count: debt.length,
         limit: max,
-        summary: `${counted(debt.length, 'process', 'processes')} outlived a session (limit ${max})`,
-        items: await describeProcesses(debt.map(({ proc }) => proc)),
-        remedy: remedies.join(' '),
+        summary:
+          rest.length > 0
+            ? `${outlived(rest)} (${cautions(rest)})${safe ? `, and ${clearable.length} more that nobody uses` : ''}`
+            : `${outlived(debt)} (limit ${max})`,
+        items: [...(await describeProcesses(procsOf(rest))), ...(await describeProcesses(procsOf(clearable)))],
+        remedy: remedies.filter(Boolean).join(' '),
+        safe,
       },
     };
   },

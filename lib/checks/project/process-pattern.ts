@@ -1,16 +1,11 @@
+import { isGate, isGateChild } from '../../evidence/gate-processes.ts';
 import { requireFullView } from '../../evidence/presence.ts';
-import { CHILD_VARIABLE } from '../../host/exec.ts';
+import { matchAll } from '../../host/match-all.ts';
 import { ownLineage, platform } from '../../host/processes.ts';
 import { counted, quoted } from '../../host/text.ts';
 import { homeHost } from '../../store/identity.ts';
 import type { Check } from '../check.ts';
 import { describeProcesses } from '../describe-processes.ts';
-
-/** A checked-out pattern could backtrack for years, and only a script's timeout can interrupt that. */
-function matchAll(pattern: RegExp, commands: string[], timeout: number): boolean[] {
-  const vm = process.getBuiltinModule('node:vm');
-  return vm.runInNewContext('commands.map((command) => pattern.test(command))', { pattern, commands }, { timeout });
-}
 
 export const processPattern: Check = {
   machineWide: () => true,
@@ -27,7 +22,7 @@ export const processPattern: Check = {
     const pids = listed
       .filter(({ pid, ppid }, index) => matches[index] && !lineage.has(pid) && ppid !== process.pid)
       .map(({ pid }) => pid);
-    const procs = (await platform.list(pids)).filter((proc) => !proc.environment().includes(`${CHILD_VARIABLE}=1`));
+    const procs = (await platform.list(pids)).filter((proc) => !isGate(proc) && !isGateChild(proc));
     if (procs.length <= max) return {};
     return {
       finding: {
@@ -35,8 +30,7 @@ export const processPattern: Check = {
         limit: max,
         summary: `${counted(procs.length, 'process matches', 'processes match')} ${quoted(pattern.source, 40)} (limit ${max})`,
         items: await describeProcesses(procs),
-        remedy:
-          '`git gate clean --yes` ends any that a finished session left. End others by pid, once you know whose they are.',
+        remedy: '`git gate clean` lists any that a finished session left. Ask the user before you end the others.',
       },
     };
   },

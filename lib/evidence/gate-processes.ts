@@ -1,0 +1,31 @@
+import { CHILD_VARIABLE } from '../host/exec.ts';
+import type { Proc } from '../host/platform.ts';
+
+// The gate's hooks run under the agent and carry its tags, and many may be running while a session is judged.
+
+/** The CLI, or git on its way to it, with the subcommand. A shell's `-c` script may hold these words among others. */
+const GATE_COMMAND = /^(?:(?:\S*\/)?git gate|(?:(?! -c ).)*?(?:^|[/ ])(?:git-gate|gate-hook --))(?: (\S+)|$)/;
+/** The shell that an agent starts for a hook, which reads the launcher or calls the CLI and does nothing else. */
+const HOOK_SHELL = /\. "\$g\/gate-hook"|^\S+ -l?c \S*git-gate hook \w+ \w+$/;
+
+const subcommandOf = (proc: Proc): string | undefined => {
+  const command = proc.command().slice(0, 4096);
+  if (HOOK_SHELL.test(command)) return 'hook';
+  const match = /^(node|git|env$|MainThread$|(ba|da)?sh$)/.test(proc.name) ? GATE_COMMAND.exec(command) : null;
+  return match ? (match[1] ?? '') : undefined;
+};
+
+/** Whether it is the gate itself, in any clone. */
+export const isGate = (proc: Proc): boolean => subcommandOf(proc) !== undefined;
+
+/** Whether the gate started it as a helper. */
+export const isGateChild = (proc: Proc): boolean => proc.environment().includes(`${CHILD_VARIABLE}=1`);
+
+/**
+ * Whether the first process of a lineage is the gate's. A child that has only just been forked has no marks of its own
+ * yet, so its ancestors count too, up to a command that launches an agent.
+ */
+export function belongsToGate(chain: Proc[]): boolean {
+  const nearest = chain.find((link) => isGate(link) || isGateChild(link));
+  return nearest !== undefined && (nearest === chain[0] || !/^(run|resume)$/.test(subcommandOf(nearest) ?? ''));
+}
