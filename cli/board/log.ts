@@ -1,4 +1,7 @@
+import { dismissesSession, isDismissal } from '../../lib/board/dismissals.ts';
 import { debtOf } from '../../lib/board/marker.ts';
+import { namesIn } from '../../lib/board/names.ts';
+import { RECENT_RECORDS } from '../../lib/board/read-team.ts';
 import { plain } from '../../lib/host/text.ts';
 import type { Kind } from '../../lib/ledger/records.ts';
 import { print, printJson, warn } from '../output.ts';
@@ -8,7 +11,9 @@ import {
   branchCell,
   type Cell,
   findingsText,
+  findingText,
   joined,
+  kindText,
   markerRemark,
   ownerOf,
   quiet,
@@ -16,7 +21,6 @@ import {
   sessionRemark,
   stateCell,
 } from '../render/cells.ts';
-import { shortener } from '../render/ids.ts';
 import { screenFor } from '../render/screen.ts';
 import { tableLines } from '../render/table.ts';
 import { type Entry, entriesOf } from './entries.ts';
@@ -25,7 +29,7 @@ import { boardHere } from './read.ts';
 export interface LogOptions {
   maxCount?: number;
   all?: boolean;
-  kind?: Kind;
+  kind?: Kind | 'worktree';
   branch?: string;
   since?: number;
   mine?: boolean;
@@ -38,8 +42,12 @@ const USUAL_COUNT = 50;
 function cellsOf(entry: Entry): [Cell, Cell, string] {
   if (entry.kind === 'session') return [stateCell(entry), branchCell(entry), sessionRemark(entry)];
   if (entry.kind === 'ack') {
-    const state = quiet(entry.until > Date.now() ? 'acked' : 'expired');
-    return [state, quiet(''), `${plain(entry.check, 40)} ${entry.count} ${said(entry.reason)}`];
+    const state = quiet(isDismissal(entry) ? 'dropped' : entry.until > Date.now() ? 'acked' : 'expired');
+    return [
+      state,
+      quiet(''),
+      `${dismissesSession(entry) ? `session ${entry.marker.id}` : findingText(entry)} ${said(entry.reason)}`,
+    ];
   }
   const state: Cell = entry.retired
     ? quiet('retired')
@@ -49,7 +57,7 @@ function cellsOf(entry: Entry): [Cell, Cell, string] {
 
 function isWanted(entry: Entry, { kind, branch, since, mine }: LogOptions): boolean {
   return (
-    (!kind || entry.kind === kind) &&
+    (!kind || entry.kind === kind || kindText(entry.kind) === kind) &&
     (branch === undefined || (entry.kind !== 'ack' && entry.branch === branch)) &&
     (since === undefined || entry.at >= Date.now() - since) &&
     (!mine || entry.own)
@@ -57,19 +65,23 @@ function isWanted(entry: Entry, { kind, branch, since, mine }: LogOptions): bool
 }
 
 export async function showLog(options: LogOptions): Promise<void> {
-  const { workspace, board } = await boardHere();
+  const { kind, branch, since, mine } = options;
+  const count = options.maxCount ?? (options.all || options.json ? Number.POSITIVE_INFINITY : USUAL_COUNT);
+  const isLatestOnly = count <= RECENT_RECORDS && !kind && branch === undefined && since === undefined;
+  const { workspace, board } = await boardHere(mine || isLatestOnly ? 'recent' : 'all');
   const wanted = entriesOf(board, workspace.store.clone).filter((entry) => isWanted(entry, options));
-  const entries = wanted.slice(0, options.maxCount ?? (options.all || options.json ? undefined : USUAL_COUNT));
+  const entries = wanted.slice(0, count);
   if (options.json) return printJson({ records: entries, unreadable: board.unreadable, unknown: board.unknown });
 
-  const short = shortener(board);
+  const { shortId } = namesIn(board);
   const rows = entries.map((entry): Cell[] => {
     const [state, branch, text] = cellsOf(entry);
     const who = [{ text: ownerOf(entry) }, agentCell(entry)];
-    return [ageCell(entry.at), quiet(entry.kind), state, branch, ...who, quiet(short(entry.id)), { text }];
+    return [ageCell(entry.at), quiet(kindText(entry.kind)), state, branch, ...who, quiet(shortId(entry.id)), { text }];
   });
   const columns = ['Age', 'Kind', 'State', 'Branch', 'Owner', 'Agent', 'ID', 'Note'];
   print(rows.length > 0 ? tableLines(await screenFor(rows), { columns, rows }).join('\n') : 'No records.');
-  if (wanted.length > entries.length) print(`  … ${wanted.length - entries.length} more, with --all`);
+  const more = wanted.length - entries.length + (mine ? 0 : (board.omitted ?? 0));
+  if (more > 0) print(`  … ${more} more, with --all`);
   for (const text of board.unknown) warn(`! ${plain(text, 600)}`);
 }

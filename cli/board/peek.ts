@@ -1,5 +1,5 @@
-import { isGreen } from '../../lib/board/assemble.ts';
 import { peekedBoard } from '../../lib/board/peeked.ts';
+import { passesStrict } from '../../lib/board/strict.ts';
 import type { Board } from '../../lib/board/types.ts';
 import { mapLimited, withDeadline } from '../../lib/host/async.ts';
 import { messageOf } from '../../lib/host/errors.ts';
@@ -37,11 +37,13 @@ export async function peekAll(urls: string[], options: BoardOptions & { timeout:
   const readings = repositories.map(
     (outcome): Reading =>
       (limit) =>
-        'error' in outcome ? failedView(outcome.url, outcome.error) : viewOf(outcome.url, outcome, limit),
+        'error' in outcome
+          ? failedView(outcome.url, outcome.error)
+          : viewOf([{ name: outcome.url, board: outcome }], limit),
   );
   await present(options, readings, { repositories });
   // On a terminal the board has just said it.
   const failed = process.stdout.isTTY && !options.json ? [] : repositories.filter((outcome) => 'error' in outcome);
   for (const { url, error } of failed) warn(`git gate: ${plain(url)}: ${error}`);
-  return repositories.some((outcome) => 'error' in outcome || (options.strict && !isGreen(outcome))) ? 1 : 0;
+  return repositories.some((outcome) => 'error' in outcome || (options.strict && !passesStrict(outcome))) ? 1 : 0;
 }

@@ -1,21 +1,23 @@
 import { readBoard } from '../../lib/board/read-board.ts';
+import type { Extent } from '../../lib/board/read-team.ts';
 import type { Board } from '../../lib/board/types.ts';
 import type { Workspace } from '../../lib/config/workspace.ts';
 import { fetchLackingObjects, lacksObjects } from '../../lib/git/partial.ts';
+import type { Repo } from '../../lib/git/repo.ts';
 import { ledgerTips } from '../../lib/store/team-notes.ts';
-import { workspaceHere } from '../command.ts';
+import { currentRepo, workspaceHere } from '../command.ts';
 
-type Read = { workspace: Workspace; board: Board };
+export type Read = { workspace: Workspace; board: Board };
 
-async function read(): Promise<Read> {
-  const workspace = await workspaceHere('repair');
-  return { workspace, board: await readBoard(workspace) };
+async function read(extent: Extent, repo: Repo): Promise<Read> {
+  const workspace = await workspaceHere('repair', repo);
+  return { workspace, board: await readBoard(workspace, extent) };
 }
 
-/** The board of the current repository. In a partial clone it fetches the notes that it lacks, as `git show` would. */
-export async function boardHere(): Promise<Read> {
-  const first = await read();
-  if (first.board.failures.length === 0) return first;
+/** A repository's board. In a partial clone it fetches the notes that it lacks, as `git show` would, unless it is `local`. */
+export async function boardHere(extent: Extent = 'all', repo = currentRepo()): Promise<Read> {
+  const first = await read(extent, repo);
+  if (first.board.failures.length === 0 || extent === 'local') return first;
   const { store, refs } = first.workspace;
   try {
     for (const tip of ledgerTips(refs)) {
@@ -25,5 +27,5 @@ export async function boardHere(): Promise<Read> {
     // The board already says which ledger could not be read.
     return first;
   }
-  return read();
+  return read(extent, repo);
 }

@@ -6,8 +6,9 @@ import { failedView, type View } from '../render/view.ts';
 
 export const WATCH_INTERVAL = 2 * SECOND;
 
-const ENTER = '\x1b[?1049h\x1b[?25l';
-const LEAVE = '\x1b[?25h\x1b[?1049l';
+/** The other screen, with no cursor, and with no wrapping: a long command must not push the top line out. */
+const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
+const LEAVE = '\x1b[?7h\x1b[?25h\x1b[?1049l';
 
 /** A reading of the board, as a view with so many rows in each section. */
 export type Reading = (limit: number) => View;

@@ -8,7 +8,7 @@ export const log = command({
     yargs
       .option('max-count', { alias: 'n', type: 'number', requiresArg: true, describe: 'How many; 50 by default' })
       .option('all', { type: 'boolean', conflicts: 'max-count', describe: 'List them all' })
-      .option('kind', { choices: ['session', 'marker', 'ack'] as const, describe: 'Only this kind' })
+      .option('kind', { choices: ['session', 'worktree', 'marker', 'ack'] as const, describe: 'Only this kind' })
       .option('branch', { type: 'string', requiresArg: true, describe: 'Only on this branch' })
       .option('since', { type: 'string', coerce: parseDuration, describe: 'Only from this long ago, such as 12h' })
       .option('mine', { type: 'boolean', describe: "Only this clone's" })

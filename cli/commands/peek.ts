@@ -7,8 +7,6 @@ export const peek = command({
   describe: 'Show the board of repositories over HTTP(S), with no clone',
   options: (yargs) =>
     boardOptions(yargs)
-      // Without this, only the last URL would be kept.
-      .parserConfiguration({ 'duplicate-arguments-array': true, 'parse-positional-numbers': false })
       .positional('url', { type: 'string', array: true, demandOption: true, describe: 'As you would clone it' })
       .option('timeout', {
         type: 'string',

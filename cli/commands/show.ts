@@ -1,14 +1,18 @@
 import { command, jsonOption } from '../command.ts';
 
 export const show = command({
-  usage: 'show <id>',
-  describe: 'Show one record in full',
+  usage: 'show <name>',
+  describe: 'Show what a session did, how it ended and what to run next',
   options: (yargs) =>
     yargs
-      .positional('id', { type: 'string', demandOption: true, describe: 'An id from status or log, or its start' })
+      .positional('name', {
+        type: 'string',
+        demandOption: true,
+        describe: "A branch, a worktree's name, or an id from status or log",
+      })
       .option('json', jsonOption),
-  async run({ id, json }) {
+  async run({ name, json }) {
     const { showRecord } = await import('../board/show.ts');
-    return showRecord(id, json);
+    return showRecord(name, json);
   },
 });

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
-import { isOpen, type Label, labelOf } from '../../lib/board/attention.ts';
+import { mayBeRunning, type StateWord, stateWordOf } from '../../lib/board/attention.ts';
 import type { BoardFinding, BoardMarker, BoardSession, Settled } from '../../lib/board/types.ts';
 import { plain, quoted } from '../../lib/host/text.ts';
-import { formatDuration, formatSize } from '../../lib/host/units.ts';
+import { formatAge, formatDuration, formatSize } from '../../lib/host/units.ts';
+import type { Kind } from '../../lib/ledger/records.ts';
 import { SHOWN_NOTE_LENGTH } from '../../lib/session/messages.ts';
 
 // The wording that the terminal and the page share. Whatever comes from a record is made plain here.
@@ -14,13 +15,14 @@ export interface Cell {
   tone?: Tone;
 }
 
-const TONES: Record<Label, Tone> = {
+const TONES: Record<StateWord, Tone> = {
   asking: 'warn',
   died: 'bad',
   error: 'bad',
   lapsed: 'bad',
   ready: 'good',
   done: 'good',
+  unlanded: 'warn',
   active: 'info',
   parked: 'info',
   idle: 'quiet',
@@ -33,6 +35,7 @@ const SETTLED: Record<Settled, string> = {
   landed: 'the work has landed',
   removed: 'its worktree or branch is gone',
   vanished: 'its clone has been silent for 30 days',
+  dropped: 'dropped',
 };
 
 export const quiet = (text: string): Cell => ({ text, tone: 'quiet' });
@@ -46,13 +49,16 @@ export function said(text: string): string {
   return quoted(text.replace(/\s+/g, ' ').trim(), SHOWN_NOTE_LENGTH).replaceAll('\\u003c', '<');
 }
 
+/** A marker is, to its reader, what is known of a worktree. */
+export const kindText = (kind: Kind): string => (kind === 'marker' ? 'worktree' : kind);
+
 export function ageCell(time: number): Cell {
   return quiet(formatDuration(Date.now() - time));
 }
 
 export function stateCell(session: BoardSession): Cell {
-  const label = labelOf(session);
-  return { text: label, tone: session.settled ? 'quiet' : TONES[label] };
+  const word = stateWordOf(session);
+  return { text: word, tone: session.settled ? 'quiet' : TONES[word] };
 }
 
 export function branchCell({ branch, head, own, here, path }: BoardSession | BoardMarker): Cell {
@@ -63,10 +69,10 @@ export function branchCell({ branch, head, own, here, path }: BoardSession | Boa
   return quiet(`${mark}(${kind})`);
 }
 
-export function ownerOf({ own, by }: { own?: boolean; by?: string }): string {
+export function ownerOf({ own, by, label }: { own?: boolean; by?: string; label?: string }): string {
   if (own) return 'you';
   const name = plain(by ?? '', 40).trim() || 'unknown';
-  return name.toLowerCase() === 'you' ? `"${name}"` : name;
+  return joined([name.toLowerCase() === 'you' ? `"${name}"` : name, label && `(${plain(label, 40)})`], ' ');
 }
 
 export function agentCell({ agent }: { agent?: string }): Cell {
@@ -78,20 +84,45 @@ export function distanceCell({ ahead, behind, measured }: BoardSession): Cell {
   return { text: `+${ahead} -${behind ?? 0}`, tone: measured ? undefined : 'quiet' };
 }
 
+/** Another clone's note has the exit code or the signal, and never the cause in words. */
+function failureText({ failure, exitCode, signal }: BoardSession): string {
+  if (failure) return plain(failure.cause, 200);
+  if (signal) return `ended by ${plain(signal, 20)}`;
+  return exitCode === undefined ? 'its last turn failed' : `exited with code ${exitCode}`;
+}
+
+/** Why its declaration does not hold, or why the gate made one in its place. */
+function declarationText({ state, proposal, automatic, reason, own }: BoardSession): string | undefined {
+  const why = reason && plain(reason, 300);
+  if (state === 'active' && why) return `declared ${proposal}, but ${why}`;
+  // This clone's reasons tell the whole story. A note has only the flaw.
+  if (!automatic || (own && why)) return why;
+  return why ? `stopped, but ${why}` : 'stopped without declaring';
+}
+
+/** Why the session is where it is, in the board's words. */
+export function whyText(session: BoardSession): string {
+  const { state, proposal, settled, own, liveness, verified, at } = session;
+  const word = stateWordOf(session);
+  if (word === 'unlanded') return 'its commits have not landed';
+  const running = mayBeRunning(session);
+  return joined([
+    word === 'died' && 'gone without declaring',
+    word === 'error' && failureText(session),
+    state === 'asking' && !proposal && (running ? 'waits in its own window' : 'ended while it waited for an answer'),
+    word !== 'landed' && declarationText(session),
+    verified !== null && (verified ? 'verified' : 'failed its verify command'),
+    settled && word !== 'closed' && SETTLED[settled],
+    running && own && liveness === 'unknown' && 'not known to be alive',
+    running && !own && !settled && `last heard from ${formatAge(at)}`,
+  ]);
+}
+
 /** Why the session is where it is, then its own words. */
 export function sessionRemark(session: BoardSession): string {
-  const { state, proposal, automatic, reason, note, settled, own, liveness } = session;
-  const label = labelOf(session);
-  const why = reason && plain(reason, 200);
-  const remark = joined([
-    label === 'died' && 'gone without declaring',
-    label === 'error' && 'its last turn failed',
-    state === 'asking' && !proposal && 'asked in its own window',
-    state === 'active' && why ? `declared ${proposal}, but ${why}` : automatic ? joined(['automatic', why], ': ') : why,
-    settled && !(settled === 'landed' && label === 'landed') && SETTLED[settled],
-    own && isOpen(session) && liveness === 'unknown' && 'not known to be alive',
-  ]);
-  return joined([remark, note?.trim() && said(note)], ' ');
+  const { state, note, conversation, unlanded } = session;
+  const words = unlanded ? undefined : note?.trim() || (state === 'asking' && conversation?.question?.trim());
+  return joined([whyText(session), words && said(words)]);
 }
 
 type Counted = Pick<BoardFinding, 'check' | 'count' | 'limit' | 'bytes' | 'unknown'>;

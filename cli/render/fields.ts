@@ -1,10 +1,12 @@
-import { labelOf } from '../../lib/board/attention.ts';
+import { stateWordOf } from '../../lib/board/attention.ts';
+import { dismissesSession, isDismissal } from '../../lib/board/dismissals.ts';
 import type { BoardFinding, BoardMarker, BoardSession } from '../../lib/board/types.ts';
 import { ackText } from '../../lib/debt/report-text.ts';
-import { plain, plainLines, quoted } from '../../lib/host/text.ts';
+import type { WorkSummary } from '../../lib/git/work-summary.ts';
+import { counted, plain, plainLines, quoted } from '../../lib/host/text.ts';
 import { formatAge, formatDuration } from '../../lib/host/units.ts';
 import type { Entry } from '../board/entries.ts';
-import { branchCell, findingText, joined, markerRemark, sessionRemark } from './cells.ts';
+import { branchCell, findingText, joined, markerRemark, whyText } from './cells.ts';
 
 // One record in full, as labelled lines of plain text.
 
@@ -26,40 +28,69 @@ function timeText(time: number | undefined): string | undefined {
 function placeFields(entry: BoardSession | BoardMarker): Field[] {
   return [
     ['Branch', entry.branch ? plain(entry.branch, 256) : branchCell({ ...entry, here: false }).text],
-    ['Commit', entry.head],
     ['Path', entry.path && plain(entry.path, 4096)],
   ];
 }
 
-function sessionFields(session: BoardSession): Field[] {
-  const { state, proposal, ahead, behind = 0, measured, liveness, governed } = session;
-  const isDismissable = session.own && session.needsHuman && state !== 'awaiting' && liveness === 'gone';
+const LISTED_FILES = 20;
+
+function workFields({ count, commits, files }: WorkSummary): Field[] {
+  const more = (rest: number): string[] => (rest > 0 ? [`and ${rest} more`] : []);
+  const sum = (side: 'added' | 'deleted'): number => files.reduce((total, file) => total + (file[side] ?? 0), 0);
+  const fileLines = files
+    .slice(0, LISTED_FILES)
+    .map(
+      ({ path, added, deleted }) => `${quoted(path, 300)} ${added === undefined ? 'binary' : `+${added} -${deleted}`}`,
+    );
   return [
-    ['State', joined([labelOf(session), labelOf(session) !== state && `(${state})`], ' ')],
-    ['Declared', joined([proposal ?? undefined, timeText(session.declaredAt)], ', ')],
-    ['Why', sessionRemark({ ...session, note: undefined })],
-    ...placeFields(session),
-    ['Base', ahead === undefined ? undefined : `${ahead} ahead, ${behind} behind${measured ? '' : ' when declared'}`],
-    ['Marker', session.worktree],
-    ['Liveness', liveness],
-    ['Governed', governed ? 'yes' : 'no'],
-    ['Started', timeText(session.started)],
-    ['Ended', timeText(session.ended)],
-    ['Note', words(session.note)],
     [
-      'To settle',
-      isDismissable ? `git gate declare close --session ${session.id}, or start a session there` : undefined,
+      'Commits',
+      [...commits.map(({ id, subject }) => `${id.slice(0, 8)} ${plain(subject)}`), ...more(count - commits.length)],
+    ],
+    [
+      'Changes',
+      [
+        `${counted(files.length, 'file')}, +${sum('added')} -${sum('deleted')}`,
+        ...fileLines,
+        ...more(files.length - LISTED_FILES),
+      ],
     ],
   ];
 }
 
-function findingField(marker: BoardMarker, finding: BoardFinding): Field {
-  const { check, summary, items, files, remedy, ack, since } = finding;
-  const howToAck = `To accept it: git gate ack CHECK --marker ${marker.id} -m WHY`;
+function endText({ ended, liveness, governed }: BoardSession): string {
+  const unended = { live: 'not yet', gone: 'its agent is gone', unknown: 'not as far as is known here' }[liveness];
+  return joined([timeText(ended) ?? unended, !governed && 'it did not have to declare']);
+}
+
+function sessionFields(session: BoardSession, work?: WorkSummary): Field[] {
+  const { proposal, automatic, ahead, behind = 0, measured, conversation = {}, verification } = session;
+  const declared = proposal && `${proposal}${automatic ? ', on its behalf' : ''}`;
+  return [
+    ['State', joined([stateWordOf(session), whyText(session)], ': ')],
+    ['Asked', words(conversation.prompt)],
+    ['Answered', words(conversation.answer)],
+    ['Question', session.state === 'asking' ? words(conversation.question) : undefined],
+    ['Declared', joined([declared ?? undefined, timeText(session.declaredAt)], ', ')],
+    ['Note', words(session.note)],
+    ['Verify', verification && [verification.passed ? 'passed' : 'failed', ...(words(verification.output) ?? [])]],
+    ...placeFields(session),
+    ['Base', ahead === undefined ? undefined : `${ahead} ahead, ${behind} behind${measured ? '' : ' when declared'}`],
+    ...(work ? workFields(work) : [['Commit', session.head] satisfies Field]),
+    ['Started', timeText(session.started)],
+    ['Ended', endText(session)],
+    ['Transcript', conversation.transcript && plain(conversation.transcript, 4096)],
+  ];
+}
+
+function findingField({ here }: BoardMarker, finding: BoardFinding): Field {
+  const { summary, items, files, remedy, ack, since } = finding;
+  const acked = ack && (isDismissal(ack) ? `dropped by ${quoted(ack.by ?? 'unknown', 40)}` : ackText(ack));
+  const advice = remedy && `${here ? '' : 'In that worktree: '}${plain(remedy, 2000)}`;
   const lines = [
-    `${summary ? plain(`${check}: ${summary}`, 1000) : findingText(finding)}, since ${timeText(since)}`,
+    `${summary ? plain(summary, 1000) : findingText(finding)}, since ${timeText(since)}`,
     ...(items ?? files ?? []).map((item) => `  ${quoted(item, 1000)}`),
-    ack ? `${ackText(ack)} (ack ${ack.id})` : remedy ? plain(remedy, 2000) : howToAck,
+    ...(ack ? [`${acked} (ack ${ack.id})`] : advice ? [advice] : []),
   ];
   return [ack ? 'Acked' : 'Debt', lines];
 }
@@ -68,30 +99,33 @@ function markerFields(marker: BoardMarker): Field[] {
   return [
     ['State', joined([marker.retired ? 'retired' : marker.state, marker.stale && 'out of date', markerRemark(marker)])],
     ...placeFields(marker),
+    ['Commit', marker.head],
     ['Left by', marker.session && `session ${marker.session}`],
     ...marker.findings.map((finding) => findingField(marker, finding)),
-    ...marker.notices.map(
-      ({ check, count, summary }): Field => ['Notice', plain(`${check}: ${summary ?? count}`, 400)],
-    ),
+    ...marker.notices.map((notice): Field => ['Notice', plain(notice.summary ?? findingText(notice), 400)]),
   ];
 }
 
-function kindFields(entry: Entry): Field[] {
-  if (entry.kind === 'session') return sessionFields(entry);
+function kindFields(entry: Entry, work?: WorkSummary): Field[] {
+  if (entry.kind === 'session') return sessionFields(entry, work);
   if (entry.kind === 'marker') return markerFields(entry);
   return [
-    ['Finding', `${plain(entry.check, 256)} ${entry.count}`],
-    ['Marker', entry.marker.id],
-    ['Until', timeText(entry.until)],
+    ['Accepts', dismissesSession(entry) ? 'a session' : findingText(entry)],
+    ['Of', entry.marker.id],
+    ['Until', isDismissal(entry) ? 'for good' : timeText(entry.until)],
     ['Reason', words(entry.reason)],
   ];
 }
 
-export function fieldsOf(entry: Entry): Field[] {
+/** `work` is a session's commits, where the caller has asked git for them. */
+export function fieldsOf(entry: Entry, work?: WorkSummary): Field[] {
+  const clone = entry.own ? 'this clone' : `clone ${entry.label ? quoted(entry.label, 256) : entry.clone}`;
   return [
-    ['Owner', joined([entry.by && quoted(entry.by, 256), entry.own ? 'this clone' : `clone ${entry.clone}`], ', ')],
-    ['Agent', entry.agent && quoted(entry.agent, 256)],
-    ['Changed', `${timeText(entry.at)}, revision ${entry.rev}`],
-    ...kindFields(entry),
+    ...kindFields(entry, work),
+    [
+      'Owner',
+      joined([entry.by && quoted(entry.by, 256), clone, entry.agent && `with ${quoted(entry.agent, 256)}`], ', '),
+    ],
+    ['Changed', timeText(entry.at)],
   ];
 }

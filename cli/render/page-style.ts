@@ -16,7 +16,7 @@ li, .state bdi { display: inline-block; padding: 1px 10px; border-radius: 12px; 
   background: color-mix(in srgb, currentColor 13%, transparent); }
 li { padding: 3px 12px; border-radius: 14px; }
 aside { margin-top: 10px; padding: 8px 12px; border-left: 3px solid; background: var(--card); overflow-wrap: anywhere; }
-.scroll { max-height: 62vh; overflow: auto; border: 1px solid var(--line); border-radius: 8px; background: var(--card); }
+.scroll { max-height: 80vh; overflow: auto; border: 1px solid var(--line); border-radius: 8px; background: var(--card); }
 table { width: 100%; border-spacing: 0; }
 th, td { padding: 7px 10px; text-align: left; vertical-align: baseline; white-space: nowrap; }
 th { position: sticky; top: 0; background: var(--card); color: var(--quiet); font-size: 12px; font-weight: 600;
@@ -25,6 +25,13 @@ tr + tr td { border-top: 1px solid var(--line); }
 td { max-width: 300px; overflow: hidden; text-overflow: ellipsis; }
 .branch, .distance, .id { font: 13px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; }
 td.text { width: 100%; min-width: 260px; max-width: none; white-space: normal; overflow-wrap: anywhere; }
+summary { cursor: pointer; } summary::marker { color: var(--quiet); }
+dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 4px 14px; margin: 10px 0 4px; }
+dt { color: var(--quiet); }
+dd { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
+blockquote { margin: 0; padding-left: 10px; border-left: 3px solid var(--line); }
+code { font: 13px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; user-select: all; }
+.steps { margin: 8px 10px 0; }
 footer { font-size: 12px; }
 .bad { color: var(--bad); } .warn { color: var(--warn); } .good { color: var(--good); }
 .info { color: var(--info); } .quiet { color: var(--quiet); }

@@ -1,9 +1,13 @@
+import { closeSync, fchmodSync, fstatSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import escapeHtml from 'escape-html';
 import { messageOf } from '../../lib/host/errors.ts';
-import { writeText } from '../../lib/host/files.ts';
+import type { Details, Section } from './board-sections.ts';
 import type { Cell } from './cells.ts';
+import { type Field, QUOTE } from './fields.ts';
+import type { Step } from './next-steps.ts';
 import { PAGE_STYLE } from './page-style.ts';
-import type { Section, View } from './view.ts';
+import type { View } from './view.ts';
 
 // One file with no script and no request. Every piece of text goes through `element`.
 
@@ -14,12 +18,38 @@ function element(tag: string, { text, tone }: Cell): string {
   return `<${tag}${tone ? ` class="${tone}"` : ''}>${escapeHtml(text)}</${tag}>`;
 }
 
-function sectionHtml({ title, total, columns, rows }: Section): string {
+function fieldHtml([label, value]: Field): string {
+  const lines = [value || []].flat();
+  if (lines.length === 0) return '';
+  const ours = lines.filter((line) => !line.startsWith(QUOTE));
+  const theirs = lines.filter((line) => line.startsWith(QUOTE)).map((line) => line.slice(QUOTE.length));
+  const quote = theirs.length > 0 ? element('blockquote', { text: theirs.join('\n') }) : '';
+  return `${element('dt', { text: label })}<dd>${element('bdi', { text: ours.join('\n') })}${quote}</dd>`;
+}
+
+function stepsHtml(steps: Step[]): string {
+  return steps
+    .map(({ purpose, command }) => `${element('dt', { text: purpose })}<dd>${element('code', { text: command })}</dd>`)
+    .join('');
+}
+
+/** A row's last cell, which unfolds into the rest of what is known. */
+function foldedHtml(cell: Cell, { fields, steps }: Details): string {
+  const summary = element('bdi', cell.text ? cell : { text: 'details', tone: 'quiet' });
+  return `<details><summary>${summary}</summary><dl>${fields.map(fieldHtml).join('')}${stepsHtml(steps)}</dl></details>`;
+}
+
+function sectionHtml({ title, total, columns, rows, steps, detailsOf }: Section): string {
   const classes = columns.map((name, index) =>
     index === columns.length - 1 ? 'text' : name.toLowerCase().replace('+/-', 'distance'),
   );
-  const row = (cells: Cell[]): string =>
-    `<tr>${cells.map((cell, index) => `<td class="${classes[index]}">${element('bdi', cell)}</td>`).join('')}</tr>`;
+  const row = (cells: Cell[], index: number): string => {
+    const details = detailsOf?.(index);
+    const contents = cells.map((cell, column) =>
+      details && column === cells.length - 1 ? foldedHtml(cell, details) : element('bdi', cell),
+    );
+    return `<tr>${contents.map((html, column) => `<td class="${classes[column]}">${html}</td>`).join('')}</tr>`;
+  };
   return [
     `<section><h2>${escapeHtml(title)} ${element('span', { text: String(total) })}</h2>`,
     '<div class="scroll" tabindex="0"><table>',
@@ -27,6 +57,7 @@ function sectionHtml({ title, total, columns, rows }: Section): string {
     ...rows.map(row),
     '</tbody></table></div>',
     total > rows.length ? element('p', { text: `${total - rows.length} more, with --all`, tone: 'quiet' }) : '',
+    steps.length > 0 ? `<dl class="steps">${stepsHtml(steps)}</dl>` : '',
     '</section>',
   ].join('\n');
 }
@@ -40,6 +71,18 @@ function boardHtml({ name, summary, context, alerts, sections }: View): string {
     ...sections.map(sectionHtml),
     '</article>',
   ].join('\n');
+}
+
+/** The mode is set before the text is written, also where an earlier page is there for others to read. */
+function save(file: string, text: string, isPrivate: boolean): void {
+  mkdirSync(dirname(file), { recursive: true });
+  const descriptor = openSync(file, 'w', isPrivate ? 0o600 : 0o666);
+  try {
+    if (isPrivate && fstatSync(descriptor).isFile()) fchmodSync(descriptor, 0o600);
+    writeFileSync(descriptor, text);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** With `refresh`, in seconds, the browser reloads the page by itself. */
@@ -59,7 +102,11 @@ export function writePage(file: string, views: View[], refresh?: number): void {
     '</body></html>\n',
   ];
   try {
-    writeText(file, page.join('\n'));
+    save(
+      file,
+      page.join('\n'),
+      views.some(({ isPrivate }) => isPrivate),
+    );
   } catch (cause) {
     throw new Error(`cannot write the page: ${messageOf(cause)}. Give --html a file that you can write.`);
   }

@@ -1,6 +1,6 @@
+import type { Table } from './board-sections.ts';
 import { type Cell, quiet } from './cells.ts';
 import { cut, type Screen, wrap } from './screen.ts';
-import type { Table } from './view.ts';
 
 const GAP = '  ';
 /** With less room than this, a long last column goes under its row. */
@@ -9,12 +9,14 @@ const MIN_LAST = 36;
 /** What gives way as the terminal narrows, in this order: a column and the width that it is cut to, 0 to drop it. */
 const CONCESSIONS: [string, number][] = [
   ['Branch', 36],
+  ['Repo', 20],
   ['Owner', 16],
   ['Agent', 8],
   ['Branch', 24],
   ['Agent', 0],
   ['Owner', 10],
   ['Branch', 16],
+  ['Repo', 12],
   ['Kind', 0],
   ['+/-', 0],
   ['ID', 0],
@@ -23,6 +25,8 @@ const CONCESSIONS: [string, number][] = [
   ['Age', 0],
   ['Owner', 0],
   ['Branch', 8],
+  ['Repo', 6],
+  ['Label', 10],
 ];
 
 const spanOf = (widths: number[]): number => widths.reduce((sum, width) => sum + (width && width + GAP.length), 0);

@@ -1,4 +1,5 @@
 import { type Cell, quiet } from './cells.ts';
+import type { Step } from './next-steps.ts';
 import { cut, type Screen, screenFor, wrap } from './screen.ts';
 import { tableLines } from './table.ts';
 import type { View } from './view.ts';
@@ -25,6 +26,16 @@ function alertLines(screen: Screen, { text, tone }: Cell): string[] {
   );
 }
 
+/** A command is never wrapped or cut, so that it can be copied. Where it does not fit beside its purpose, it goes below. */
+export function stepLines(screen: Screen, steps: Step[], indent = ''): string[] {
+  const width = Math.max(...steps.map(({ purpose }) => purpose.length)) + 2;
+  return steps.flatMap(({ purpose, command }) => {
+    const fits = indent.length + width + screen.width(command) <= screen.columns;
+    const lead = indent + screen.paint(quiet(`${purpose}:`.padEnd(fits ? width : 0)));
+    return fits ? lead + command : [lead, `${indent}  ${command}`];
+  });
+}
+
 export async function boardLines(view: View): Promise<string[]> {
   const screen = await screenFor(view);
   return [
@@ -37,6 +48,7 @@ export async function boardLines(view: View): Promise<string[]> {
         `${screen.bold(section.title)} ${screen.paint(quiet(`(${section.total})`))}`,
         ...tableLines(screen, section),
         ...(more > 0 ? [screen.paint(quiet(cut(screen, `  … ${more} more, with --all`, screen.columns)))] : []),
+        ...stepLines(screen, section.steps, '  '),
       ];
     }),
   ];

@@ -1,40 +1,25 @@
-import { isOpen } from '../../lib/board/attention.ts';
-import { debtOf } from '../../lib/board/marker.ts';
-import type { Board, BoardMarker, BoardSession } from '../../lib/board/types.ts';
-import { ackText } from '../../lib/debt/report-text.ts';
+import { namesIn } from '../../lib/board/names.ts';
+import { sectionOf } from '../../lib/board/sections.ts';
+import type { Board, BoardSession } from '../../lib/board/types.ts';
 import { groupBy } from '../../lib/host/groups.ts';
 import { counted, plain } from '../../lib/host/text.ts';
 import { formatAge } from '../../lib/host/units.ts';
 import {
-  ageCell,
-  agentCell,
-  branchCell,
-  type Cell,
-  distanceCell,
-  findingsText,
-  findingText,
-  joined,
-  markerRemark,
-  ownerOf,
-  quiet,
-  sessionRemark,
-  stateCell,
-} from './cells.ts';
-import { shortener } from './ids.ts';
+  ackedSection,
+  cloneSection,
+  debtSection,
+  type Item,
+  itemsOf,
+  latest,
+  noticeSection,
+  type Section,
+  type Source,
+  sessionSection,
+} from './board-sections.ts';
+import { type Cell, quiet } from './cells.ts';
+import { advisorFor, type Origin } from './next-steps.ts';
 
 // What the board says, before it is laid out for a terminal or a page.
-
-/** The last column is the one that wraps. */
-export interface Table {
-  columns: string[];
-  rows: Cell[][];
-}
-
-export interface Section extends Table {
-  title: string;
-  /** More than `rows` holds, when the view was cut short. */
-  total: number;
-}
 
 export interface View {
   name: string;
@@ -43,104 +28,85 @@ export interface View {
   context: string[];
   alerts: Cell[];
   sections: Section[];
+  /** Its details hold prompts, answers or a command's output. */
+  isPrivate?: boolean;
 }
 
-const debtSince = (marker: BoardMarker): number => Math.min(...debtOf(marker).map(({ since }) => since));
-
-/** This clone's first, then each owner's together, the owner of the oldest debt first. */
-function byOwnerAndAge(markers: BoardMarker[]): BoardMarker[] {
-  const oldestFirst = markers.toSorted((a, b) => Number(b.own) - Number(a.own) || debtSince(a) - debtSince(b));
-  return [...groupBy(oldestFirst, ownerOf).values()].flat();
+export interface NamedBoard {
+  name: string;
+  board: Board;
+  origin?: Origin;
 }
 
-function summaryOf({ unknown }: Board, waiting: number, open: number, owing: number): Cell[] {
-  const noDebt: Cell = unknown.length > 0 ? { text: 'debt unknown', tone: 'warn' } : { text: 'no debt', tone: 'good' };
-  return [
-    ...(waiting > 0 ? [{ text: `${waiting} ${waiting === 1 ? 'needs' : 'need'} a human`, tone: 'warn' } as const] : []),
-    ...(open > 0 ? [{ text: `${open} open`, tone: 'info' } as const] : []),
+/** A repository whose board could not be read. */
+export interface Unread {
+  name: string;
+  error: string;
+}
+
+function summaryOf(counts: Record<'waiting' | 'open' | 'silent' | 'owing', number>, isUnknown: boolean): Cell[] {
+  const { waiting, open, silent, owing } = counts;
+  const noDebt: Cell = isUnknown ? { text: 'debt unknown', tone: 'warn' } : { text: 'no debt', tone: 'good' };
+  const cells: (Cell | false)[] = [
+    waiting > 0 && { text: `${waiting} ${waiting === 1 ? 'needs' : 'need'} a human`, tone: 'warn' },
+    open > 0 && { text: `${open} open`, tone: 'info' },
+    silent > 0 && quiet(`${silent} silent for over a day`),
     owing > 0 ? { text: `debt in ${counted(owing, 'worktree')}`, tone: 'bad' } : noDebt,
   ];
+  return cells.filter((cell) => cell !== false);
 }
 
-/** `limit` is how many rows each section gets. Notices, which ask nothing of anyone, get half. */
-export function viewOf(name: string, board: Board, limit: number): View {
-  const short = shortener(board);
-  const section = <T>(
-    title: string,
-    items: T[],
-    columns: string[],
-    row: (item: T) => Cell[],
-    most = limit,
-  ): Section[] =>
-    items.length > 0 ? [{ title, columns, total: items.length, rows: items.slice(0, most).map(row) }] : [];
-  const sessions = (title: string, items: BoardSession[]): Section[] =>
-    section(title, items, ['State', 'Branch', '+/-', 'Owner', 'Agent', 'Age', 'ID', 'Note'], (session) => [
-      stateCell(session),
-      branchCell(session),
-      distanceCell(session),
-      { text: ownerOf(session) },
-      agentCell(session),
-      ageCell(session.declaredAt ?? session.at),
-      quiet(short(session.id)),
-      { text: sessionRemark(session) },
-    ]);
-  const placeCells = (marker: BoardMarker, time: number): Cell[] => [
-    { text: ownerOf(marker) },
-    branchCell(marker),
-    agentCell(marker),
-    ageCell(time),
-    quiet(short(marker.id)),
+function contextOf({ base, fetchedAt }: Board): string[] {
+  return [
+    ...(base ? [`base ${plain(base, 60)}`] : []),
+    fetchedAt === null ? 'never fetched' : `fetched ${formatAge(fetchedAt)}`,
   ];
-  const placeColumns = ['Owner', 'Branch', 'Agent', 'Age', 'ID'];
+}
 
-  const waiting = board.sessions.filter(({ needsHuman }) => needsHuman);
-  const open = board.sessions.filter((session) => !session.needsHuman && !session.vanished && isOpen(session));
-  const owing = byOwnerAndAge(board.markers.filter(({ state }) => state === 'debt'));
-  const current = board.markers
-    .filter(({ vanished, findings, notices }) => !vanished && findings.length + notices.length > 0)
-    .sort((a, b) => Number(b.own) - Number(a.own) || b.at - a.at);
-  const acked = current.flatMap((marker) =>
-    marker.findings.flatMap((finding) => (finding.ack ? { marker, finding, ack: finding.ack } : [])),
-  );
-  const noticed = current.filter(({ notices, removed }) => notices.length > 0 && !removed);
+function alertsOf({ repo, board }: Source): Cell[] {
+  const line = (text: string): string => plain(repo === undefined ? text : `${repo}: ${text}`, 700);
+  return [
+    ...board.unknown.map((text): Cell => ({ text: line(text), tone: 'warn' })),
+    ...board.warnings.map((text) => quiet(line(text))),
+  ];
+}
+
+/** One board for all these repositories. `limit` is how many rows a section gets; one that asks nothing gets fewer. */
+export function viewOf(boards: NamedBoard[], limit: number, unread: Unread[] = []): View {
+  const count = boards.length + unread.length;
+  const only = count === 1 ? boards[0] : undefined;
+  const sources = boards.map(({ name, board, origin }): Source => {
+    const names = namesIn(board);
+    return { repo: only ? undefined : name, board, names, advisor: origin && advisorFor(board, names, origin) };
+  });
+  const listed = itemsOf(sources, ({ sessions }) => sessions.filter(sectionOf));
+  const bySection = groupBy(listed, ({ row }) => sectionOf(row) ?? '');
+  const under = (section: ReturnType<typeof sectionOf>): Item<BoardSession>[] => bySection.get(section ?? '') ?? [];
+  const debt = debtSection(sources, limit);
+  const [waiting, open] = [under('waiting'), under('open')];
 
   return {
-    name: plain(name),
-    summary: summaryOf(board, waiting.length, open.length, owing.length),
-    context: [
-      ...(board.base ? [`base ${plain(board.base, 60)}`] : []),
-      board.fetchedAt === null ? 'never fetched' : `fetched ${formatAge(board.fetchedAt)}`,
-    ],
+    name: only ? plain(only.name) : counted(count, 'repository', 'repositories'),
+    summary: summaryOf(
+      { waiting: waiting.length, open: open.length, silent: under('silent').length, owing: debt.total },
+      unread.length > 0 || boards.some(({ board }) => board.unknown.length > 0),
+    ),
+    context: only ? contextOf(only.board) : [],
     alerts: [
-      ...board.unknown.map((text): Cell => ({ text: plain(text, 600), tone: 'warn' })),
-      ...board.warnings.map((text) => quiet(plain(text, 600))),
+      ...unread.map(({ name, error }): Cell => ({ text: plain(`${name}: ${error}`, 700), tone: 'bad' })),
+      ...sources.flatMap(alertsOf),
     ],
     sections: [
-      ...sessions('Needs a human', waiting),
-      ...section('Debt', owing, [...placeColumns, 'Findings'], (marker) => [
-        ...placeCells(marker, debtSince(marker)),
-        { text: joined([findingsText(debtOf(marker)), markerRemark(marker)]), tone: 'bad' },
-      ]),
-      ...sessions('Open', open),
-      ...section('Acked', acked, [...placeColumns, 'Finding'], ({ marker, finding, ack }) => [
-        ...placeCells(marker, finding.since),
-        { text: `${findingText(finding)}, ${ackText(ack)}`, tone: ack.agent ? 'warn' : undefined },
-      ]),
-      ...section(
-        'Notices',
-        noticed,
-        [...placeColumns, 'Notice'],
-        (marker) => [
-          ...placeCells(marker, marker.at),
-          {
-            text: marker.own
-              ? joined(marker.notices.map(({ summary = '' }) => plain(summary)))
-              : findingsText(marker.notices),
-          },
-        ],
-        Math.ceil(limit / 2),
-      ),
-    ],
+      sessionSection('Needs a human', waiting, limit),
+      debt,
+      sessionSection('Open', open, limit),
+      sessionSection('Not landed', under('unlanded'), Math.ceil(limit / 2)),
+      sessionSection('Finished in the last day', under('finished'), Math.ceil(limit / 2), latest),
+      ackedSection(sources, limit),
+      noticeSection(sources, Math.ceil(limit / 2)),
+      cloneSection(sources, Math.ceil(limit / 4)),
+    ].filter(({ total }) => total > 0),
+    isPrivate: listed.some(({ row }) => row.conversation ?? row.verification ?? row.failure),
   };
 }
 

@@ -1,7 +1,7 @@
 import { counted } from '../host/text.ts';
 import type { Unreadable } from '../ledger/records.ts';
-import type { Others } from '../store/team-notes.ts';
 import { inOrder } from './attention.ts';
+import type { Team } from './team-rows.ts';
 import type { Board, BoardMarker, BoardSession } from './types.ts';
 
 export const UNREADABLE: Record<Unreadable, string> = {
@@ -10,7 +10,7 @@ export const UNREADABLE: Record<Unreadable, string> = {
   oversized: 'too large to read',
 };
 
-function unreadableTexts({ unreadable }: Others): string[] {
+function unreadableTexts({ unreadable }: Team): string[] {
   return Object.entries(UNREADABLE).flatMap(([why, text]) => {
     const ids = unreadable.filter((note) => note.why === why).map(({ id }) => id.slice(0, 10));
     const named = [...ids.slice(0, 3), ...(ids.length > 3 ? ['…'] : [])].join(', ');
@@ -20,7 +20,7 @@ function unreadableTexts({ unreadable }: Others): string[] {
 
 /** The board of these rows, whether they come from a clone or from `peek`. */
 export function assemble(
-  others: Others,
+  team: Team,
   rows: { markers: BoardMarker[]; sessions: BoardSession[] },
   rest: Pick<Board, 'acks' | 'unknown' | 'warnings' | 'base' | 'fetchedAt'>,
 ): Board {
@@ -28,14 +28,11 @@ export function assemble(
     markers: rows.markers.filter(({ retired }) => !retired),
     sessions: inOrder(rows.sessions),
     retired: rows.markers.filter(({ retired }) => retired),
-    unreadable: others.unreadable,
-    failures: others.failures,
+    clones: team.clones,
+    omitted: team.omitted,
+    unreadable: team.unreadable,
+    failures: team.failures,
     ...rest,
-    unknown: [...others.failures, ...unreadableTexts(others), ...rest.unknown],
+    unknown: [...team.failures, ...unreadableTexts(team), ...rest.unknown],
   };
-}
-
-/** Not knowing is never green. */
-export function isGreen({ markers, unknown }: Board): boolean {
-  return unknown.length === 0 && markers.every(({ state }) => state === 'ok');
 }

@@ -1,16 +1,16 @@
-import { groupBy } from '../host/groups.ts';
 import type { BoardSession } from './types.ts';
 
 // Which sessions a person should look at, and in what order.
 
-/** In order of urgency. */
-const LABELS = [
+/** In order of urgency. Those up to `done` wait for a person. */
+export const STATE_WORDS = [
   'asking',
   'died',
   'error',
   'lapsed',
   'ready',
   'done',
+  'unlanded',
   'active',
   'parked',
   'idle',
@@ -19,17 +19,16 @@ const LABELS = [
 ] as const;
 
 /** One word for a session's state, declaration and liveness together. */
-export type Label = (typeof LABELS)[number];
+export type StateWord = (typeof STATE_WORDS)[number];
 
-/** The start that closes a killed session dates that close, and its suite may take this long. */
-const CLOSING_TIME = 30_000;
-
-export function isOpen({ ended, liveness }: BoardSession): boolean {
+/** Whether its agent may still be there: it has not ended, and is not known to have died. */
+export function mayBeRunning({ ended, liveness }: BoardSession): boolean {
   return ended === undefined && liveness !== 'gone';
 }
 
-export function labelOf(session: BoardSession): Label {
+export function stateWordOf(session: BoardSession): StateWord {
   const { state, proposal, ready } = session;
+  if (session.unlanded) return 'unlanded';
   if (state === 'asking' || state === 'error') return state;
   if (state === 'awaiting') {
     if (proposal === 'close') return 'closed';
@@ -37,55 +36,35 @@ export function labelOf(session: BoardSession): Label {
     if (proposal === 'merge') return ready ? 'ready' : 'lapsed';
     return 'done';
   }
-  if (isOpen(session)) return state;
+  if (mayBeRunning(session)) return state;
   if (state === 'parked') return 'asking';
   return state === 'active' && session.governed && session.ended === undefined ? 'died' : 'closed';
 }
 
+const urgencyOf = (session: BoardSession): number => STATE_WORDS.indexOf(stateWordOf(session));
+
 export function wantsHuman(session: BoardSession): boolean {
-  return !session.settled && LABELS.indexOf(labelOf(session)) <= LABELS.indexOf('done');
+  if (session.unlanded) return session.needsHuman;
+  return !session.settled && urgencyOf(session) <= STATE_WORDS.indexOf('done');
 }
 
-function supersedes(later: BoardSession, session: BoardSession, hasWork: boolean): boolean {
-  const { ended = session.at, declaredAt } = session;
-  // One that merely ran beside it has not seen what it left.
-  const cameAfter = later.started >= (declaredAt ?? ended - CLOSING_TIME);
-  if (!cameAfter || later.started <= session.started) return false;
-  if (!hasWork) return true;
-  // Work awaits its review on its branch, whatever the worktree has gone on to.
-  const isSameWork = session.branch === undefined ? later.head === session.head : later.branch === session.branch;
-  return isSameWork && (!session.ready || later.proposal !== null);
+/** Whether it is still somebody's business: it waits, runs or holds unlanded work. */
+export function isCurrent(session: BoardSession): boolean {
+  if (session.unlanded || wantsHuman(session)) return true;
+  // This clone can see its own agent run, whatever became of its work.
+  return mayBeRunning(session) && (!session.settled || (session.own && session.settled !== 'dropped'));
 }
 
-/** Enough to find a successor, and a bound on the work for a worktree with thousands of sessions. */
-const SUCCESSORS = 50;
-
-/** Each worktree's sessions, in the order that they started. */
-export function byWorktree<S extends Pick<BoardSession, 'clone' | 'worktree' | 'started'>>(
-  sessions: S[],
-): [S, ...S[]][] {
-  const groups = groupBy(sessions, ({ clone, worktree }) => `${clone}/${worktree}`);
-  return [...groups.values()].map((group) => group.sort((a, b) => a.started - b.started));
-}
-
-/** Of one worktree's sessions, in order, settles those that are over and that a later one has taken over from. */
-export function settleSuperseded(group: BoardSession[], hasWorkToReview: (session: BoardSession) => boolean): void {
-  group.forEach((session, index) => {
-    if (isOpen(session) || !wantsHuman(session)) return;
-    const hasWork = hasWorkToReview(session);
-    const successors = group.slice(index + 1, index + 1 + SUCCESSORS);
-    if (successors.some((later) => supersedes(later, session, hasWork))) session.settled = 'superseded';
-  });
-}
-
-/** Sets `needsHuman`, and puts those first and open ones next: this clone's, then by urgency, then the latest. */
+/** Sets `needsHuman`, and puts those first and other current ones next: this clone's, then by urgency, then the latest. */
 export function inOrder(sessions: BoardSession[]): BoardSession[] {
-  const [waiting, open, past]: [BoardSession[], BoardSession[], BoardSession[]] = [[], [], []];
+  const [waiting, current, past]: [BoardSession[], BoardSession[], BoardSession[]] = [[], [], []];
   for (const session of sessions) {
     session.needsHuman = wantsHuman(session);
-    (session.needsHuman ? waiting : isOpen(session) ? open : past).push(session);
+    (session.needsHuman ? waiting : isCurrent(session) ? current : past).push(session);
   }
-  const byUrgency = (a: BoardSession, b: BoardSession): number =>
-    Number(b.own) - Number(a.own) || LABELS.indexOf(labelOf(a)) - LABELS.indexOf(labelOf(b)) || b.at - a.at;
-  return waiting.sort(byUrgency).concat(open.sort(byUrgency), past);
+  return waiting.sort(byUrgency).concat(current.sort(byUrgency), past);
+}
+
+export function byUrgency(a: BoardSession, b: BoardSession): number {
+  return Number(b.own) - Number(a.own) || urgencyOf(a) - urgencyOf(b) || b.at - a.at;
 }

@@ -1,9 +1,11 @@
 import type { Workspace } from '../config/workspace.ts';
 import { sessionLiveness } from '../evidence/presence.ts';
-import { findBase } from '../git/base.ts';
+import { isVisible, linkedWorktrees, topOf } from '../git/repo.ts';
 import { mapLimited } from '../host/async.ts';
+import { groupBy } from '../host/groups.ts';
 import type { Acks } from '../ledger/acks.ts';
-import type { MarkerRecord, SessionRecord } from '../ledger/records.ts';
+import type { AckRecord, MarkerRecord, SessionRecord } from '../ledger/records.ts';
+import { MANUAL } from '../session/find-session.ts';
 import { asItStands } from '../session/lapse.ts';
 import { PROBES_AT_ONCE, type Probe } from '../session/probe.ts';
 import { knownStanding } from '../session/read-facts.ts';
@@ -11,20 +13,31 @@ import { listRecords } from '../store/records.ts';
 import { needsHuman } from '../store/retention.ts';
 import { closedAt, type Marker, type Session, type Worktree } from '../store/schemas.ts';
 import { toNote } from '../store/to-note.ts';
-import { byWorktree, isOpen, settleSuperseded, wantsHuman } from './attention.ts';
+import { isCurrent, mayBeRunning } from './attention.ts';
+import { settleDismissed } from './dismissals.ts';
 import { boardMarker } from './marker.ts';
+import { sessionRow } from './session-row.ts';
+import { byWorktree, settleSuperseded } from './superseded.ts';
 import type { BoardMarker, BoardSession } from './types.ts';
 
 // This clone's records, in full and held against the repository as it is now.
+
+/** A session as it is stored, and as the board has it. */
+type Pair = { stored: Session; row: BoardSession };
 
 function whereIs(
   workspace: Workspace,
   probe: Probe,
   worktree: Worktree,
-): Pick<BoardMarker, 'own' | 'here' | 'path' | 'removed'> {
+): Pick<BoardMarker, 'own' | 'here' | 'path' | 'linked' | 'removed'> {
   const repo = probe.worktree(worktree);
-  const path = typeof repo === 'string' ? worktree.root : repo.root;
-  return { own: true, here: worktree.id === workspace.worktree.id, path, removed: repo === 'removed' || undefined };
+  return {
+    own: true,
+    here: worktree.id === workspace.worktree.id,
+    path: typeof repo === 'string' ? worktree.root : repo.root,
+    linked: worktree.name !== undefined,
+    removed: repo === 'removed' || undefined,
+  };
 }
 
 export function localMarkers(workspace: Workspace, probe: Probe, acks: Acks): BoardMarker[] {
@@ -38,59 +51,105 @@ export function localMarkers(workspace: Workspace, probe: Probe, acks: Acks): Bo
   });
 }
 
-async function localSession(workspace: Workspace, probe: Probe, stored: Session): Promise<BoardSession> {
+async function localSession(workspace: Workspace, probe: Probe, stored: Session): Promise<Pair> {
   const liveness = await sessionLiveness(stored);
   const session = await asItStands(workspace, stored, liveness, probe);
+  const { declaration, failure, conversation, verification, startHead } = session;
   const record = toNote(session, workspace.store.clone, true) as SessionRecord;
-  return {
-    ...record,
-    ...whereIs(workspace, probe, stored.worktree),
-    proposal: record.proposal ?? null,
-    liveness,
-    needsHuman: false,
-    reason: session.declaration?.reason,
-    settled: record.state === 'awaiting' && record.flaw === 'landed' ? 'landed' : undefined,
-    declaredAt: session.declaration?.at,
-  };
+  record.verified ??= verification?.passed;
+  record.dropped = session.dropped;
+  const row = Object.assign(sessionRow(record, liveness), whereIs(workspace, probe, stored.worktree), {
+    reason: declaration?.reason,
+    declaredAt: declaration?.at,
+    failure,
+    conversation,
+    verification,
+    startHead,
+    resumable: session.agent !== MANUAL && session.id !== session.run,
+  });
+  return { stored, row };
 }
 
 /** Brings the row's branch, ahead and behind up to date, and settles it if its work has landed or is gone. */
-async function measure({ refs, config }: Workspace, probe: Probe, stored: Session, row: BoardSession): Promise<void> {
+async function measure({ refs }: Workspace, probe: Probe, base: string | null, { stored, row }: Pair): Promise<void> {
   const repo = probe.worktree(stored.worktree);
-  const open = isOpen(row);
+  const running = mayBeRunning(row);
   const awaiting = row.state === 'awaiting';
+  const now = typeof repo === 'string' ? undefined : await probe.head(repo);
+  row.checkedOut = now?.branch;
   // A claim is about the branch that it was made on. Any other session is wherever its worktree is.
-  if (open && !awaiting && typeof repo !== 'string') Object.assign(row, await probe.head(repo));
+  if (running && !awaiting) Object.assign(row, now);
   const commit = row.branch ? refs.tips.get(`refs/heads/${row.branch}`) : row.head;
-  if (!open && (awaiting ? !commit || (row.removed && !row.branch) : row.removed)) row.settled = 'removed';
+  if (!running && (awaiting ? !commit || (row.removed && !row.branch) : row.removed)) row.settled = 'removed';
   if (!commit || row.settled) return;
 
   const against = probe.against(row.branch);
   // A session that committed nothing, or only on the base branch, has no work whose landing would answer it.
-  const hasWork =
-    awaiting || (commit !== stored.startHead && row.branch !== findBase(refs, config.remote, config.base).branch);
+  const hasWork = awaiting || (commit !== stored.startHead && row.branch !== base);
   const { ahead, behind, landed } =
-    hasWork && (awaiting || !open)
+    hasWork && (awaiting || !running)
       ? (knownStanding(stored.declaration, commit, against) ?? (await probe.standing(commit, against)))
       : { ...(await probe.distance(commit, against)), landed: false };
   Object.assign(row, { ahead, behind, measured: true });
   if (landed) row.settled = 'landed';
 }
 
-export async function localSessions(workspace: Workspace, probe: Probe, hasBase: boolean): Promise<BoardSession[]> {
+/**
+ * Keeps one branch's last session on the board, if sessions committed there, the commits have not landed, and no other
+ * row shows them. That happens when a question is answered by hand, or a finished conversation is resumed.
+ */
+async function keepUnlanded(probe: Probe, branch: string, tip: string, pairs: Pair[]): Promise<void> {
+  const hasCommitted = ({ row }: Pair): boolean =>
+    Boolean(row.ahead) || (row.ended === undefined ? tip : row.head) !== row.startHead;
+  const { row } = pairs.reduce((a, b) => (b.row.started > a.row.started ? b : a));
+  if (row.dropped !== undefined || pairs.some((pair) => isCurrent(pair.row)) || !pairs.some(hasCommitted)) return;
+  const { ahead, behind, landed } = await probe.standing(tip, probe.against(branch));
+  if (landed || ahead === 0) return;
+  // A person who chats with an agent on their own branch knows of its commits. A resume by hand ends the governing.
+  const isHandedOver = pairs.some(({ stored }) => stored.governed || stored.openedAt > stored.started);
+  Object.assign(row, { unlanded: true, needsHuman: isHandedOver, settled: undefined, ahead, behind, measured: true });
+}
+
+/** The worktree that has the base checked out, where `git merge` lands a branch. */
+async function basePathOf({ repo, config }: Workspace, probe: Probe, base: string): Promise<string | undefined> {
+  for (const worktree of [repo, topOf(repo.commonDir), ...linkedWorktrees(repo.commonDir)]) {
+    const isBare = worktree.root === worktree.commonDir || (config.bare && worktree.root === repo.root);
+    if (!isBare && isVisible(worktree) && (await probe.head(worktree)).branch === base) return worktree.root;
+  }
+  return undefined;
+}
+
+export async function localSessions(
+  workspace: Workspace,
+  probe: Probe,
+  base: string | null,
+  acks: AckRecord[],
+): Promise<BoardSession[]> {
+  const tipOf = (branch?: string): string | undefined => workspace.refs.tips.get(`refs/heads/${branch}`);
   const stored = listRecords(workspace.store, 'session').filter(({ unlisted }) => !unlisted);
   const tips = stored
-    .filter((session) => closedAt(session) === undefined || needsHuman(session))
-    .flatMap(({ branch }) => workspace.refs.tips.get(`refs/heads/${branch}`) ?? []);
-  if (hasBase) await probe.expect(tips, probe.against(undefined));
-  const rows = await mapLimited(stored, PROBES_AT_ONCE, (session) => localSession(workspace, probe, session));
+    .filter((session) => closedAt(session) === undefined || needsHuman(session) || session.head !== session.startHead)
+    .flatMap(({ branch }) => tipOf(branch) ?? []);
+  if (base) await probe.expect(tips, probe.against(undefined));
+  const pairs = await mapLimited(stored, PROBES_AT_ONCE, (session) => localSession(workspace, probe, session));
+  const rows = pairs.map(({ row }) => row);
+
   const hasWorkToReview = ({ state, ready, branch }: BoardSession): boolean =>
-    state === 'awaiting' && (ready || workspace.refs.tips.has(`refs/heads/${branch}`));
+    state === 'awaiting' && (ready || (branch !== base && tipOf(branch) !== undefined));
   for (const group of byWorktree(rows)) settleSuperseded(group, hasWorkToReview);
-  const shown = [...rows.entries()].filter(([, row]) => isOpen(row) || wantsHuman(row));
-  await mapLimited(shown, PROBES_AT_ONCE, ([index, row]) =>
-    // With no base, or a pruned commit, the row keeps what was counted at the declaration and stays on the board.
-    measure(workspace, probe, stored[index] as Session, row).catch(() => {}),
-  );
+  settleDismissed(rows, acks);
+  // With no base, or a pruned commit, a row keeps what was counted at the declaration and stays on the board.
+  const current = pairs.filter(({ row }) => isCurrent(row));
+  await mapLimited(current, PROBES_AT_ONCE, (pair) => measure(workspace, probe, base, pair).catch(() => {}));
+  if (!base) return rows;
+
+  const branches = [...groupBy(pairs, ({ row }) => row.branch ?? base)].filter(([branch]) => branch !== base);
+  await mapLimited(branches, PROBES_AT_ONCE, async ([branch, group]) => {
+    const tip = tipOf(branch);
+    if (tip) await keepUnlanded(probe, branch, tip, group).catch(() => {});
+  });
+  const mergeable = rows.filter((row) => row.ahead && row.branch && row.branch !== base && isCurrent(row));
+  const basePath = mergeable.length > 0 ? await basePathOf(workspace, probe, base) : undefined;
+  for (const row of mergeable) row.basePath = basePath;
   return rows;
 }

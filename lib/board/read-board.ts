@@ -1,25 +1,27 @@
-import { CONFIG_FILE } from '../config/load-config.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { findBase } from '../git/base.ts';
 import { knownCommits } from '../git/known-commits.ts';
 import { isShallow } from '../git/partial.ts';
-import { LEDGER_REF } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
-import { counted } from '../host/text.ts';
 import { acksInForce } from '../ledger/acks.ts';
 import type { AckRecord } from '../ledger/records.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from '../session/probe.ts';
 import { lastFetch } from '../store/last-fetch.ts';
 import { listRecords } from '../store/records.ts';
-import { ledgerTips, readOthers } from '../store/team-notes.ts';
 import { toNote } from '../store/to-note.ts';
+import { doubtsOf, warningsOf } from './alerts.ts';
 import { assemble } from './assemble.ts';
-import { wantsHuman } from './attention.ts';
+import { isCurrent, wantsHuman } from './attention.ts';
+import { branchesListedAt } from './branches-listed.ts';
+import { settleDismissed } from './dismissals.ts';
 import { localMarkers, localSessions } from './local-rows.ts';
 import { withoutPushed } from './marker.ts';
-import { markLanded, teamRows } from './team-rows.ts';
-import type { Board, BoardMarker, BoardSession } from './types.ts';
+import { type Extent, readTeam } from './read-team.ts';
+import { markLanded } from './session-row.ts';
+import { settleTakenOver } from './superseded.ts';
+import { isSharedTopic, type Remote, teamRows } from './team-rows.ts';
+import type { Board, BoardSession } from './types.ts';
 
 /** Each costs a trial merge whenever the base has moved, and a fetched ledger decides how many there are. */
 const MAX_TEAM_CLAIMS_CHECKED = 100;
@@ -47,66 +49,47 @@ async function measureTeam({ store }: Workspace, probe: Probe, sessions: BoardSe
   });
 }
 
-/** Why this clone may not know of all the debt there is. */
-function doubts({ refs, config }: Workspace, markers: BoardMarker[], sessions: BoardSession[]): string[] {
-  const unchecked = sessions.filter(({ ended, liveness }) => ended === undefined && liveness === 'gone').length;
-  const stale = markers.filter(({ stale, removed }) => stale && !removed).length;
-  return [
-    ...config.problems,
-    ledgerTips(refs).length === 0 &&
-      markers.length + sessions.length === 0 &&
-      `There is no ledger here. After \`git gate init\`, the first session starts one and \`git fetch\` brings the team's. Without it: \`git fetch ${config.remote} +${LEDGER_REF}:${LEDGER_REF}\`.`,
-    unchecked > 0 &&
-      `${counted(unchecked, 'session has', 'sessions have')} gone without a check of what was left. Run \`git gate end\`.`,
-    stale > 0 && `${counted(stale, 'marker is', 'markers are')} out of date. Run \`git gate end\`.`,
-  ].filter((doubt) => doubt !== false);
-}
-
 function baseOf({ refs, config }: Workspace): { base: string | null; problem?: string } {
   try {
     return { base: findBase(refs, config.remote, config.base).branch };
   } catch (error) {
-    return { base: null, problem: `Ahead and behind are unknown: ${messageOf(error)}.` };
+    return { base: null, problem: messageOf(error) };
   }
 }
 
-export async function readBoard(workspace: Workspace): Promise<Board> {
+export async function readBoard(workspace: Workspace, extent: Extent = 'all'): Promise<Board> {
   const { store, refs, config } = workspace;
   const probe = probeOf(workspace);
   const { base, problem } = baseOf(workspace);
-  // Starting a process gets slower as this one grows, so git is asked before a large ledger is loaded.
-  const sessions = await localSessions(workspace, probe, base !== null);
-  const others = await readOthers(store, refs, config.remote, 'all');
-  const acks = [
-    ...others.records.filter((record) => record.kind === 'ack'),
-    ...listRecords(store, 'ack').map((ack) => toNote(ack, store.clone, true) as AckRecord),
-  ];
+  const remote: Remote = { name: config.remote, refs, base };
+  const team = await readTeam(workspace, remote, extent);
+  const acks = [...team.acks, ...listRecords(store, 'ack').map((ack) => toNote(ack, store.clone, true) as AckRecord)];
   const inForce = acksInForce(acks);
-  const markers = localMarkers(workspace, probe, inForce);
-  const team = teamRows(others.records, inForce, refs, config.remote);
+  const [listedAt, sessions] = await Promise.all([
+    team.sessions.some(isCurrent) ? branchesListedAt(workspace) : undefined,
+    localSessions(workspace, probe, base, acks),
+  ]);
+  const local = { sessions, markers: localMarkers(workspace, probe, inForce) };
+
+  const theirs = teamRows(team, inForce, remote, listedAt);
+  settleDismissed(theirs.sessions, acks);
+  settleTakenOver(theirs.sessions, sessions, (branch) => isSharedTopic(remote, branch));
   // A claim that cannot be held against the base stays on the board as its clone published it.
-  if (base) await measureTeam(workspace, probe, team.sessions).catch(() => {});
+  if (base) await measureTeam(workspace, probe, theirs.sessions).catch(() => {});
   probe.save();
-  const fetched = lastFetch(store.commonDir, config.remote);
-  const mayLackTeam = fetched.onlyCloned && others.records.length === 0 && markers.length > 0;
 
   return assemble(
-    others,
-    { markers: withoutPushed([...markers, ...team.markers], refs), sessions: [...sessions, ...team.sessions] },
+    team,
+    {
+      markers: withoutPushed([...local.markers, ...theirs.markers], refs),
+      sessions: [...sessions, ...theirs.sessions],
+    },
     {
       acks,
-      unknown: doubts(workspace, markers, sessions),
-      warnings: [
-        ...(problem && (config.base || sessions.length > 0) ? [problem] : []),
-        ...(mayLackTeam
-          ? [
-              `Cloning brings no ledger, so this is only your own. After \`git gate init\`, \`git fetch\` brings the team's.`,
-            ]
-          : []),
-        ...config.ignored.map((key) => `${key} in ${CONFIG_FILE} has no effect: set it in your own git config.`),
-      ],
+      unknown: doubtsOf(workspace, local),
+      warnings: warningsOf(workspace, local, team, problem),
       base,
-      fetchedAt: fetched.at ?? null,
+      fetchedAt: lastFetch(store.commonDir, config.remote).at ?? null,
     },
   );
 }

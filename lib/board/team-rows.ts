@@ -1,103 +1,120 @@
 import { type Refs, remoteTip } from '../git/refs.ts';
 import type { Acks } from '../ledger/acks.ts';
-import type { Flaw, LedgerRecord, MarkerRecord, SessionRecord } from '../ledger/records.ts';
+import { type AckRecord, FLAW_MEANINGS, type Flaw, type MarkerRecord, type SessionRecord } from '../ledger/records.ts';
 import { RETENTION } from '../store/retention.ts';
-import { isReady } from '../store/schemas.ts';
-import { byWorktree, settleSuperseded } from './attention.ts';
+import type { Others } from '../store/team-notes.ts';
+import { isCurrent } from './attention.ts';
 import { boardMarker } from './marker.ts';
-import type { BoardMarker, BoardSession } from './types.ts';
+import { sessionRow } from './session-row.ts';
+import { byWorktree, settleSuperseded, settleTakenOver } from './superseded.ts';
+import type { BoardClone, BoardMarker, BoardSession } from './types.ts';
 
 // Other clones' records, judged by the ledger and the remote's branches alone.
 
-/** The commit that the remote's branch is at. No answer proves nothing: it may be unpushed, or not fetched. */
-type TipOf = (branch: string | undefined) => string | undefined;
+/** What the reader knows of the remote. A branch that `refs` lacks may be gone, or only not fetched. */
+export interface Remote {
+  name: string;
+  refs: Refs;
+  base: string | null;
+}
 
-/** A note names the flaw and never carries its wording. */
-const REASONS: Record<Flaw, string> = {
-  dirty: 'the tree has uncommitted work',
-  operation: 'a git operation is half done',
-  'not-ahead': 'there is no commit to review',
-  landed: 'the work has landed',
-  unlanded: 'commits have not landed',
-  'no-waker': 'nothing will wake it',
-  moved: 'the branch has moved since it was checked',
-  unknown: 'its state could not be checked',
-};
+/** The part of the judgement that does not depend on the time, and so can be cached. */
+export interface Team extends Pick<Others, 'unreadable' | 'failures'> {
+  sessions: BoardSession[];
+  markers: MarkerRecord[];
+  acks: AckRecord[];
+  clones: BoardClone[];
+  omitted?: number;
+}
 
-function flawInReady(
-  { branch, head, at, ended }: SessionRecord,
+const tipOf = ({ name, refs }: Remote, branch: string | undefined): string | undefined =>
+  branch === undefined ? undefined : remoteTip(refs, name, branch);
+
+/** Whether sessions of different clones on this branch are at the same piece of work. */
+export function isSharedTopic(remote: Remote, branch: string): boolean {
+  return branch !== remote.base && tipOf(remote, branch) !== undefined;
+}
+
+/** What the remote and the worktree's marker show against a `ready` that its clone still publishes. */
+function evidenceAgainst(
+  { branch, head, at, ended }: BoardSession,
   marker: MarkerRecord | undefined,
-  tipOf: TipOf,
+  remote: Remote,
 ): [Flaw, string] | undefined {
-  const tip = tipOf(branch);
+  const tip = tipOf(remote, branch);
   if (tip !== undefined && tip !== head) return ['moved', "the remote's branch is not at the commit that was checked"];
   // A session's end writes its marker, so only an open session can have one that is older than its claim.
   if (!marker || marker.branch !== branch || (ended === undefined && marker.at <= at)) return undefined;
   const uncommitted = marker.findings.find(({ check }) => check === 'uncommitted');
-  if (uncommitted?.unknown) return ['unknown', REASONS.unknown];
+  if (uncommitted?.unknown) return ['unknown', FLAW_MEANINGS.unknown];
   return uncommitted && ['dirty', 'its worktree has since shown uncommitted work'];
 }
 
 /** Its own clone withdraws a `ready` whose branch is gone. */
-function hasWorkToReview({ state, ready, branch }: BoardSession, tipOf: TipOf): boolean {
-  return state === 'awaiting' && (ready || tipOf(branch) !== undefined);
+function hasWorkToReview({ state, ready, branch }: BoardSession, remote: Remote): boolean {
+  return state === 'awaiting' && (ready || tipOf(remote, branch) !== undefined);
 }
 
-function teamSession(record: SessionRecord, marker: MarkerRecord | undefined, tipOf: TipOf): BoardSession {
-  const { state, proposal, ended, flaw, at } = record;
-  // The record becomes the row: copying ten thousand would take as long as starting Node.
-  const session: BoardSession = Object.assign(record as Omit<SessionRecord, 'proposal'>, {
-    own: false,
-    here: false,
-    needsHuman: false,
-    liveness: ended === undefined ? ('unknown' as const) : ('gone' as const),
-    proposal: proposal ?? null,
-  });
-  // Its `ready` counts only if the rest of the note bears it out.
-  session.ready &&= isReady({ state, declaration: proposal && { proposal, flaw, at } });
-  const lapse = session.ready ? flawInReady(record, marker, tipOf) : undefined;
-  if (lapse) Object.assign(session, { ready: false, flaw: lapse[0], reason: lapse[1] });
-  else if (flaw) session.reason = REASONS[flaw];
-  if (marker?.retired) session.removed = true;
-
-  if (flaw === 'landed') markLanded(session);
+function teamSession(record: SessionRecord, marker: MarkerRecord | undefined, remote: Remote): BoardSession {
+  const row = sessionRow(record, record.ended === undefined ? 'unknown' : 'gone');
+  const lapse = row.ready ? evidenceAgainst(row, marker, remote) : undefined;
+  if (lapse) Object.assign(row, { ready: false, flaw: lapse[0], reason: lapse[1] });
+  if (marker?.retired) row.removed = true;
   // A question goes with its worktree, and work to review with its branch.
-  if (!session.settled && ended !== undefined && session.removed && !hasWorkToReview(session, tipOf))
-    session.settled = 'removed';
-  return session;
+  if (row.ended !== undefined && row.removed && !hasWorkToReview(row, remote)) row.settled ??= 'removed';
+  return row;
 }
 
-/** For a claim whose commit the base is found to hold. */
-export function markLanded(session: BoardSession): void {
-  if (session.state !== 'awaiting') return;
-  session.settled = 'landed';
-  if (session.proposal === 'merge') Object.assign(session, { ready: false, flaw: 'landed', reason: REASONS.landed });
+function clonesOf({ records }: Others): BoardClone[] {
+  const clones = new Map<string, BoardClone>();
+  for (const { clone: id, by, label, at } of records) {
+    if (at > (clones.get(id)?.publishedAt ?? -1)) clones.set(id, { id, by, label, publishedAt: at });
+  }
+  return [...clones.values()].sort((a, b) => b.publishedAt - a.publishedAt);
 }
 
 /** Takes the records over: they are not to be used afterwards. */
-export function teamRows(
-  records: LedgerRecord[],
-  acks: Acks,
-  refs: Refs,
-  remote: string,
-): { markers: BoardMarker[]; sessions: BoardSession[] } {
-  const tipOf: TipOf = (branch) => (branch === undefined ? undefined : remoteTip(refs, remote, branch));
-  const since = Date.now() - RETENTION;
-  const active = new Set(records.filter(({ at }) => at > since).map(({ clone }) => clone));
+export function teamOf(others: Others, remote: Remote): Team {
+  const { records, unreadable, failures } = others;
   const markers = records.filter((record) => record.kind === 'marker');
   const markerAt = new Map(markers.map((marker) => [`${marker.clone}/${marker.id}`, marker]));
   const sessions = byWorktree(records.filter((record) => record.kind === 'session')).flatMap((group) => {
     const [{ clone, worktree }] = group;
     const marker = markerAt.get(`${clone}/${worktree}`);
-    const rows = group.map((record) => teamSession(record, marker, tipOf));
-    settleSuperseded(rows, (session) => hasWorkToReview(session, tipOf));
-    if (!active.has(clone))
-      for (const row of rows) Object.assign(row, { vanished: true, settled: row.settled ?? 'vanished' });
+    const rows = group.map((record) => teamSession(record, marker, remote));
+    settleSuperseded(rows, (session) => hasWorkToReview(session, remote));
     return rows;
   });
+  settleTakenOver(sessions, sessions, (branch) => isSharedTopic(remote, branch));
+  const acks = records.filter((record) => record.kind === 'ack');
+  return { sessions, markers, acks, clones: clonesOf(others), unreadable, failures };
+}
+
+/** A note names a branch once the remote has it, unless `gate.detail` is on. An older writer shows that only by `note`. */
+function wasPushed({ branch, unpushed, note }: BoardSession): boolean {
+  return branch !== undefined && !(unpushed ?? note !== undefined);
+}
+
+/**
+ * The team's rows as of now. `listedAt` is when the reader last learnt of all the remote's branches, if it ever did: a
+ * branch that a note named before then, and that was not among them, has left the remote.
+ */
+export function teamRows(
+  { sessions, markers, clones }: Team,
+  acks: Acks,
+  remote: Remote,
+  listedAt = 0,
+): { markers: BoardMarker[]; sessions: BoardSession[] } {
+  const since = Date.now() - RETENTION;
+  const vanished = new Set(clones.filter(({ publishedAt }) => publishedAt <= since).map(({ id }) => id));
+  for (const row of sessions) {
+    if (vanished.has(row.clone)) Object.assign(row, { vanished: true, settled: row.settled ?? 'vanished' });
+    else if (row.at < listedAt && isCurrent(row) && wasPushed(row) && !tipOf(remote, row.branch))
+      row.settled = 'removed';
+  }
   return {
     markers: markers.map((marker) =>
-      boardMarker(marker, acks, { own: false, here: false, vanished: !active.has(marker.clone) || undefined }),
+      boardMarker(marker, acks, { own: false, here: false, vanished: vanished.has(marker.clone) || undefined }),
     ),
     sessions,
   };

@@ -10,8 +10,19 @@ const MAX_MESSAGE_BYTES = 16 * 1024;
 
 const SESSION_STATES = ['active', 'idle', 'error', 'awaiting', 'asking', 'parked'] as const;
 export const PROPOSALS = ['merge', 'done', 'close', 'ask', 'park'] as const;
-/** Why a declaration does not hold. */
-const FLAWS = ['dirty', 'operation', 'not-ahead', 'landed', 'unlanded', 'no-waker', 'moved', 'unknown'] as const;
+
+/** Why a declaration does not hold. A note carries the code alone, and a reader of it uses these words. */
+export const FLAW_MEANINGS = {
+  dirty: 'there is uncommitted work',
+  operation: 'a git operation is half done',
+  'not-ahead': 'there is no commit to review',
+  landed: 'the work has landed',
+  unlanded: 'commits have not landed',
+  'no-waker': 'nothing will wake it',
+  moved: 'the branch has moved since it was checked',
+  unknown: 'its state could not be checked',
+};
+const FLAWS = Object.keys(FLAW_MEANINGS) as Flaw[];
 
 /** Ids name files and appear in commands, so they are held to characters that are safe in both. */
 export const ID_PATTERN = /^\w[\w.:@-]{0,127}$/;
@@ -31,6 +42,8 @@ const common = {
   at: Time,
   by: v.optional(Name),
   agent: v.optional(Name),
+  /** What its clone calls itself, from `gate.label`. */
+  label: v.optional(Name),
 };
 
 const position = { branch: v.optional(Name), head: v.optional(Commit), pushing: v.optional(Commit) };
@@ -79,6 +92,10 @@ const SessionSchema = v.object({
   signal: v.optional(Name),
   /** Whether `gate.verify` passed. Absent where none is set. */
   verified: v.optional(v.boolean()),
+  /** The remote never had `branch`, whose name is here only through `gate.detail`. */
+  unpushed: v.optional(v.boolean()),
+  /** When a person put it away in its own clone. */
+  dropped: v.optional(Time),
 });
 
 /** Its id is the stamp of the finding that it accepts. */
@@ -102,7 +119,7 @@ export type LedgerRecord = v.InferOutput<typeof RecordSchema>;
 export type Kind = LedgerRecord['kind'];
 export type SessionState = (typeof SESSION_STATES)[number];
 export type Proposal = (typeof PROPOSALS)[number];
-export type Flaw = (typeof FLAWS)[number];
+export type Flaw = keyof typeof FLAW_MEANINGS;
 
 /** Why a note is carried along unread. */
 export type Unreadable = 'newer' | 'broken' | 'oversized';

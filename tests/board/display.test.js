@@ -18,7 +18,7 @@ test(
   'escapes, HTML and orders in every field of a fetched note stay text',
   inWorld((world) => {
     const repo = world.repo();
-    const names = { by: HOSTILE, agent: HOSTILE, branch: HOSTILE };
+    const names = { by: HOSTILE, label: HOSTILE, signal: HOSTILE, agent: HOSTILE, branch: HOSTILE };
     const findings = [findingRecord(HOSTILE, 1, { files: [HOSTILE] }), findingRecord(`${HOSTILE}2`, 1)];
     const marker = markerRecord({ ...names, findings, notices: [{ check: HOSTILE, count: 1 }] });
     const ack = ackRecord(marker, findings[1], { ...names, reason: HOSTILE });
@@ -86,7 +86,9 @@ test(
     for (const columns of [24, 40, 60, 80, 120]) {
       for (const args of [['status'], ['log'], ['show', 's1']]) {
         const { stdout } = repo.with({ COLUMNS: String(columns) }).gate(...args);
-        for (const line of stdout.split('\n')) assert.ok(stringWidth(line) <= columns, `${columns}: ${line}`);
+        // A command is left whole, to be copied.
+        for (const line of stdout.split('\n').filter((text) => !/^ +git /.test(text)))
+          assert.ok(stringWidth(line) <= columns, `${columns}: ${line}`);
         assert.is(stdout.match(/本/g).length, 4);
       }
     }
@@ -111,7 +113,7 @@ test(
   inWorld(async (world) => {
     const repo = world.repo();
     const watcher = repo.start(CLI, ['status', '--watch', '--html', 'page.html']);
-    await eventually(() => watcher.output.stdout.includes('no ledger'));
+    await eventually(() => watcher.output.stdout.includes('Nothing has been recorded'));
     writeLedger(repo, [asking({ note: 'A new question' })]);
     await eventually(() => watcher.output.stdout.includes('A new question'));
     watcher.kill('SIGINT');
@@ -127,11 +129,12 @@ test(
     const ids = ['019a2b3c-1111-7000', '019a2b3c-1122-7000'];
     writeLedger(repo, [...ids.map((id) => asking({ id, worktree: id })), asking({ id: ids[0], clone: 'c2' })]);
     const { stdout } = repo.gate('status');
-    assert.match(stdout, '019a2b3c-112\n');
+    assert.match(stdout, '019a2b3c-112 ');
     assert.is(repo.json('show', '019a2b3c-112').id, ids[1]);
-    assert.match(repo.gate('show', ids[0]).stderr, /2 records match[^$]*session\/c2\/019a2b3c-1111-7000/);
+    assert.match(repo.gate('show', ids[0]).stderr, /could mean any of these[^$]*session\/c2\/019a2b3c-1111-7000/);
     assert.is(repo.json('show', `session/c2/${ids[0]}`).clone, 'c2');
-    for (const id of ['nothing', '']) assert.match(repo.gate('show', id).stderr, 'no record has the id');
+    for (const id of ['nothing', ''])
+      assert.match(repo.gate('show', id).stderr, 'no session has the branch, worktree or id');
   }),
 );
 
@@ -150,10 +153,11 @@ test(
     const ids = (...args) => repo.json('log', ...args).records.map(({ id }) => id);
     assert.equal(ids(), ['w2', 'a1', 'w1', 's1']);
     assert.equal(ids('--kind', 'marker', '-n', '1'), ['w2']);
+    assert.equal(ids('--kind', 'worktree'), ['w2', 'w1']);
     assert.equal(ids('--branch', 'topic'), ['s1']);
     assert.equal(ids('--since', '150m'), ['w2', 'a1']);
     assert.equal(ids('--mine'), []);
-    assert.match(repo.gate('log', '-n', '3').stdout, /marker +retired[^$]*ack +acked[^$]*1 more/);
+    assert.match(repo.gate('log', '-n', '3').stdout, /worktree +retired[^$]*ack +acked[^$]*1 more/);
   }),
 );
 
@@ -167,6 +171,10 @@ test(
       [['status', '--html'], 'html'],
       [['status', '--html', '.git'], 'cannot write the page'],
       [['status', '--watch', '--strict'], 'mutually exclusive'],
+      [['status', '--short', '--json'], 'mutually exclusive'],
+      [['status', '--strict', '--branch', ''], 'needs the name of a branch'],
+      [['status', 'nowhere'], 'nowhere is not a directory'],
+      [['status', world.home], 'no repository directly inside it uses git gate'],
     ]) {
       const { code, stderr } = repo.gate(...args);
       assert.is(code, 1);

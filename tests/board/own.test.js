@@ -145,8 +145,8 @@ test(
     await killed(waker);
     assert.equal(waiting(repo), [parked.id, silent.id]);
     const { stdout } = repo.gate('status');
-    assert.match(stdout, /asking +parked .*automatic: declared park, but its waker is gone "CI is running"/);
-    assert.match(stdout, /done +silent .*automatic\n/);
+    assert.match(stdout, /asking +parked .*declared park, but its waker is gone; "CI is running"/);
+    assert.match(stdout, /done +silent .*stopped without declaring\n/);
   }),
 );
 
@@ -154,7 +154,7 @@ test(
   "--strict fails on debt until it is acked, an agent's ack is marked, and bad settings are never green",
   inWorld(async (world) => {
     const repo = world.repo();
-    assert.match(repo.gate('status').stdout, 'There is no ledger here');
+    assert.match(repo.gate('status').stdout, 'Nothing has been recorded here yet');
     assert.is(repo.gate('status', '--strict').code, 1);
     const session = startSession(repo);
     assert.is(repo.gate('status', '--strict').code, 0);

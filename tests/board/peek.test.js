@@ -25,6 +25,7 @@ test(
     const stale = { state: 'awaiting', proposal: 'merge', ready: true, branch: 'topic', head: '1'.repeat(40) };
     const { remote, server } = await served(world, [
       ...teamRecords({ records: 300, clones: 20 }),
+      sessionRecord({ ...stale, id: 'merged', worktree: 'w2', branch: 'deleted' }),
       sessionRecord({ ...stale, note: HOSTILE }),
       { key: 'session/c2/huge', text: 'x'.repeat(50 * 1024 * 1024) },
       { key: 'session/c2/next', text: '{"v":2}' },
@@ -40,6 +41,7 @@ test(
     const [{ url, fetchedAt, ...peeked }] = JSON.parse(stdout).repositories;
     assert.equal({ ...peeked, fetchedAt: 0 }, { ...clone.json('status'), fetchedAt: 0 });
     assert.is(peeked.sessions.find(({ id }) => id === 's1').ready, false);
+    assert.is(peeked.sessions.find(({ id }) => id === 'merged').settled, 'removed');
     assert.is(peeked.unreadable.length, 2);
     assert.equal(readdirSync(world.dir), before);
     assert.not.match(peek(world, [server.url, '--all']).stdout, STEERS_TERMINAL);
@@ -123,7 +125,7 @@ test(
     assert.is(peek(world, [`${server.url}/`, '--strict']).code, 0);
     const none = peek(world, [server.urlOf(world.repo('empty.git', { commit: false, init: ['--bare'] })), '--strict']);
     assert.is(none.code, 1);
-    assert.match(none.stdout, 'has no ledger');
+    assert.match(none.stdout, 'Nobody has shared');
   }),
 );
 
@@ -141,7 +143,7 @@ test(
       page: 'smart HTTP',
       loop: 'HTTP 301',
       elsewhere: `redirects to ${server.url}`,
-      renamed: 'has no ledger',
+      renamed: 'Nobody has shared',
     };
     const urls = Object.keys(outcomes).map((name) => `http://127.0.0.1:${port}/${name}`);
     const { repositories } = JSON.parse(peek(world, [...urls, '--json']).stdout);

@@ -1,0 +1,56 @@
+import type { Workspace } from '../config/workspace.ts';
+import { digest } from '../host/hash.ts';
+import type { Ack } from '../ledger/acks.ts';
+import { type AckRecord, checkMessage } from '../ledger/records.ts';
+import type { LocalAck } from '../store/schemas.ts';
+import { transact } from '../store/transaction.ts';
+import type { BoardSession, Row } from './types.ts';
+
+// A dismissal takes another clone's session or debt off everyone's board. It is an ack that never runs out, so a
+// reader that knows nothing of dismissals still reads it, and still counts the debt as accepted.
+
+const FOREVER = Date.UTC(9999, 0, 1);
+const SESSION_PREFIX = 'session:';
+
+export const isDismissal = ({ until }: Pick<Ack, 'until'>): boolean => until >= FOREVER;
+
+export const dismissesSession = (ack: Pick<Ack, 'id' | 'until'>): boolean =>
+  isDismissal(ack) && ack.id.startsWith(SESSION_PREFIX);
+
+/** Like a finding's stamp, it changes when the session has something new to say, and the row then comes back. */
+function stampOf({ clone, id, state, proposal, head }: BoardSession): string {
+  return SESSION_PREFIX + digest('sha256', [clone, id, state, proposal, head].join('/')).slice(0, 16);
+}
+
+export function settleDismissed(sessions: BoardSession[], acks: AckRecord[]): void {
+  const dismissals = acks.filter(dismissesSession);
+  const named = new Set(dismissals.map(({ marker }) => marker.id));
+  const stamps = new Set(dismissals.map(({ id }) => id));
+  for (const session of sessions) {
+    if (named.has(session.id) && stamps.has(stampOf(session))) session.settled = 'dropped';
+  }
+}
+
+/** Records that these sessions, and the findings of these markers, need nobody. The team sees it after the next publish. */
+export async function dismiss({ store, config }: Workspace, rows: Row[], reason = 'dropped'): Promise<LocalAck[]> {
+  checkMessage(reason);
+  const acks = rows.flatMap((row) => {
+    const targets = row.kind === 'marker' ? row.findings : [{ stamp: stampOf(row), check: 'session', count: 1 }];
+    return targets.map(
+      ({ stamp, check, count }): LocalAck => ({
+        kind: 'ack',
+        id: stamp,
+        marker: { clone: row.clone, id: row.id },
+        check,
+        count,
+        until: FOREVER,
+        reason,
+        by: config.user,
+      }),
+    );
+  });
+  await transact(store, (transaction) => {
+    for (const ack of acks) transaction.put(ack);
+  });
+  return acks;
+}

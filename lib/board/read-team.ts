@@ -1,0 +1,60 @@
+import type { Workspace } from '../config/workspace.ts';
+import { LEDGER_REF } from '../git/refs.ts';
+import { readJson, replaceFile } from '../host/files.ts';
+import { logError } from '../store/error-log.ts';
+import { stateDir } from '../store/layout.ts';
+import { lastWritten } from '../store/ledger-state.ts';
+import { readOthers } from '../store/team-notes.ts';
+import { isCurrent } from './attention.ts';
+import { type Remote, type Team, teamOf } from './team-rows.ts';
+
+/**
+ * How much of other clones' records to read. `recent` has all that the board lists and the latest of the rest, and its
+ * cost does not grow with the past. `local` has only their acks, which may accept this clone's debt.
+ */
+export type Extent = 'all' | 'recent' | 'local';
+
+/** How many of the latest records `recent` has, current or not. */
+export const RECENT_RECORDS = 200;
+
+/** Raise it when `teamOf` or a row's fields change. */
+const CACHE_FORMAT = 1;
+
+function withoutPast(team: Team): Team {
+  const times = Float64Array.from([...team.sessions, ...team.markers], ({ at }) => at).sort();
+  const since = times.at(-RECENT_RECORDS) ?? 0;
+  const sessions = team.sessions.filter((session) => session.at >= since || isCurrent(session));
+  const markers = team.markers.filter(({ at, findings, notices }) => at >= since || findings.length + notices.length);
+  return { ...team, sessions, markers, omitted: times.length - sessions.length - markers.length };
+}
+
+/** Everything that `teamOf` depends on. This clone's own writes move the local ledger without touching its guests. */
+function cacheKey({ store, refs }: Workspace, { name, base }: Remote): string {
+  const written = lastWritten(store);
+  const local = refs.tips.get(LEDGER_REF);
+  const fetched = [...refs.tips].filter(([ref]) => !ref.startsWith('refs/heads/') && ref !== LEDGER_REF);
+  const guests = written && written.commit === local ? written.guests : local;
+  return JSON.stringify([CACHE_FORMAT, store.clone, name, base, guests, fetched, [...refs.targets]]);
+}
+
+async function readRecent(workspace: Workspace, remote: Remote): Promise<Team> {
+  const { store } = workspace;
+  const file = stateDir(store.commonDir, 'cache', 'board.json');
+  const key = cacheKey(workspace, remote);
+  const saved = readJson<{ key: string; team: Team }>(file);
+  if (saved?.key === key) return saved.team;
+  const team = withoutPast(await readTeam(workspace, remote, 'all'));
+  try {
+    if (store.mode !== 'read' && team.failures.length === 0) replaceFile(file, JSON.stringify({ key, team }));
+  } catch (error) {
+    logError(store.commonDir, 'cache', error);
+  }
+  return team;
+}
+
+export async function readTeam(workspace: Workspace, remote: Remote, extent: Extent): Promise<Team> {
+  if (extent === 'recent') return readRecent(workspace, remote);
+  const others = await readOthers(workspace.store, workspace.refs, remote.name, extent === 'all' ? 'all' : 'debt');
+  const records = extent === 'all' ? others.records : others.records.filter(({ kind }) => kind === 'ack');
+  return teamOf({ ...others, records }, remote);
+}
