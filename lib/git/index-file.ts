@@ -17,6 +17,8 @@ export interface IndexEntry {
 export interface Index {
   entries: Map<RawPath, IndexEntry>;
   writtenAt: number;
+  /** Whether it may name the blobs of a conflict that has been resolved. */
+  recallsConflicts: boolean;
 }
 
 const HEADER_BYTES = 12;
@@ -53,5 +55,5 @@ export function readUnstagedIndex(gitDir: string, tree: string): Index | undefin
   const [top] = /^TREE.{4}\0(?:\d+) \d+\n/s.exec(bytes.toString('latin1', at, at + 40)) ?? [];
   const isWhole = top?.includes(`\0${entries.size} `);
   const made = top && bytes.toString('hex', at + top.length, at + top.length + idBytes);
-  return isWhole && made === tree ? { entries, writtenAt } : undefined;
+  return isWhole && made === tree ? { entries, writtenAt, recallsConflicts: bytes.includes('REUC', at) } : undefined;
 }

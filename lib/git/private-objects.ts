@@ -4,6 +4,7 @@ import { listNames } from '../host/files.ts';
 import { under, walk } from '../host/tree.ts';
 import { HOUR } from '../host/units.ts';
 import { asLines } from './history.ts';
+import { readUnstagedIndex } from './index-file.ts';
 import { NO_MONITOR } from './no-monitor.ts';
 import { readReflog } from './reflog.ts';
 import { git, gitBytes } from './run.ts';
@@ -61,15 +62,19 @@ async function idsInTables(gitDir: string): Promise<string[]> {
   return [...refs.split('\n'), ...reflog.map(({ commit }) => commit)];
 }
 
-/** Packs into `directory` all that the worktree's index, reflog, own refs and `also` reach, and `head` does not. */
+/**
+ * Packs into `directory` all that the worktree's index, reflog, own refs and `also` reach, and its HEAD does not. Knowing
+ * that commit's `tree` can save reading the index through git.
+ */
 export async function packPrivateObjects(
   gitDir: string,
-  head: string | undefined,
+  { commit, tree }: { commit?: string; tree?: string },
   also: string[],
   directory: string,
 ): Promise<void> {
   const names = [...idsInFiles(gitDir), ...(await idsInTables(gitDir)), ...also];
-  await packObjects(gitDir, head, names, directory, ['--single-worktree', '--indexed-objects']);
+  const addsNothing = tree !== undefined && readUnstagedIndex(gitDir, tree)?.recallsConflicts === false;
+  await packObjects(gitDir, commit, names, directory, addsNothing ? [] : ['--single-worktree', '--indexed-objects']);
 }
 
 /** Gives the repository back the objects that `packPrivateObjects` saved. */

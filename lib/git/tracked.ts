@@ -41,7 +41,7 @@ export async function uncommittedPaths(repo: Repo): Promise<{ path: string; untr
 }
 
 /** Whether the file's own bytes are that blob. No filter or line-ending rule has a say. */
-export function isBlob(path: Buffer, size: number, blob: string): boolean {
+export function isBlob(path: string | Buffer, size: number, blob: string): boolean {
   return digestFile(formatOf(blob), path, `blob ${size}\0`) === blob;
 }
 

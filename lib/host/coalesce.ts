@@ -1,5 +1,8 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { sleep } from './async.ts';
 import { memo } from './memo.ts';
+
+/** After a run that was shared there are likely to be more callers, so the next run waits this long for them. */
+const GATHERING = 60;
 
 /**
  * Lets callers that run side by side share one run of `work`, which gets the inputs of them all. Runs take turns, and a
@@ -7,12 +10,14 @@ import { memo } from './memo.ts';
  */
 export function coalesce<Input, Result>(work: (inputs: Input[]) => Promise<Result>): (input: Input) => Promise<Result> {
   let running: Promise<unknown> = Promise.resolve();
+  let patience = 0;
   let next: { inputs: Input[]; result: Promise<Result> } | undefined;
   return (input) => {
     if (!next) {
       const inputs: Input[] = [];
       const result = running.then(async () => {
-        await breathe();
+        await sleep(patience);
+        patience = inputs.length > 1 ? GATHERING : 0;
         next = undefined;
         return work(inputs);
       });

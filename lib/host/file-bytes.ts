@@ -10,7 +10,7 @@ let chunk: Buffer | undefined;
 const open = (path: string | Buffer): number => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
 
 /** The digest of `prefix` and then the file's bytes, however many there are. */
-export function digestFile(algorithm: 'sha1' | 'sha256', path: Buffer, prefix = ''): string {
+export function digestFile(algorithm: 'sha1' | 'sha256', path: string | Buffer, prefix = ''): string {
   const hash = process.getBuiltinModule('node:crypto').createHash(algorithm).update(prefix);
   chunk ??= Buffer.alloc(CHUNK_BYTES);
   const file = open(path);

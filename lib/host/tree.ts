@@ -9,8 +9,10 @@ export interface Entry {
   stats: Stats;
 }
 
-export function under(root: string, path: RawPath): Buffer {
-  return Buffer.concat([Buffer.from(root), Buffer.from(path && `/${path}`, 'latin1')]);
+/** The path in a form that `node:fs` takes. Text is quicker, and is enough for a name in ASCII. */
+export function under(root: string, path: RawPath): string | Buffer {
+  if (!/[\x80-\xff]/.test(path)) return path ? `${root}/${path}` : root;
+  return Buffer.concat([Buffer.from(root), Buffer.from(`/${path}`, 'latin1')]);
 }
 
 /** The path as text, which loses any bytes that are not UTF-8. */

@@ -59,13 +59,14 @@ export async function secureGitDir(commonDir: string, rescue: WorktreeRescue): P
   if (!gitDir) return;
   const [planned, head] = [rescue.head, await headAmong(await currentRefs(commonDir), { gitDir, commonDir })];
   const also = [planned.commit ?? [], rescue.savedBranch?.commits ?? []].flat();
+  const tree = head.commit === planned.commit ? rescue.tree : undefined;
   await Promise.all([
     head.commit && setRef(commonDir, pinOf(rescue.id), head.commit),
-    packPrivateObjects(gitDir, head.commit, also, partOf(commonDir, rescue, 'objects')),
+    packPrivateObjects(gitDir, { commit: head.commit, tree }, also, partOf(commonDir, rescue, 'objects')),
   ]);
   // A commit may have got in just before the rename, and then the branch has not landed.
   if (head.commit && (head.commit !== planned.commit || head.branch !== planned.branch))
-    await saveRescue(commonDir, Object.assign(rescue, { head, savedBranch: undefined }));
+    await saveRescue(commonDir, Object.assign(rescue, { head, tree, savedBranch: undefined }));
   renameSync(gitDir, partOf(commonDir, rescue, 'git'));
   await flush(partOf(commonDir, rescue));
 }
@@ -79,7 +80,7 @@ async function thinOut(
 ): Promise<string | undefined> {
   const spare = readJson<Spare>(partOf(commonDir, rescue, 'spare.json'));
   const caches = readJson<Caches>(partOf(commonDir, rescue, 'caches.json'));
-  if (isSecure && spare && caches) takeOut(tree, spare, caches);
+  if (isSecure && spare && caches) await takeOut(tree, spare, caches);
   // Git, run among the rescued files, would otherwise act on the next worktree to get that name.
   ifPresent(() => truncateSync(join(tree, '.git')));
   removeFile(partOf(commonDir, rescue, 'caches.json'));
@@ -162,6 +163,7 @@ export async function removeWorktree(
     root,
     gitName: worktree.name,
     head,
+    tree: decision.tip?.tree,
     savedBranch,
     submodules: inventory?.submodules ?? [],
     aside: join(dirname(root), `.git-gate-${id}`),

@@ -35,6 +35,8 @@ export interface WorktreeRescue extends Journal {
   root: string;
   /** The name of its git directory under `worktrees/`. */
   gitName: string;
+  /** The tree of `head`. */
+  tree?: string;
   submodules: Submodule[];
   /** Where its files wait, on their own file system, when the repository is on another. */
   aside: string;

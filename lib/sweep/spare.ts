@@ -1,13 +1,5 @@
-import {
-  chmodSync,
-  mkdirSync,
-  renameSync,
-  rmdirSync,
-  type Stats,
-  unlinkSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, mkdirSync, renameSync, type Stats, utimesSync, writeFileSync } from 'node:fs';
+import { rmdir, unlink } from 'node:fs/promises';
 import type { Repo } from '../git/repo.ts';
 import { isBlob, sharedObjectSizes, withBytes } from '../git/tracked.ts';
 import { codeOf, isMissing, isReadOnly } from '../host/errors.ts';
@@ -63,12 +55,8 @@ export function listCaches({ cached }: Inventory): Caches {
 }
 
 /** A directory that still holds something, or a file that is another user's, stays in the rescue. */
-function ifAllowed(remove: () => void): void {
-  try {
-    remove();
-  } catch (error) {
-    if (!isMissing(error) && !isReadOnly(error) && codeOf(error) !== 'ENOTEMPTY') throw error;
-  }
+function ifAllowed(error: unknown): void {
+  if (!isMissing(error) && !isReadOnly(error) && codeOf(error) !== 'ENOTEMPTY') throw error;
 }
 
 /** Makes the directories writable, and returns those that are reached through directories alone, never a link. */
@@ -88,13 +76,13 @@ function openDirectories(tree: string, paths: RawPath[], create: boolean): Set<R
 const pathsOf = (listed: Pick<Entry, 'path'>[]): RawPath[] => listed.map(({ path }) => path);
 
 /** Deletes each listed file that has not changed since it was listed, then the directories that this empties. */
-export function takeOut(tree: string, spare: Spare, caches: Caches): void {
+export async function takeOut(tree: string, spare: Spare, caches: Caches): Promise<void> {
   const directories = openDirectories(tree, [...pathsOf(spare.directories), ...caches.directories], false);
   for (const { path, stamp } of [...spare.files, ...caches.files]) {
     const stats = directories.has(parentOf(path)) ? statOf(tree, path) : undefined;
-    if (stats && stampOf(stats, stamp.endsWith('linked')) === stamp) ifAllowed(() => unlinkSync(under(tree, path)));
+    if (stats && stampOf(stats, stamp.endsWith('linked')) === stamp) await unlink(under(tree, path)).catch(ifAllowed);
   }
-  for (const path of [...directories].reverse()) if (path) ifAllowed(() => rmdirSync(under(tree, path)));
+  for (const path of [...directories].reverse()) if (path) await rmdir(under(tree, path)).catch(ifAllowed);
 }
 
 /** Undoes `takeOut`, but for the caches. */

@@ -1,16 +1,21 @@
-// Times sweep's plan for 100 and 1,000 worktrees, beside git-delete-merged-branches on the same 100 branches.
-// Run `npm run build` first. Exits 1 if a verdict is wrong; a missed time is only reported.
-import { basename } from 'node:path';
+// Usage: node tests/bench/sweep.js [REPOSITORY]. Run `npm run build` first.
+// Times sweep's plan and removal on a copy of that repository or bundle, with a worktree for each of 100 branches, or on
+// a made-up history. A branch called `merged-*`, `squashed-*` or `unlanded-*` has its verdict checked. Exits 1 if one is
+// wrong; a missed time is only reported.
+import { readFileSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { CLI, DAY, later, World } from '../helpers/world.js';
 
+const WORKTREES = 100;
+const TARGETS = { plan: 1.1, removal: 1.5 };
 const COMMITS = 5000;
 const FILES = 40;
-const RUNS = 3;
+const RUNS = Number(process.env.RUNS ?? 3);
 /** Debian installs it under its short name alone. */
 const PEER_NAMES = ['git-dmb', 'git-delete-merged-branches'];
 
 const isSquashed = (number) => number % 3 === 0;
-const branchName = (number) => `task-${number}`;
+const branchName = (number) => `${isSquashed(number) ? 'squashed' : 'unlanded'}-${number}`;
 
 /**
  * A fast-import stream. Branches fork all along the history, and each has two commits. A third of them are squashed
@@ -54,71 +59,122 @@ function history(branches) {
   return `${stream.join('\n')}\n`;
 }
 
-function cloneWithWorktrees(world, branches) {
-  const repo = world.repo(`repo-${branches}`, { commit: false });
-  const imported = repo.run('git', ['fast-import', '--quiet'], { input: history(branches) });
+function madeUp(world) {
+  const repo = world.repo('made-up', { commit: false });
+  const imported = repo.run('git', ['fast-import', '--quiet'], { input: history(WORKTREES) });
   if (imported.code !== 0) throw new Error(imported.stderr);
-  repo.git('reset', '-q', '--hard');
-  for (let number = 0; number < branches; number++)
-    repo.git('worktree', 'add', '-q', world.path(`trees-${branches}`, branchName(number)), branchName(number));
-  return repo;
+  return repo.dir;
 }
 
-/** The median time in seconds, and the last run's output. */
-function timed(runs, run) {
-  let result;
-  const times = Array.from({ length: runs }, () => {
-    const from = performance.now();
-    result = run();
-    if (result.code !== 0) throw new Error(result.stderr || result.stdout);
-    return (performance.now() - from) / 1000;
-  });
-  return { seconds: times.sort((a, b) => a - b)[Math.floor(runs / 2)], ...result };
+function succeed(repo, file, args, options) {
+  const result = repo.run(file, args, options);
+  if (result.code !== 0) throw new Error(result.stderr || result.stdout);
+  return result;
 }
 
-const countRight = (branches, isChosen) =>
-  Array.from({ length: branches }).filter((_, number) => isChosen(branchName(number)) === isSquashed(number)).length;
+const inEachWorktree = (repo, command) => succeed(repo, 'sh', ['-ec', `for tree in ../trees/*; do ${command}; done`]);
 
-/** Two days on, what has landed is to go and the rest is to stay. */
-function plan(repo, branches) {
-  const { seconds, stdout } = timed(RUNS, () => repo.with(later(2 * DAY)).run(CLI, ['sweep', '--json']));
-  const rows = new Map(JSON.parse(stdout).worktrees.map((row) => [basename(row.path), row]));
-  const verdictOf = ({ action, reason }) => (/^(landed|active)/.test(reason) ? action === 'remove' : undefined);
-  const right = countRight(branches, (name) => verdictOf(rows.get(name)));
-  console.log(`git gate sweep, ${branches} worktrees: ${seconds.toFixed(2)} s, ${right} of ${branches} right`);
-  if (right < branches) process.exitCode = 1;
-  return seconds;
+/** A clone whose branches are all local, as after a forge has deleted those that were merged. */
+function cloneOf(world, source, name) {
+  rmSync(world.path(name), { recursive: true, force: true });
+  const repo = world.clone(source, name);
+  if (repo.run('git', ['rev-parse', 'HEAD']).code !== 0) repo.git('switch', '-q', 'main');
+  const base = repo.git('branch', '--show-current');
+  const names = repo.git('for-each-ref', '--format=%(refname:lstrip=3)', 'refs/remotes/origin').split('\n');
+  const branches = names.filter((branch) => ![base, 'HEAD'].includes(branch)).slice(0, WORKTREES);
+  for (const branch of branches) repo.git('branch', '--no-track', branch, `origin/${branch}`);
+  repo.git('remote', 'remove', 'origin');
+  repo.git('config', 'gate.base', base);
+  return { repo, base, branches };
 }
 
-function peer(repo, branches) {
+function withWorktrees(world, source) {
+  rmSync(world.path('trees'), { recursive: true, force: true });
+  const { repo, branches } = cloneOf(world, source, 'repo');
+  for (const [index, branch] of branches.entries())
+    repo.git('worktree', 'add', '-q', world.path('trees', String(index)), branch);
+  // Git reads in full any file that is as new as the index, until a status has written the index again.
+  succeed(repo, 'sleep', ['1']);
+  inEachWorktree(repo, 'git -C $tree status');
+  succeed(repo, 'sync', ['-f', '.']);
+  return repo.with(later(6 * DAY));
+}
+
+function timed(run) {
+  const from = performance.now();
+  const result = run();
+  return { ...result, seconds: (performance.now() - from) / 1000 };
+}
+
+const median = (runs) => runs.map(({ seconds }) => seconds).sort((a, b) => a - b)[Math.floor(runs.length / 2)];
+
+function report(what, ours, theirs, yardstick) {
+  const ratio = median(ours) / median(theirs);
+  const verdict = `${ratio.toFixed(2)} times, ${ratio <= TARGETS[what] ? 'met' : 'MISSED'} (target ${TARGETS[what]})`;
+  console.log(`The ${what}: ${median(ours).toFixed(2)} s. ${yardstick}: ${median(theirs).toFixed(2)} s. ${verdict}`);
+}
+
+function checkVerdicts(plan) {
+  const named = JSON.parse(plan).worktrees.filter(({ branch }) => /^(merged|squashed|unlanded)-/.test(branch));
+  const wrong = named.filter(({ branch, landed }) => landed === branch.startsWith('unlanded-'));
+  console.log(
+    `${named.length - wrong.length} of ${named.length} known verdicts are right`,
+    ...wrong.map(({ branch }) => branch),
+  );
+  if (wrong.length > 0) process.exitCode = 1;
+}
+
+function gitProcesses(repo, args) {
+  const trace = repo.world.path('trace');
+  rmSync(trace, { force: true });
+  succeed(repo, CLI, args, { env: { GIT_TRACE: trace } });
+  return readFileSync(trace, 'utf8').match(/trace: built-in/g).length;
+}
+
+function plan(world, source) {
+  const repo = withWorktrees(world, source);
+  const [ours, theirs] = [[], []];
+  for (let run = 0; run < 3 * RUNS; run++) {
+    ours.push(timed(() => succeed(repo, CLI, ['sweep', '--json'])));
+    theirs.push(timed(() => inEachWorktree(repo, 'git -C $tree status')));
+  }
+  checkVerdicts(ours[0].stdout);
+  report('plan', ours, theirs, '`git status` in each');
+  console.log(
+    `Git processes: ${gitProcesses(repo, ['sweep'])} to plan, ${gitProcesses(repo, ['sweep', '--yes'])} to remove`,
+  );
+}
+
+/** The time includes the plan and the rescues. */
+function removal(world, source) {
+  const [ours, theirs] = [[], []];
+  for (let run = 0; run < RUNS; run++) {
+    const repo = withWorktrees(world, source);
+    ours.push(timed(() => succeed(repo, CLI, ['sweep', '--yes'])));
+    if (repo.git('worktree', 'list').includes('\n'))
+      throw new Error(`sweep kept some worktrees:\n${ours.at(-1).stdout}`);
+    withWorktrees(world, source);
+    theirs.push(timed(() => inEachWorktree(repo, 'git worktree remove $tree')));
+  }
+  report('removal', ours, theirs, '`git worktree remove` on each');
+}
+
+function peer(world, source) {
+  // It passes over a branch that is checked out, so it gets the same branches with no worktrees.
+  const { repo, base } = cloneOf(world, source, 'peer');
   const name = PEER_NAMES.find((candidate) => repo.run('sh', ['-c', `command -v ${candidate}`]).code === 0);
   if (!name) return console.log('git-delete-merged-branches is not installed, so there is no comparison.');
-  // It passes over a branch that is checked out, so it gets the same branches with no worktrees.
-  const copy = repo.world.clone(repo, 'peer');
-  copy.git('fetch', '-q', '--update-head-ok', 'origin', 'refs/heads/*:refs/heads/*');
-  copy.git('remote', 'remove', 'origin');
-  copy.git('config', 'delete-merged-branches.configured', '5.0.0+');
-  const args = ['--effort', '3', '--dry-run', '--yes', '--verbose', '--branch', 'main'];
-  const { seconds, stdout, stderr } = timed(1, () => copy.run(name, args, { timeout: 3_600_000 }));
-  const chosen = new Set(`${stdout}${stderr}`.match(/(?<=branch --delete .*)task-\d+/g));
-  const right = countRight(branches, (branch) => chosen.has(branch));
-  console.log(
-    `git-delete-merged-branches, ${branches} branches: ${seconds.toFixed(2)} s, ${right} of ${branches} right`,
-  );
-  return seconds;
+  repo.git('config', 'delete-merged-branches.configured', '5.0.0+');
+  const args = ['--effort', '3', '--dry-run', '--yes', '--branch', base];
+  const { seconds } = timed(() => succeed(repo, name, args, { timeout: 3_600_000 }));
+  console.log(`git-delete-merged-branches plans in ${seconds.toFixed(2)} s`);
 }
-
-const report = (what, ratio, isMet) => console.log(`${what}: ${ratio.toFixed(1)} times, ${isMet ? 'met' : 'MISSED'}`);
 
 const world = new World();
 try {
-  console.log(`Planning on a history of ${COMMITS} commits, with a third of the branches squash-merged`);
-  const repo = cloneWithWorktrees(world, 100);
-  const hundred = plan(repo, 100);
-  const theirs = peer(repo, 100);
-  const thousand = plan(cloneWithWorktrees(world, 1000), 1000);
-  if (theirs) report('Faster than the peer (target: at least 2)', theirs / hundred, theirs / hundred >= 2);
-  report('1,000 worktrees against 100 (target: at most 12)', thousand / hundred, thousand / hundred <= 12);
+  const source = process.argv[2] ? resolve(process.argv[2]) : madeUp(world);
+  console.log(`Sweeping ${process.argv[2] ?? `a made-up history of ${COMMITS} commits`}`);
+  for (const part of [plan, peer, removal]) part(world, source);
 } finally {
   await world.destroy();
 }

@@ -44,6 +44,16 @@ test(
 );
 
 test(
+  'a process that enters the worktree while its rescue is being prepared keeps it',
+  inWorld((world) => {
+    const { repo, side } = withSide(world);
+    const run = `cd ${side.dir} && { sleep 3600 </dev/null >/dev/null 2>&1 & }`;
+    assert.match(sweep(stepping(repo, { before: 'spare.json', run }), '--yes').side.reason, 'is running in it');
+    assert.equal(repo.json('restore').rescues, []);
+  }),
+);
+
+test(
   'a landed branch that moves at the last moment is not deleted',
   inWorld((world) => {
     const { repo } = withSide(world);

@@ -121,6 +121,25 @@ test(
 );
 
 test(
+  'a worktree with no other sign of change is not taken for clean over an edit, a mode, a deletion or a staged file',
+  inWorld((world) => {
+    const { repo } = withSide(world);
+    const changes = {
+      edited: 'echo HELLO > README.md',
+      executable: 'chmod +x README.md',
+      deleted: 'rm src/a.txt',
+      staged: 'echo b > src/a.txt && git add . && git write-tree',
+      intended: 'touch new.txt && git add -N new.txt',
+      reset: 'echo b > src/a.txt && git commit -am Change && git reset --soft HEAD~',
+    };
+    for (const [name, script] of Object.entries(changes)) repo.worktree(name).run('sh', ['-c', script]);
+    const rows = sweep(repo);
+    for (const name of Object.keys(changes)) assert.match(rows[name].reason, /^1 uncommitted file;/, name);
+    assert.is(rows.side.action, 'remove');
+  }),
+);
+
+test(
   'the main and the current worktree are held',
   inWorld((world) => {
     const { side } = withSide(world);

@@ -30,4 +30,5 @@ function watch(module, name) {
 }
 
 for (const name of CHANGES) watch(fs, `${name}Sync`);
+for (const name of ['unlink', 'rmdir']) watch(fs.promises, name);
 watch(childProcess, 'spawn');
