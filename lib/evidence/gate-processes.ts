@@ -3,17 +3,22 @@ import type { Proc } from '../host/platform.ts';
 
 // The gate's hooks run under the agent and carry its tags, and many may be running while a session is judged.
 
-/** The CLI, or git on its way to it, with the subcommand. A shell's `-c` script may hold these words among others. */
-const GATE_COMMAND = /^(?:(?:\S*\/)?git gate|(?:(?! -c ).)*?(?:^|[/ ])(?:git-gate|gate-hook --))(?: (\S+)|$)/;
+/** Paths may hold spaces, so a path is taken to run on until a word that begins with a dash or a slash. */
+const PATH = '(?:(?! [-/]).)*?';
+/** The CLI or the launcher as the program that runs, or git on its way there. The group is the subcommand. */
+const GATE_COMMAND = new RegExp(
+  `^(?:${PATH}\\b(?:node|sh) |\\S*/env node )?(?:${PATH}/)?(?:git[ -]gate|gate-hook --)(?: (\\S+)|$)`,
+);
 /** The shell that an agent starts for a hook, which reads the launcher or calls the CLI and does nothing else. */
 const HOOK_SHELL = /\. "\$g\/gate-hook"|^\S+ -l?c \S*git-gate hook \w+ \w+$/;
 
-const subcommandOf = (proc: Proc): string | undefined => {
+function subcommandOf(proc: Proc): string | undefined {
   const command = proc.command().slice(0, 4096);
+  if (!command.includes('gate')) return undefined;
   if (HOOK_SHELL.test(command)) return 'hook';
-  const match = /^(node|git|env$|MainThread$|(ba|da)?sh$)/.test(proc.name) ? GATE_COMMAND.exec(command) : null;
+  const match = /^(node|git|gate-hook$|env$|MainThread$|sh$)/.test(proc.name) ? GATE_COMMAND.exec(command) : null;
   return match ? (match[1] ?? '') : undefined;
-};
+}
 
 /** Whether it is the gate itself, in any clone. */
 export const isGate = (proc: Proc): boolean => subcommandOf(proc) !== undefined;

@@ -59,6 +59,53 @@ function tieOf(proc: Proc, { liveness }: Presence, host: Session | undefined): L
   return liveness === 'gone' ? 'proved' : 'likely';
 }
 
+/** The process table, with what is known of it before any process is judged. */
+interface View {
+  table: ProcessTable;
+  agents: Map<Proc, Presence>;
+  /** The process and those of its ancestors that could be a finished session's. */
+  familyOf(proc: Proc): Proc[];
+  ownerOf(proc: Proc): Presence | undefined;
+}
+
+/** Whether it bears the mark of a running agent that began inside the session and works in another clone. */
+function isForeign({ table, agents }: View, proc: Proc, { process, spawned }: Session): boolean {
+  const agent = markerOf(proc, table);
+  if (!agent || agents.has(agent) || spawned.some((ref) => refersTo(ref, agent))) return false;
+  return agent.start >= (process?.start ?? 0);
+}
+
+/** Whether it is a shared daemon that a session started, or came out of one. */
+function isInDaemon({ table, familyOf, ownerOf }: View, proc: Proc): boolean {
+  return familyOf(proc)
+    .flatMap((link) => [link, table.get(tmuxServerOf(link)?.pid ?? 0)])
+    .some((link) => link && ownerOf(link) && isShared(link));
+}
+
+/** An agent that runs on after its session may have moved to other work, and its mark is on that work too. */
+function laterHost({ table, agents }: View, proc: Proc, session: Session): Presence | undefined {
+  const agent = markerOf(proc, table);
+  const isLate = proc.startedAt > (closedAt(session) ?? Infinity) && !hasEnvironmentOf(session, proc);
+  return agent && isLate ? agents.get(agent) : undefined;
+}
+
+/** What its own signs and its ancestors' say: a leftover, a live session's, nobody's, or none of the gate's business. */
+function classify(view: View, proc: Proc): Leftover | 'live' | 'unclaimed' | undefined {
+  const { table, agents, familyOf, ownerOf } = view;
+  const family = familyOf(proc);
+  if (family[0] !== proc || agents.has(proc)) return undefined;
+  const host = lineage(proc, table)
+    .map((link) => agents.get(link))
+    .find(Boolean);
+  if ((host && !host.finished) || belongsToGate(family)) return undefined;
+  const owner = family.map(ownerOf).find(Boolean);
+  if (!owner) return host ? undefined : 'unclaimed';
+  const { session } = owner;
+  if (!owner.finished || isForeign(view, proc, session)) return 'live';
+  if (isInDaemon(view, proc)) return { proc, session, tie: 'shared' };
+  return { proc, session, tie: tieOf(proc, owner, (host ?? laterHost(view, proc, session))?.session) };
+}
+
 /** A parent pid of 1 proves nothing either way: only a guess rests on it. */
 export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> {
   const finished = presences
@@ -73,41 +120,19 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
   const untouchable = new Set([...own, ...aboveAgents.map(({ pid }) => pid)]);
   const familyOf = (proc: Proc): Proc[] =>
     lineage(proc, table).filter(({ pid, start }) => start >= floor && !untouchable.has(pid));
+  const view: View = { table, agents, familyOf, ownerOf: ownerFinder(presences) };
 
-  const ownerOf = ownerFinder(presences);
   const leftovers = new Map<Proc, Leftover>();
   for (const [proc, { session, finished }] of agents)
     if (finished && !session.daemon)
       leftovers.set(proc, { proc, session, tie: untouchable.has(proc.pid) ? 'attached' : agentTie(session) });
-
   const guests = new Map<number, Proc>();
   const unclaimed: Proc[] = [];
   for (const proc of procs) {
-    if (proc.start < floor || untouchable.has(proc.pid) || agents.has(proc)) continue;
-    const host = lineage(proc, table)
-      .map((link) => agents.get(link))
-      .find(Boolean);
-    const family = familyOf(proc);
-    if ((host && !host.finished) || belongsToGate(family)) continue;
-    const owner = family.map(ownerOf).find(Boolean);
-    if (!owner && !host) unclaimed.push(proc);
-    if (!owner) continue;
-
-    const { session } = owner;
-    const marker = markerOf(proc, table);
-    // A running agent that this clone does not know works in another one, and the process is its own.
-    const isForeign =
-      marker && !agents.has(marker) && !ownerOf(marker)?.session.spawned.some((ref) => refersTo(ref, marker));
-    if (!owner.finished || (isForeign && marker.start >= (session.process?.start ?? 0))) {
-      guests.set(proc.ppid, proc);
-      continue;
-    }
-    // An agent that has run on may have moved to other work, and its mark is on that too.
-    const isLate = proc.startedAt > (closedAt(session) ?? Infinity) && !hasEnvironmentOf(session, proc);
-    const keeper = host ?? (marker && isLate ? agents.get(marker) : undefined);
-    const daemons = [...family, ...family.flatMap((link) => table.get(tmuxServerOf(link)?.pid ?? 0) ?? [])];
-    const isInDaemon = daemons.some((link) => ownerOf(link) && isShared(link));
-    leftovers.set(proc, { proc, session, tie: isInDaemon ? 'shared' : tieOf(proc, owner, keeper?.session) });
+    const kind = classify(view, proc);
+    if (kind === 'live') guests.set(proc.ppid, proc);
+    else if (kind === 'unclaimed') unclaimed.push(proc);
+    else if (kind) leftovers.set(proc, kind);
   }
 
   const inDaemons = [...leftovers.values()].filter(({ tie }) => tie === 'shared').map(({ proc }) => proc);

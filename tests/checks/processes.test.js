@@ -1,6 +1,7 @@
 import { readlinkSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { platform } from '../../lib/host/processes.ts';
 import { withOwnPids } from '../helpers/confined.js';
 import { editSession, listener } from '../helpers/leaks.js';
 import { StandIn, startSession } from '../helpers/stand-in.js';
@@ -169,6 +170,16 @@ onHost(
       ],
     );
     assert.match(finding(repo).items[0], `pid ${leaked}`);
+  }),
+);
+
+test(
+  'only the files that a process has open for writing are its written paths',
+  inWorld(async (world) => {
+    world.run('touch', ['input']);
+    const pid = world.orphan(`sh -c 'exec 3<input 4>>output 5>deleted; rm deleted; exec sleep 3600'`);
+    await eventually(async () => (await platform.list([pid]))[0].name === 'sleep');
+    assert.equal(await platform.writtenPaths([pid]), [[pid, world.path('output')]]);
   }),
 );
 

@@ -229,4 +229,38 @@ test(
   }),
 );
 
+test(
+  "sixteen clean sessions that end together do not count each other's hooks",
+  inWorld(async (world) => {
+    const repo = world.repo();
+    repo.gate('init', '--agent', 'claude');
+    repo.write({
+      '../hook': JSON.parse(repo.read('.claude/settings.local.json')).hooks.SessionEnd[0].hooks[0].command,
+    });
+    const sessions = await Promise.all(Array.from({ length: 16 }, () => agentWithShell(repo)));
+    const end = (session) => {
+      const [, , { input }] = session.hookCall('SessionEnd', { reason: 'other' });
+      return session.sh(`echo '${input}' | CLAUDE_CODE_SESSION_ID=${session.id} sh -c "$(cat ../hook)"`);
+    };
+    await Promise.all(sessions.map(end));
+    await world.workersDone();
+    const history = repo.git('log', '-p', 'refs/notes/gate');
+    assert.match(history, '"ended"');
+    assert.not.match(history, '"check":"processes"');
+  }),
+);
+
+test(
+  'a server is no part of the gate because its arguments name it',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = startSession(repo);
+    repo.write({ '../idle.cjs': 'setInterval(() => {}, 1e6)' });
+    session.leak('node ../idle.cjs --root /src/git-gate');
+    session.leak(`sh -c 'sleep 3600; git gate end'`);
+    await session.end();
+    assert.equal(repo.findings(), { processes: 3 });
+  }),
+);
+
 test.run();

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -117,6 +117,22 @@ test(
     session.leak(`sh -c 'qemu-system-x86_64 3600; :'`);
     await session.end();
     assert.equal(Object.values(cleanReasons(repo, '--yes')), ['application', 'application']);
+  }),
+);
+
+test(
+  'a program with windows is spared, unless it runs headless',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = startSession(repo);
+    // Any library will do under the toolkit's name.
+    copyFileSync(/\/\S+\/libm[.-]\S+/.exec(readFileSync('/proc/self/maps', 'utf8'))[0], world.path('libgtk-3.so.0'));
+    repo.write({ '../app.sh': 'read -r _ <>"$1"' });
+    repo.run('mkfifo', [world.path('never')]);
+    const start = (flag) => session.leak(`env LD_PRELOAD=${world.path('libgtk-3.so.0')} sh ../app.sh ../never ${flag}`);
+    const [editor, browser] = [start(''), start('--headless=new')];
+    await session.end();
+    assert.equal(cleanReasons(repo), { [editor]: 'application', [browser]: 'proved' });
   }),
 );
 
