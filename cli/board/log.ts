@@ -67,8 +67,8 @@ function isWanted(entry: Entry, { kind, branch, since, mine }: LogOptions): bool
 export async function showLog(options: LogOptions): Promise<void> {
   const { kind, branch, since, mine } = options;
   const count = options.maxCount ?? (options.all || options.json ? Number.POSITIVE_INFINITY : USUAL_COUNT);
-  const isLatestOnly = count <= RECENT_RECORDS && !kind && branch === undefined && since === undefined;
-  const { workspace, board } = await boardHere(mine || isLatestOnly ? 'recent' : 'all');
+  const isLatestOnly = count <= RECENT_RECORDS && !kind && !mine && branch === undefined && since === undefined;
+  const { workspace, board } = await boardHere(isLatestOnly ? 'recent' : 'all');
   const wanted = entriesOf(board, workspace.store.clone).filter((entry) => isWanted(entry, options));
   const entries = wanted.slice(0, count);
   if (options.json) return printJson({ records: entries, unreadable: board.unreadable, unknown: board.unknown });
@@ -81,7 +81,7 @@ export async function showLog(options: LogOptions): Promise<void> {
   });
   const columns = ['Age', 'Kind', 'State', 'Branch', 'Owner', 'Agent', 'ID', 'Note'];
   print(rows.length > 0 ? tableLines(await screenFor(rows), { columns, rows }).join('\n') : 'No records.');
-  const more = wanted.length - entries.length + (mine ? 0 : (board.omitted ?? 0));
+  const more = wanted.length - entries.length + (board.omitted ?? 0);
   if (more > 0) print(`  … ${more} more, with --all`);
   for (const text of board.unknown) warn(`! ${plain(text, 600)}`);
 }

@@ -22,14 +22,13 @@ function unreadableTexts({ unreadable }: Team): string[] {
 export function assemble(
   team: Team,
   rows: { markers: BoardMarker[]; sessions: BoardSession[] },
-  rest: Pick<Board, 'acks' | 'unknown' | 'warnings' | 'base' | 'fetchedAt'>,
+  rest: Pick<Board, 'acks' | 'omitted' | 'unknown' | 'warnings' | 'base' | 'fetchedAt'>,
 ): Board {
   return {
     markers: rows.markers.filter(({ retired }) => !retired),
     sessions: inOrder(rows.sessions),
     retired: rows.markers.filter(({ retired }) => retired),
     clones: team.clones,
-    omitted: team.omitted,
     unreadable: team.unreadable,
     failures: team.failures,
     ...rest,

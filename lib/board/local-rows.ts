@@ -122,11 +122,11 @@ async function basePathOf({ repo, config }: Workspace, probe: Probe, base: strin
 export async function localSessions(
   workspace: Workspace,
   probe: Probe,
+  stored: Session[],
   base: string | null,
   acks: AckRecord[],
 ): Promise<BoardSession[]> {
   const tipOf = (branch?: string): string | undefined => workspace.refs.tips.get(`refs/heads/${branch}`);
-  const stored = listRecords(workspace.store, 'session').filter(({ unlisted }) => !unlisted);
   const tips = stored
     .filter((session) => closedAt(session) === undefined || needsHuman(session) || session.head !== session.startHead)
     .flatMap(({ branch }) => tipOf(branch) ?? []);

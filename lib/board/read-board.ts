@@ -17,6 +17,7 @@ import { branchesListedAt } from './branches-listed.ts';
 import { settleDismissed } from './dismissals.ts';
 import { localMarkers, localSessions } from './local-rows.ts';
 import { withoutPushed } from './marker.ts';
+import { withoutPastChats } from './past-chats.ts';
 import { type Extent, readTeam } from './read-team.ts';
 import { markLanded } from './session-row.ts';
 import { settleTakenOver } from './superseded.ts';
@@ -65,9 +66,11 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
   const team = await readTeam(workspace, remote, extent);
   const acks = [...team.acks, ...listRecords(store, 'ack').map((ack) => toNote(ack, store.clone, true) as AckRecord)];
   const inForce = acksInForce(acks);
+  const all = listRecords(store, 'session').filter(({ unlisted }) => !unlisted);
+  const stored = extent === 'all' ? all : withoutPastChats(all);
   const [listedAt, sessions] = await Promise.all([
     team.sessions.some(isCurrent) ? branchesListedAt(workspace) : undefined,
-    localSessions(workspace, probe, base, acks),
+    localSessions(workspace, probe, stored, base, acks),
   ]);
   const local = { sessions, markers: localMarkers(workspace, probe, inForce) };
 
@@ -86,6 +89,7 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
     },
     {
       acks,
+      omitted: (team.omitted ?? 0) + all.length - stored.length || undefined,
       unknown: doubtsOf(workspace, local),
       warnings: warningsOf(workspace, local, team, problem),
       base,

@@ -9,8 +9,8 @@ import { isCurrent } from './attention.ts';
 import { type Remote, type Team, teamOf } from './team-rows.ts';
 
 /**
- * How much of other clones' records to read. `recent` has all that the board lists and the latest of the rest, and its
- * cost does not grow with the past. `local` has only their acks, which may accept this clone's debt.
+ * How much of the ledger a board holds. `recent` has all that the board lists, and the latest of the rest. `local` is the
+ * same for this clone alone, with other clones' acks, which may accept its debt.
  */
 export type Extent = 'all' | 'recent' | 'local';
 

@@ -86,7 +86,7 @@ export interface Board {
   retired: BoardMarker[];
   /** The latest to publish first. */
   clones: BoardClone[];
-  /** How many of other clones' past records were left out, where only the recent ones were asked for. */
+  /** How many past records were left out, where only the recent ones were asked for. */
   omitted?: number;
   unreadable: UnreadableNote[];
   /** Why a whole ledger could not be read. */

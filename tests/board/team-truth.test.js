@@ -184,4 +184,21 @@ test(
   }),
 );
 
+test(
+  "this clone's many past chats are left unread by the board, and are still in the log and there to be shown",
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.gate('end');
+    const { clone, id: worktree } = repo.marker();
+    const past = (id, at, fields) =>
+      sessionRecord({ clone, worktree, id, at, started: at, ended: at, state: 'idle', governed: false, ...fields });
+    const chats = Array.from({ length: 250 }, (_, index) => past(`chat-${index}-`, ago(HOUR + index * MINUTE)));
+    const question = past('question', ago(20 * DAY), { state: 'asking', proposal: 'ask' });
+    writeLedger(repo, [...repo.notes(), ...chats, question], LEDGER);
+    assert.not.match(repo.gate('status').stdout, 'Needs a human', 'a chat took over from the question');
+    assert.match(repo.gate('log').stdout, '202 more');
+    assert.is(repo.json('show', 'chat-249-').id, 'chat-249-');
+  }),
+);
+
 test.run();
