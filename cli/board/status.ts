@@ -28,7 +28,7 @@ interface Status {
 async function read({ dir = [], branch, json }: StatusOptions): Promise<Status> {
   const extent = json ? 'all' : 'recent';
   const named = (name: string, { workspace: { repo, refs, config }, board }: Read): NamedBoard => ({
-    name: branch === undefined ? name : `${name}, branch ${branch}`,
+    name: branch === undefined || dir.length > 0 ? name : `${name}, branch ${branch}`,
     board: branch === undefined ? board : boardOfBranch(board, branch, refs, config.remote),
     origin: { root: repo.root, isHere: dir.length === 0 },
   });

@@ -108,6 +108,7 @@ export function whyText(session: BoardSession): string {
   const running = mayBeRunning(session);
   return joined([
     word === 'died' && 'gone without declaring',
+    word === 'closed' && !proposal && session.governed && 'ended without declaring',
     word === 'error' && failureText(session),
     state === 'asking' && !proposal && (running ? 'waits in its own window' : 'ended while it waited for an answer'),
     word !== 'landed' && declarationText(session),

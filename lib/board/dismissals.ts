@@ -4,6 +4,7 @@ import type { Ack } from '../ledger/acks.ts';
 import { type AckRecord, checkMessage } from '../ledger/records.ts';
 import type { LocalAck } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
+import { mayBeRunning } from './attention.ts';
 import type { BoardSession, Row } from './types.ts';
 
 // A dismissal takes another clone's session or debt off everyone's board. It is an ack that never runs out, so a
@@ -18,8 +19,8 @@ export const dismissesSession = (ack: Pick<Ack, 'id' | 'until'>): boolean =>
   isDismissal(ack) && ack.id.startsWith(SESSION_PREFIX);
 
 /** Like a finding's stamp, it changes when the session has something new to say, and the row then comes back. */
-function stampOf({ clone, id, state, proposal, head }: BoardSession): string {
-  return SESSION_PREFIX + digest('sha256', [clone, id, state, proposal, head].join('/')).slice(0, 16);
+function stampOf({ clone, id, state, proposal, head, ended }: BoardSession): string {
+  return SESSION_PREFIX + digest('sha256', [clone, id, state, proposal, head, ended].join('/')).slice(0, 16);
 }
 
 export function settleDismissed(sessions: BoardSession[], acks: AckRecord[]): void {
@@ -27,6 +28,8 @@ export function settleDismissed(sessions: BoardSession[], acks: AckRecord[]): vo
   const named = new Set(dismissals.map(({ marker }) => marker.id));
   const stamps = new Set(dismissals.map(({ id }) => id));
   for (const session of sessions) {
+    // Its own clone can see that a session still runs, and its next question would have the same stamp.
+    if (session.own && mayBeRunning(session)) continue;
     if (named.has(session.id) && stamps.has(stampOf(session))) session.settled = 'dropped';
   }
 }

@@ -1,5 +1,5 @@
 import { type Base, findBase } from '../git/base.ts';
-import type { Refs } from '../git/refs.ts';
+import { type Refs, remoteTip } from '../git/refs.ts';
 import { acksInForce } from '../ledger/acks.ts';
 import { PEEKED_REMOTE, type Peeked } from '../sharing/peek/fetch.ts';
 import { assemble } from './assemble.ts';
@@ -23,7 +23,7 @@ export function peekedBoard({ ledger, refs }: Peeked): Board {
   const remote = { name: PEEKED_REMOTE, refs, base: base?.branch ?? null };
   const team = teamOf(ledger ?? { records: [], unreadable: [], failures: [] }, remote);
   // The server listed its branches together with the ledger's tip, so no note is newer than that list.
-  const rows = teamRows(team, acksInForce(team.acks), remote, Number.POSITIVE_INFINITY);
+  const rows = teamRows(team, acksInForce(team.acks), (branch) => !remoteTip(refs, PEEKED_REMOTE, branch));
   settleDismissed(rows.sessions, team.acks);
   for (const session of rows.sessions) if (base && session.head === base.remote) markLanded(session);
   return assemble(

@@ -13,12 +13,12 @@ import { toNote } from '../store/to-note.ts';
 import { doubtsOf, warningsOf } from './alerts.ts';
 import { assemble } from './assemble.ts';
 import { isCurrent, wantsHuman } from './attention.ts';
-import { branchesListedAt } from './branches-listed.ts';
 import { settleDismissed } from './dismissals.ts';
 import { localMarkers, localSessions } from './local-rows.ts';
 import { withoutPushed } from './marker.ts';
 import { withoutPastChats } from './past-chats.ts';
 import { type Extent, readTeam } from './read-team.ts';
+import { leftTheRemote } from './remote-branches.ts';
 import { markLanded } from './session-row.ts';
 import { settleTakenOver } from './superseded.ts';
 import { isSharedTopic, type Remote, teamRows } from './team-rows.ts';
@@ -68,13 +68,13 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
   const inForce = acksInForce(acks);
   const all = listRecords(store, 'session').filter(({ unlisted }) => !unlisted);
   const stored = extent === 'all' ? all : withoutPastChats(all);
-  const [listedAt, sessions] = await Promise.all([
-    team.sessions.some(isCurrent) ? branchesListedAt(workspace) : undefined,
+  const [hasLeft, sessions] = await Promise.all([
+    team.sessions.some(isCurrent) ? leftTheRemote(workspace) : undefined,
     localSessions(workspace, probe, stored, base, acks),
   ]);
   const local = { sessions, markers: localMarkers(workspace, probe, inForce) };
 
-  const theirs = teamRows(team, inForce, remote, listedAt);
+  const theirs = teamRows(team, inForce, hasLeft);
   settleDismissed(theirs.sessions, acks);
   settleTakenOver(theirs.sessions, sessions, (branch) => isSharedTopic(remote, branch));
   // A claim that cannot be held against the base stays on the board as its clone published it.

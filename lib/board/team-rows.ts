@@ -5,6 +5,7 @@ import { RETENTION } from '../store/retention.ts';
 import type { Others } from '../store/team-notes.ts';
 import { isCurrent } from './attention.ts';
 import { boardMarker } from './marker.ts';
+import type { HasLeft } from './remote-branches.ts';
 import { sessionRow } from './session-row.ts';
 import { byWorktree, settleSuperseded, settleTakenOver } from './superseded.ts';
 import type { BoardClone, BoardMarker, BoardSession } from './types.ts';
@@ -95,22 +96,17 @@ function wasPushed({ branch, unpushed, note }: BoardSession): boolean {
   return branch !== undefined && !(unpushed ?? note !== undefined);
 }
 
-/**
- * The team's rows as of now. `listedAt` is when the reader last learnt of all the remote's branches, if it ever did: a
- * branch that a note named before then, and that was not among them, has left the remote.
- */
+/** The team's rows as of now. */
 export function teamRows(
   { sessions, markers, clones }: Team,
   acks: Acks,
-  remote: Remote,
-  listedAt = 0,
+  hasLeft?: HasLeft,
 ): { markers: BoardMarker[]; sessions: BoardSession[] } {
   const since = Date.now() - RETENTION;
   const vanished = new Set(clones.filter(({ publishedAt }) => publishedAt <= since).map(({ id }) => id));
   for (const row of sessions) {
     if (vanished.has(row.clone)) Object.assign(row, { vanished: true, settled: row.settled ?? 'vanished' });
-    else if (row.at < listedAt && isCurrent(row) && wasPushed(row) && !tipOf(remote, row.branch))
-      row.settled = 'removed';
+    else if (isCurrent(row) && wasPushed(row) && hasLeft?.(row.branch ?? '', row.at)) row.settled = 'removed';
   }
   return {
     markers: markers.map((marker) =>

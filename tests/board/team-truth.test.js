@@ -50,6 +50,15 @@ test(
     checkout.git('fetch', '-q', 'origin', 'main');
     assert.is(waiting(checkout).length, 3, 'a later fetch of one branch brings no row back');
 
+    remote.git('branch', '-D', 'open');
+    const fork = world.remote('fork.git');
+    fork.git('branch', 'merged', 'main');
+    checkout.git('remote', 'add', 'fork', fork.dir);
+    checkout.git('fetch', '-q', 'fork');
+    assert.is(waiting(checkout).length, 3, "another remote's branches say nothing");
+    checkout.git('fetch', '-q', '--all');
+    assert.equal(waiting(checkout).sort(), ['detailed', 'private'], 'a fetch need not prune');
+
     notes.push(claim('fresh', { at: Date.now() + 1 }));
     assert.ok(waitingIn(checkout).includes('fresh'), 'the ledger was fetched after the branches');
   }),
@@ -100,6 +109,20 @@ test(
     assert.equal(waiting(remote), []);
     writeLedger(remote, [{ ...question, state: 'error' }, ...acks], LEDGER);
     assert.equal(waiting(remote), ['s1']);
+  }),
+);
+
+test(
+  "a teammate's dismissal does not hide a running session from its own clone",
+  inWorld((world) => {
+    const { remote, repo } = governedClone(world);
+    const session = worked(repo, 'topic', 'ask', '-m', 'Which?');
+    repo.gate('sync');
+    const theirs = world.clone(remote, 'theirs');
+    theirs.gate('sync');
+    call(theirs, 'dismiss', session.id);
+    for (const clone of [theirs, repo]) clone.gate('sync');
+    assert.equal([waiting(theirs), waiting(repo)], [[], [session.id]]);
   }),
 );
 
