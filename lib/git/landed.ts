@@ -43,7 +43,7 @@ export async function distance(where: Where, commit: string, tips: string[]): Pr
 }
 
 /**
- * Whether a clean merge, which gives `merged`, would change again every file that the branch changed. The base has then
+ * Whether a clean merge, which gives `merged`, would change as many lines as the branch did. The base has then
  * lost that work, as by one commit that reverts a whole release. A new file that the base has renamed is not lost.
  */
 async function isUndone(
@@ -52,12 +52,17 @@ async function isUndone(
   { commit, fork }: Branching,
   merged: string,
 ): Promise<boolean> {
-  const listing = async (...args: string[]): Promise<string[]> =>
-    (await trials.git(['diff-tree', '-r', '--name-status', ...args])).split('\n');
-  const [made, again] = await Promise.all([listing('-M', fork, commit), listing('-M', tip, merged)]);
-  if (again.length < made.length) return false;
-  const added = again.filter((line) => line.startsWith('A\t'));
-  const renames = added.length > 0 ? await listing('-M', '--diff-filter=R', commit, tip) : [];
+  const diff = async (...args: string[]): Promise<string[]> =>
+    (await trials.git(['diff-tree', '-r', '-M', ...args])).split('\n');
+  // A file counts for one besides its lines, since a binary one has none.
+  const sizeOf = async (from: string, to: string): Promise<number> =>
+    (await diff('--numstat', from, to))
+      .flatMap((row) => [1, ...row.split('\t', 2).map((count) => Number(count) || 0)])
+      .reduce((total, count) => total + count, 0);
+  const [made, again] = await Promise.all([sizeOf(fork, commit), sizeOf(tip, merged)]);
+  if (again < made) return false;
+  const added = (await diff('--name-status', tip, merged)).filter((row) => row.startsWith('A\t'));
+  const renames = added.length > 0 ? await diff('--name-status', '--diff-filter=R', commit, tip) : [];
   return !renames.some((line) => added.includes(`A\t${line.split('\t')[1]}`));
 }
 
