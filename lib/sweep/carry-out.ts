@@ -6,6 +6,7 @@ import { linkedWorktree, linkedWorktrees } from '../git/repo.ts';
 import { mapLimited } from '../host/async.ts';
 import { coalesce } from '../host/coalesce.ts';
 import { messageOf } from '../host/errors.ts';
+import { memo } from '../host/memo.ts';
 import { plain } from '../host/text.ts';
 import { keepingCaches } from '../worktrees/inventory.ts';
 import { takeStock } from '../worktrees/last-activity.ts';
@@ -115,9 +116,13 @@ export function carryOut(
   const width = doomed.some(({ runsTeardown }) => runsTeardown)
     ? 1
     : Math.min(AT_ONCE.removals, Math.ceil(AT_ONCE.files / largest));
+  // A worktree may have been named twice, by its path and by its branch.
+  const attempts = memo<Promise<Result>>();
   return exclusively(commonDir, () =>
     mapLimited(doomed, width, async (planned) => {
-      const attempt = hasWorktree(planned) ? recheckAndRemove(look, planned) : recheckAndDelete(look, planned);
+      const attempt = attempts(planned.worktree?.gitDir ?? `${planned.head.branch}`, () =>
+        hasWorktree(planned) ? recheckAndRemove(look, planned) : recheckAndDelete(look, planned),
+      );
       const result = await attempt.catch((error): Result => {
         const action = planned.worktree && !existsSync(planned.worktree.root) ? 'remove' : 'keep';
         return { ...planned, action, reason: `failed: ${plain(messageOf(error), 500)}`, failed: true };

@@ -43,8 +43,9 @@ export function holdFinder(
   all: LinkedWorktree[],
   leaving: number[] = [],
 ): HoldFinder {
+  const processes = once(() => platform.list());
   const directories = once(async () => [
-    ...(await platform.directories((await platform.list()).flatMap(({ pid }) => (leaving.includes(pid) ? [] : pid)))),
+    ...(await platform.directories((await processes()).flatMap(({ pid }) => (leaving.includes(pid) ? [] : pid)))),
   ]);
   const mounts = once(platform.mountPoints);
   const enclosing = once(() => {
@@ -57,7 +58,7 @@ export function holdFinder(
     if (worktree.gitDir === current.gitDir) return { reason: 'the current worktree' };
     const isThere = isVisible(worktree);
     if (isThere && (await isMainOfBare(worktree))) return { reason: 'the main worktree of a bare repository' };
-    const locked = await lockReason(worktree);
+    const locked = await lockReason(worktree, processes);
     if (locked) return { reason: locked };
     const sessions = sessionsIn(store, presences, worktree);
     if (presences.some(({ session, finished }) => !finished && sessions.includes(session)))

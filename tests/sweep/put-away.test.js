@@ -35,7 +35,7 @@ test(
       drop(repo, side.dir, 'gone', 'loose').map(({ losses }) => losses),
       [[commit, '1 uncommitted file'], [commit, "git's record of a worktree whose files are not there"], [commit]],
     );
-    drop(repo, '--yes', side.dir, 'gone', 'loose');
+    drop(repo, '--yes', side.dir, 'side', 'gone', 'loose');
     assert.equal([branches(repo), existsSync(side.dir)], [['main'], false]);
     assert.is(repo.git('worktree', 'list').split('\n').length, 1);
     repo.git('reflog', 'expire', '--expire=now', '--all');
