@@ -1,6 +1,7 @@
 // What the scripts in .githooks call: `git-hook pre-push REMOTE` and `git-hook post-checkout LEDGERS`.
-import { readFileSync, realpathSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { parsePushedRefs } from '../lib/git/caller.ts';
+import { namedRepo } from '../lib/git/named-repo.ts';
 import { findRepo, type Repo } from '../lib/git/repo.ts';
 import { withDeadline } from '../lib/host/async.ts';
 import { SECOND } from '../lib/host/units.ts';
@@ -36,15 +37,9 @@ async function postCheckout(repo: Repo, ledgers: string): Promise<number> {
   return 0;
 }
 
-/** Under `git --git-dir=…`, a hook runs wherever the user stands, which may be in another repository. */
-function firingRepo(): Repo | undefined {
-  const { GIT_DIR } = process.env;
-  const here = findRepo(process.cwd());
-  return !GIT_DIR || here?.gitDir === realpathSync.native(GIT_DIR) ? here : findRepo(GIT_DIR);
-}
-
 async function main([hook = '', argument = '']: string[]): Promise<number> {
-  const repo = process.env.GIT_GATE === '0' ? undefined : firingRepo();
+  // Under `git --git-dir=…`, a hook runs wherever the user stands, which may be in another repository.
+  const repo = process.env.GIT_GATE === '0' ? undefined : (namedRepo() ?? findRepo('.'));
   const handle = hook === 'pre-push' ? prePush : hook === 'post-checkout' ? postCheckout : undefined;
   if (!repo || !handle) return 0;
   markFired(repo.commonDir, 'git', hook);

@@ -4,6 +4,7 @@ import { plainLines } from '../lib/host/text.ts';
 import packageJson from '../package.json' with { type: 'json' };
 import type { Command } from './command.ts';
 import { COMMANDS } from './commands/list.ts';
+import { enterRepo } from './enter-repo.ts';
 import { drained, streamOf, warn } from './output.ts';
 
 async function parse(args: string[]): Promise<number | undefined> {
@@ -31,9 +32,10 @@ async function parse(args: string[]): Promise<number | undefined> {
       const help = `See \`git gate help${typed ? ` ${args[0]}` : ''}\`.`;
       throw new Error([message ?? messageOf(error), typed?.hint, help].filter(Boolean).join('\n'));
     });
-  for (const { usage, describe, options = (builder: Argv): Argv => builder, run } of COMMANDS) {
+  for (const command of COMMANDS) {
+    const { usage, describe, options = (builder: Argv): Argv => builder } = command;
     parser.command(usage, describe as string, options, (parsed) => {
-      chosen = () => run(parsed);
+      chosen = () => runCommand(command, parsed);
     });
   }
   await parser.parseAsync();
@@ -42,13 +44,21 @@ async function parse(args: string[]): Promise<number | undefined> {
 
 const nameOf = ({ usage }: Command): string | undefined => usage.split(' ')[0];
 
+/** These change nothing in a repository, and work outside one. */
+const ANYWHERE = ['completion', 'peek'];
+
+async function runCommand(command: Command, args: ArgumentsCamelCase): Promise<number | undefined> {
+  if (!ANYWHERE.includes(nameOf(command) ?? '')) enterRepo();
+  return command.run(args);
+}
+
 function main(args: string[]): Promise<number | undefined> {
   // `git gate --help` never gets here: git turns it into a request for a manual page.
   if (args.length === 0 || args[0] === 'help') return parse([...args.slice(1, 2), '--help']);
   const bare =
     args.length === 1 && COMMANDS.find((command) => nameOf(command) === args[0] && !command.usage.includes('<'));
   // With nothing to parse, yargs would only add its 25 ms.
-  return bare ? bare.run({ _: args, $0: 'git gate' } as ArgumentsCamelCase) : parse(args);
+  return bare ? runCommand(bare, { _: args, $0: 'git gate' } as ArgumentsCamelCase) : parse(args);
 }
 
 main(process.argv.slice(2))

@@ -2,7 +2,7 @@ import { BUILT_IN } from '../config/check-keys.ts';
 import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from '../config/load-config.ts';
 import { withDeadline } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
-import { plain } from '../host/text.ts';
+import { plain, quoted } from '../host/text.ts';
 import { formatDuration, SECOND } from '../host/units.ts';
 import type { Notice } from '../store/schemas.ts';
 import type { CheckContext, Finding, Outcome } from './check.ts';
@@ -45,10 +45,11 @@ async function runCheck(context: CheckContext, configured: ConfiguredCheck): Pro
         throw new Error(`timed out after ${formatDuration(timeout)}`);
       },
     );
-    const incident = settings.incident ? [`incident: ${settings.incident}`] : [];
-    const items = [...(finding?.items.slice(0, MAX_ITEMS) ?? []), ...incident].map((item) => plain(item, 1000));
+    const items = finding?.items.slice(0, MAX_ITEMS).map((item) => plain(item, 1000)) ?? [];
+    // The incident goes with the remedy, which stays private. Items can be published.
+    const incident = settings.incident ? ` The incident behind this check: ${quoted(settings.incident, 300)}.` : '';
     return {
-      findings: finding ? [{ ...finding, check: name, items, machineWide }] : [],
+      findings: finding ? [{ ...finding, check: name, items, remedy: finding.remedy + incident, machineWide }] : [],
       notices: notices.map((notice) => ({ ...notice, check: name })),
     };
   } catch (error) {

@@ -16,11 +16,10 @@ const choice =
     return chosen;
   };
 
-/** Git's spellings, where a key with no value is true. */
-const flag: Parser<boolean> = (value = 'true') => {
-  if (/^(true|yes|on|1)$/i.test(value.trim())) return true;
-  if (/^(false|no|off|0|)$/i.test(value.trim())) return false;
-  throw new Error('expected true or false');
+/** Git has already turned its other spellings into these two. */
+const flag: Parser<boolean> = (value) => {
+  if (value !== 'true' && value !== 'false') throw new Error('expected true or false');
+  return value === 'true';
 };
 
 const count: Parser<number> = (value) => {
@@ -108,6 +107,15 @@ export const CHECK_KEYS = {
   maxSize: ((value) => parseSize(text(value))) as Parser<number>,
   maxAge: duration,
 };
+
+const FLAG_NAMES = Object.entries({ ...GATE_KEYS, ...CHECK_KEYS }).flatMap(([name, parser]) =>
+  parser === flag ? name.toLowerCase() : [],
+);
+
+/** Whether a key, as git prints it, holds true or false. */
+export function isFlag(key: string): boolean {
+  return key === 'core.bare' || FLAG_NAMES.some((name) => key.endsWith(`.${name}`));
+}
 
 export type GateSettings = Parsed<typeof GATE_KEYS>;
 export type CheckSettings = Parsed<typeof CHECK_KEYS> & {

@@ -1,13 +1,14 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { checkoutAround } from '../git/checkout-around.ts';
 import { type ConfigEntry, fileConfig, userConfig } from '../git/config.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { ifPresent, readText } from '../host/files.ts';
-import { plain, quoted } from '../host/text.ts';
+import { plain, quoted, shellWord } from '../host/text.ts';
 import { formatSize, MINUTE } from '../host/units.ts';
 import { BUILT_IN, type CheckKind, KEYS_BY_KIND, PROJECT_KINDS } from './check-keys.ts';
-import { CHECK_KEYS, type CheckSettings, GATE_KEYS, type GateSettings, USER_ONLY_KEYS } from './keys.ts';
+import { CHECK_KEYS, type CheckSettings, GATE_KEYS, type GateSettings, isFlag, USER_ONLY_KEYS } from './keys.ts';
 
 export const CONFIG_FILE = '.gitgate';
 const MAX_CONFIG_BYTES = 64 * 1024;
@@ -63,12 +64,7 @@ async function committedEntries(repo: Repo, path: string): Promise<ConfigEntry[]
   if (file.size > MAX_CONFIG_BYTES) throw new Error(`over the limit of ${formatSize(MAX_CONFIG_BYTES)}`);
   // Git takes such a file for one line, and reads it as empty or as nonsense.
   if (/\r(?!\n|$)/.test(readText(path) ?? '')) throw new Error('its lines end in a bare CR; save it with LF or CRLF');
-  return fileConfig(repo, path).catch((error: Error) => {
-    const line = /bad config line (\d+)/.exec(error.message)?.[1];
-    throw line
-      ? new Error(`line ${line} is not git-config syntax (the file is UTF-8, and a backslash is written twice)`)
-      : error;
-  });
+  return fileConfig(repo, path, isFlag);
 }
 
 function parseEntry(table: Record<string, (value?: string) => unknown>, name: string, entry: ConfigEntry): object {
@@ -106,7 +102,6 @@ function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntr
   if (!name) {
     if (committed) throw new Error(`unknown key ${entry.key}; the sections are [gate] and [gate "name"]`);
     if (entry.key === 'user.name') config.user = entry.value || undefined;
-    else config.bare = entry.value !== 'false';
   } else if (subsection !== undefined) {
     const checkName = subsection.trim().toLowerCase();
     const section: Section = { settings: {}, ...sections.get(checkName), file: entry.file };
@@ -141,7 +136,7 @@ export async function loadConfig(repo: Repo): Promise<Config> {
   const path = join(repo.root, CONFIG_FILE);
   const [committed = [], user] = await Promise.all([
     committedEntries(repo, path).catch((error) => void report(path, error)),
-    userConfig(repo, '^(gate\\.|user\\.name$|core\\.bare$)'),
+    userConfig(repo, '^(gate\\.|user\\.name$|core\\.bare$)', isFlag),
   ]);
 
   const sections = new Map<string, Section>(BUILT_IN.map((name) => [name, { settings: {} }]));
@@ -153,8 +148,14 @@ export async function loadConfig(repo: Repo): Promise<Config> {
       config.brokenKeys.push(entry.key);
     }
   }
-  // Linked worktrees of a bare repository read its `core.bare` too.
-  config.bare &&= repo.gitDir === repo.commonDir;
+  const bare = user.findLast(({ key }) => key === 'core.bare');
+  if (bare?.value === 'true') {
+    const checkout = await checkoutAround(repo);
+    const fix = `git config --file ${shellWord(bare.file)} core.bare false`;
+    if (checkout) report(bare.file, `core.bare is true, so git refuses to work in ${checkout}. Run \`${fix}\`.`);
+    // Linked worktrees of a bare repository read its `core.bare` too.
+    config.bare = !checkout && repo.gitDir === repo.commonDir;
+  }
 
   let projectChecks = 0;
   for (const [name, { file, settings, broken }] of sections) {

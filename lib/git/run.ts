@@ -8,7 +8,7 @@ export interface GitOptions extends Omit<ExecOptions, 'cwd'> {
 }
 
 /** A worktree, or `{ commonDir }` alone for a command that needs none and must work when it is gone. */
-export type Where = Pick<Repo, 'root'> | Pick<Repo, 'commonDir'>;
+export type Where = (Pick<Repo, 'root'> & Partial<Repo>) | Pick<Repo, 'commonDir'>;
 
 /** A git hook inherits the first group, which would make git answer for the wrong worktree. The rest change output. */
 const MISLEADING =
@@ -34,10 +34,24 @@ const PLUMBING: NodeJS.ProcessEnv = {
 /** The user's hooks have no business with the gate's refs, and pre-push would fire itself. */
 export const NO_HOOKS = 'core.hooksPath=/dev/null';
 
+/** A monitor can miss a change, and asking one starts a daemon in each worktree. */
+const NO_MONITOR = 'core.fsmonitor=false';
+
+/**
+ * What git needs in order to start in a bare repository, which it refuses by default from 3.0 on. `--git-dir` would
+ * do too, but it also skips the check of who owns the repository.
+ */
+export function settingsToEnter(where: Where): string[] {
+  return 'root' in where && where.root === where.gitDir ? ['safe.bareRepository=all'] : [];
+}
+
 /** Runs local plumbing and leaves the exit code to the caller. */
 export function tryGit(where: Where, args: string[], options: GitOptions = {}): Promise<ExecResult> {
   const location = 'root' in where ? ['-C', where.root] : ['--git-dir', where.commonDir];
-  const settings = (options.config ?? []).flatMap((setting) => ['-c', setting]);
+  const settings = [NO_MONITOR, ...settingsToEnter(where), ...(options.config ?? [])].flatMap((setting) => [
+    '-c',
+    setting,
+  ]);
   // The current directory may have been deleted.
   return exec('git', [...location, ...settings, ...args], {
     ...options,

@@ -1,5 +1,10 @@
-import type { Repo } from './repo.ts';
-import { git, resolveName } from './run.ts';
+import { join } from 'node:path';
+import { mapLimited } from '../host/async.ts';
+import { listNames } from '../host/files.ts';
+import { readable } from '../host/tree.ts';
+import { type BlindSpots, readBlindSpots, withAllWatched } from './blind-spots.ts';
+import { type Repo, repoAt } from './repo.ts';
+import { git, gitFailure, resolveName, tryGit } from './run.ts';
 
 export interface Change {
   /** Relative to the top of the worktree. A nested repository ends in `/`. */
@@ -16,12 +21,28 @@ export interface Status {
 /** How many fields precede the path in each kind of porcelain v2 entry. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { '?': 1, '1': 8, u: 10 };
 
-export async function readStatus(repo: Repo, timeout?: number): Promise<Status> {
-  // Each flag overrides a setting that would hide or merge entries.
-  const flags = ['--untracked-files=all', '--ignore-submodules=none', '--no-renames', '--no-branch'];
-  const output = await git(repo, ['status', '--porcelain=v2', '-z', '--show-stash', ...flags], { timeout });
+/** Each overrides a setting that would hide or merge entries. The work inside submodules is read separately. */
+const FLAGS = ['--untracked-files=all', '--ignore-submodules=dirty', '--no-renames', '--no-branch'];
+/** The same for the settings under which git goes by a modification time alone. */
+const SETTINGS = ['core.trustctime=true', 'core.checkStat=default', 'core.untrackedCache=false'];
+
+// Git exits 0 after either of these, and lists nothing for the path.
+const CLOSED_DIRECTORY = /^warning: could not open directory '(.*?)\/?': [^'\n]*$/gms;
+const UNREADABLE_FILE = /^(?!warning: |hint: ).*: (Permission denied|Input\/output error|File name too long)$/m;
+
+const SUBMODULES_AT_ONCE = 4;
+
+async function gitStatus(repo: Repo, timeout?: number, index?: string): Promise<Status> {
+  const args = ['status', '--porcelain=v2', '-z', '--show-stash', ...FLAGS];
+  // GIT_WORK_TREE overrides `core.worktree` and `core.bare`.
+  const env = { GIT_WORK_TREE: repo.root, GIT_INDEX_FILE: index };
+  const result = await tryGit(repo, args, { timeout, env, config: SETTINGS });
+  if (result.code !== 0) throw gitFailure(args, result);
+  const unreadable = UNREADABLE_FILE.exec(result.stderr);
+  if (unreadable) throw new Error(`git cannot read ${unreadable[0]}`);
+
   const status: Status = { changes: [], stashes: 0 };
-  for (const entry of output.split('\0')) {
+  for (const entry of result.stdout.toString().split('\0')) {
     const fields = entry.split(' ');
     const [kind = '', label = '', value] = fields;
     const skip = FIELDS_BEFORE_PATH[kind];
@@ -33,6 +54,33 @@ export async function readStatus(repo: Repo, timeout?: number): Promise<Status> 
         deleted: !untracked && label.includes('D'),
       });
     } else if (label === 'stash') status.stashes = Number(value);
+  }
+  for (const [, path = ''] of result.stderr.matchAll(CLOSED_DIRECTORY))
+    status.changes.push({ path, untracked: true, deleted: false });
+  return status;
+}
+
+async function dirtySubmodules(repo: Repo, { submodules }: BlindSpots, timeout?: number): Promise<string[]> {
+  const paths = submodules.map(readable);
+  const dirty = await mapLimited(paths, SUBMODULES_AT_ONCE, async (path) => {
+    const root = join(repo.root, path);
+    const submodule = repoAt(root);
+    // Git never looks at the files in a submodule that is not checked out.
+    return (submodule ? (await readStatus(submodule, timeout)).changes : listNames(root)).length > 0;
+  });
+  return paths.filter((_, index) => dirty[index]);
+}
+
+/** All uncommitted work, including what git was told to overlook. Throws if a tracked file cannot be examined. */
+export async function readStatus(repo: Repo, timeout?: number): Promise<Status> {
+  const [seen, spots] = await Promise.all([gitStatus(repo, timeout), readBlindSpots(repo, timeout)]);
+  const status =
+    spots.unwatched.length > 0
+      ? await withAllWatched(repo, spots.unwatched, (index) => gitStatus(repo, timeout, index))
+      : seen;
+  for (const path of await dirtySubmodules(repo, spots, timeout)) {
+    if (!status.changes.some((change) => change.path === path))
+      status.changes.push({ path, untracked: false, deleted: false });
   }
   return status;
 }

@@ -2,7 +2,6 @@ import {
   closeSync,
   constants,
   lstatSync,
-  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -13,6 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, sep } from 'node:path';
 import { isMissing } from './errors.ts';
+import { inheritAccess, makeDirectory } from './permissions.ts';
 
 /** Runs a file operation for which "no such file" is an answer and not a failure. */
 export function ifPresent<T>(operation: () => T): T | undefined {
@@ -46,9 +46,23 @@ export function removeFile(path: string): void {
   ifPresent(() => unlinkSync(path));
 }
 
-export function writeText(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
+function write(path: string, text: string | Buffer, flags: number | string): void {
+  const directory = makeDirectory(dirname(path));
+  const file = openSync(path, flags);
+  try {
+    inheritAccess(path, directory);
+    writeFileSync(file, text);
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function writeText(path: string, text: string | Buffer): void {
+  write(path, text, 'w');
+}
+
+export function appendText(path: string, text: string): void {
+  write(path, text, 'a');
 }
 
 /**
@@ -56,17 +70,11 @@ export function writeText(path: string, text: string): void {
  * replacing one makes ext4 flush it, which takes milliseconds.
  */
 export function overwrite(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const file = openSync(path, constants.O_WRONLY | constants.O_CREAT);
-  try {
-    writeFileSync(file, text);
-  } finally {
-    closeSync(file);
-  }
+  write(path, text, constants.O_WRONLY | constants.O_CREAT);
 }
 
 /** Readers see the old content or the new, never a part. The draft's name ends in `~`. */
-export function replaceFile(path: string, text: string): void {
+export function replaceFile(path: string, text: string | Buffer): void {
   const draft = `${path}.${process.pid}~`;
   try {
     writeText(draft, text);

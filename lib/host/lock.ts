@@ -1,9 +1,10 @@
-import { lstatSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { once, sleep } from './async.ts';
 import { codeOf } from './errors.ts';
 import { ifPresent, removeFile } from './files.ts';
 import { livenessOf, type ProcessRef } from './liveness.ts';
+import { makeDirectory } from './permissions.ts';
 import { findProcess, platform } from './processes.ts';
 import { formatDuration, SECOND } from './units.ts';
 
@@ -50,7 +51,7 @@ async function isAbandoned(path: string, holder: string): Promise<boolean> {
  */
 export async function withLock<T>(path: string, work: () => Promise<T>, patience = 20 * SECOND): Promise<T> {
   const self = await signature();
-  mkdirSync(dirname(path), { recursive: true });
+  makeDirectory(dirname(path));
   let waitingFor: string | undefined;
   let since = 0;
   for (let round = 1; !tryTake(path, self); round++) {

@@ -22,7 +22,8 @@ export function processStart(): number {
 export function startWorker(args: string[], cwd: string): void {
   spawn(process.execPath, [cliPath(), ...args], {
     cwd,
-    env: { ...process.env, [CHILD_VARIABLE]: '1' },
+    // The worker's repository is the one at `cwd`, whichever git was told of.
+    env: { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, [CHILD_VARIABLE]: '1' },
     detached: true,
     stdio: 'ignore',
   })

@@ -1,8 +1,8 @@
-import { lstatSync, promises } from 'node:fs';
-
+import { promises } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isMissing } from '../../host/errors.ts';
 import { counted } from '../../host/text.ts';
+import { childOf, type RawPath, readable, statOf, under } from '../../host/tree.ts';
 import { formatSize } from '../../host/units.ts';
 import type { Check } from '../check.ts';
 import { expandHome, isMachinePath } from './configured-path.ts';
@@ -19,20 +19,23 @@ interface Tally {
 
 async function tally(root: string, isOver: (tally: Tally) => boolean, deadline: number): Promise<Tally> {
   const total: Tally = { files: 0, bytes: 0, unreadable: [] };
-  const pending = [root];
-  for (let directory = pending.pop(); directory; directory = pending.pop()) {
+  const pending: RawPath[] = [''];
+  for (let directory = pending.pop(); directory !== undefined; directory = pending.pop()) {
     try {
-      for await (const entry of await promises.opendir(directory, { bufferSize: 1024 })) {
-        const path = join(directory, entry.name);
+      for await (const entry of await promises.opendir(under(root, directory), {
+        bufferSize: 1024,
+        encoding: 'latin1',
+      })) {
+        const path = childOf(directory, entry.name);
         if (entry.isDirectory()) pending.push(path);
         else {
           total.files++;
-          total.bytes += lstatSync(path, { throwIfNoEntry: false })?.size ?? 0;
+          total.bytes += statOf(root, path)?.size ?? 0;
         }
         if ((total.files >= EXACT_UP_TO && isOver(total)) || Date.now() > deadline) return { ...total, stopped: true };
       }
     } catch (error) {
-      if (!isMissing(error)) total.unreadable.push(directory);
+      if (!isMissing(error)) total.unreadable.push(join(root, readable(directory)));
     }
   }
   return total;

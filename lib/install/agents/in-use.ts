@@ -8,7 +8,7 @@ export function allAgents(): Promise<Agent[]> {
   return Promise.all(ADAPTERS.map(loadAgent));
 }
 
-function isOnPath(command: string): boolean {
+export function isOnPath(command: string): boolean {
   return (process.env.PATH ?? '').split(delimiter).some((directory) => existsSync(join(directory, command)));
 }
 

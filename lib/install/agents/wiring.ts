@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from 'node:fs';
+import { chmodSync, existsSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Scope } from '../../agents/setup.ts';
 import { tryGit } from '../../git/run.ts';
@@ -9,6 +9,7 @@ import type { Plan, Step } from '../plan.ts';
 import { aboutFile, realPath, requireWritable } from '../user-file.ts';
 import { patternFor, planExclude } from './exclude.ts';
 import { type Agent, distinct, filesFor, type HookFile, hasHooks, hookFile, wireFile } from './hook-file.ts';
+import { isOnPath } from './in-use.ts';
 
 export interface AgentPlan extends Plan {
   /** The agents whose hooks could not be put in place. */
@@ -18,7 +19,8 @@ export interface AgentPlan extends Plan {
 export function planLauncher(clone: Clone): Step[] {
   const path = launcherPath(clone.commonDir);
   const script = launcherScript();
-  if (readText(path) === script) return [];
+  // A hook runs only a launcher of its own user, and without one needs git-gate on PATH.
+  if (readText(path) === script && (statSync(path).uid === process.getuid?.() || isOnPath('git-gate'))) return [];
   aboutFile(clone.commonDir, () => requireWritable(path));
   const apply = (): void => {
     replaceFile(path, script);

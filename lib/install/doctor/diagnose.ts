@@ -8,11 +8,12 @@ import type { Repo } from '../../git/repo.ts';
 import { messageOf } from '../../host/errors.ts';
 import { exec } from '../../host/exec.ts';
 import { ifPresent, readText } from '../../host/files.ts';
+import { isShared } from '../../host/permissions.ts';
 import { counted, shellWord } from '../../host/text.ts';
 import { DAY, formatAge } from '../../host/units.ts';
 import { loggedErrors } from '../../store/error-log.ts';
 import { privateDir } from '../../store/layout.ts';
-import { allAgents } from '../agents/in-use.ts';
+import { allAgents, isOnPath } from '../agents/in-use.ts';
 import { type Clone, cloneOf, shown } from '../clone.ts';
 import { diagnoseGitWiring } from '../git-hooks/wiring.ts';
 import { launcherPath, launcherScript } from '../launcher.ts';
@@ -34,7 +35,8 @@ async function launcherHealth(clone: Clone): Promise<Omit<Diagnosis, 'subject'>>
   const file = ifPresent(() => statSync(path));
   if (!file) return { finding: `${name} is missing, so this clone is not set up`, fix: INIT };
   if (file.uid !== process.getuid?.()) {
-    return { finding: `${name} belongs to another user, so your hooks skip it`, fix: `Delete it. ${INIT}` };
+    const finding = `${name} belongs to another user, so your agents' hooks use the git-gate on their PATH`;
+    return isOnPath('git-gate') ? { finding } : { finding: `${finding}, and there is none`, fix: INIT };
   }
   // An agent that is started from a desktop has little on its PATH.
   const { stdout } = await exec('/bin/sh', [path, '--', '--version'], { env: { PATH: '/usr/bin:/bin' } });
@@ -44,15 +46,26 @@ async function launcherHealth(clone: Clone): Promise<Omit<Diagnosis, 'subject'>>
   return { finding: `${name} starts git-gate ${version}${other}` };
 }
 
+function unwritable({ commonDir }: Clone): Omit<Diagnosis, 'subject'> {
+  const records = privateDir(commonDir);
+  const owner = ifPresent(() => statSync(records));
+  if (owner && isShared(statSync(commonDir)) && !isShared(owner)) {
+    return {
+      finding: `this clone is shared, but only user ${owner.uid} can write to ${records}, so your sessions are not recorded`,
+      fix: `Ask that user to run \`chmod -R g+rwX ${shellWord(records)}\`.`,
+    };
+  }
+  return {
+    finding: `${commonDir} is read-only, so nothing can be recorded`,
+    fix: "Make it writable. Inside an agent's sandbox this is expected: run doctor outside it.",
+  };
+}
+
 function surroundings(clone: Clone): Diagnosis[] {
   const subject = 'environment';
   return [
     process.env.GIT_GATE === '0' && { subject, finding: 'GIT_GATE=0 turns all hooks off', fix: 'Unset GIT_GATE.' },
-    !isWritable(clone.commonDir) && {
-      subject,
-      finding: `${clone.commonDir} is read-only, so nothing can be recorded`,
-      fix: "Make it writable. Inside an agent's sandbox this is expected: run doctor outside it.",
-    },
+    !isWritable(clone.commonDir) && { subject, ...unwritable(clone) },
   ].filter((diagnosis) => diagnosis !== false);
 }
 
