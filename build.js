@@ -1,17 +1,17 @@
 // Bundles the CLI into dist/. CommonJS, because Node starts it about 10 ms sooner than an ES module.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { tsImport } from 'tsx/esm/api';
+import { noticesFor } from './notices.js';
 
 const root = dirname(fileURLToPath(import.meta.url));
 const dist = join(root, 'dist');
 
-/** The chunks that hooks, `declare`, `start` and `end` load. */
-const HOT = ['cli-hook.js', 'cli-git-hook.js', 'cli-main.js', 'yargs-yargs.js'];
+/** The chunks that hooks, `declare`, `start`, `end` and `status` load. They run from bytecode. */
+const HOT = ['cli-hook.js', 'cli-git-hook.js', 'cli-main.js', 'cli-board-status.js', 'yargs-yargs.js'];
 
 /** Whatever the source loads with `import()` becomes a file of its own, which is read only when it is needed. */
 const chunks = new Map([['git-gate', join(root, 'cli/git-gate.ts')]]);
@@ -36,26 +36,24 @@ const lazyChunks = {
       contents: `export * from 'loaded:${path}'; export { default } from 'loaded:${path}';`,
     }));
     bundler.onLoad({ filter: /./, namespace: 'loaded' }, ({ path }) => ({
-      contents: `module.exports = require('./cli/load-chunk.ts').loadChunk('${path}');`,
+      contents: `module.exports = require('./cli/load-chunk.ts').loadChunk('${path}', ${HOT.includes(path)});`,
       resolveDir: root,
     }));
   },
 };
 
-/** Compiles every function now, where V8 would wait for its first call. */
-function bytecode(source) {
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source);
-  setFlagsFromString('--lazy');
-  return script.createCachedData();
-}
-
 const outputs = [];
+const bundled = [];
 for (const [name, entry] of chunks) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     outfile: join(dist, name),
+    absWorkingDir: root,
     write: false,
+    metafile: true,
+    // For the positions in the log of errors.
+    sourcemap: 'external',
+    sourcesContent: false,
     bundle: true,
     minify: true,
     platform: 'node',
@@ -70,24 +68,28 @@ for (const [name, entry] of chunks) {
     footer: { js: name === 'git-gate' ? '' : '})' },
     plugins: [lazyChunks],
   });
-  const [{ text }] = outputFiles;
-  outputs.push([name, text]);
-  if (HOT.includes(name))
-    outputs.push([`${name}.${process.platform}-${process.arch}-${process.version}`, bytecode(text)]);
+  outputs.push(...outputFiles.map(({ path, text }) => [basename(path), text]));
+  bundled.push(...Object.keys(metafile.inputs).map((input) => join(root, input)));
 }
+outputs.push(['THIRD-PARTY-NOTICES.txt', noticesFor(bundled)]);
 outputs.push(['package.json', '{ "type": "commonjs" }\n']);
 
 // File by file and by renaming, so that a hook which runs during a rebuild finds whole files.
 mkdirSync(dist, { recursive: true });
+// The old bytecode goes first: V8 would run it in place of a new source of the same length.
+for (const name of readdirSync(dist)) {
+  if (!name.startsWith('.') && !outputs.some(([output]) => output === name)) rmSync(join(dist, name));
+}
 for (const [name, contents] of outputs) {
   const draft = join(dist, `.${name}.${process.pid}`);
   writeFileSync(draft, contents);
   if (name === 'git-gate') chmodSync(draft, 0o755);
   renameSync(draft, join(dist, name));
 }
-for (const name of readdirSync(dist)) {
-  if (!name.startsWith('.') && !outputs.some(([output]) => output === name)) rmSync(join(dist, name));
-}
+
+// Whoever runs the gate may have no right to write here.
+const { saveBytecode } = await tsImport('./cli/bytecode.ts', import.meta.url);
+for (const [name, source] of outputs) if (HOT.includes(name)) saveBytecode(join(dist, name), source);
 
 // Git answers `git gate --help` with the manual page.
 const help = execFileSync(process.execPath, [join(dist, 'git-gate'), 'help'], { encoding: 'utf8' });

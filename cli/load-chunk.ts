@@ -1,22 +1,28 @@
-import { readFileSync } from 'node:fs';
+import { accessSync, constants, readFileSync } from 'node:fs';
 import { Script } from 'node:vm';
 import { ifPresent } from '../lib/host/files.ts';
+import { bytecodePath, saveBytecode } from './bytecode.ts';
 
-/**
- * What each `import()` becomes in the build. Compiling takes a fifth of a hook's time, so the build leaves V8's
- * bytecode beside the chunks that hooks use. Under any other Node there is no such file, and the source is compiled.
- */
-export function loadChunk(name: string): unknown {
+/** The first run under each version of Node makes the bytecode. */
+function bytecodeFor(filename: string, source: string): Buffer | undefined {
+  try {
+    const saved = ifPresent(() => readFileSync(bytecodePath(filename)));
+    if (saved) return saved;
+    accessSync(__dirname, constants.W_OK);
+    saveBytecode(filename, source);
+  } catch {
+    // An install that is read-only, or on a full disk, compiles its source each time.
+  }
+  return undefined;
+}
+
+/** What each `import()` becomes in the build. Compiling takes a fifth of a hook's time, so a `hot` chunk skips it. */
+export function loadChunk(name: string, hot: boolean): unknown {
   const filename = `${__dirname}/${name}`;
-  const cachedData = ifPresent(() =>
-    readFileSync(`${filename}.${process.platform}-${process.arch}-${process.version}`),
-  );
+  const source = readFileSync(filename, 'utf8');
+  // Bytecode keeps the name that it was compiled under, and the package may have moved since.
+  const script = new Script(source, { filename: name, cachedData: hot ? bytecodeFor(filename, source) : undefined });
   const chunk = { exports: {} };
-  new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(
-    chunk,
-    chunk.exports,
-    process.getBuiltinModule,
-    __dirname,
-  );
+  script.runInThisContext()(chunk, chunk.exports, process.getBuiltinModule, __dirname);
   return chunk.exports;
 }

@@ -1,6 +1,7 @@
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { renameSync, statSync } from 'node:fs';
 import { messageOf } from '../host/errors.ts';
-import { readText } from '../host/files.ts';
+import { appendText, readText } from '../host/files.ts';
+import { sourcePosition } from '../host/source-position.ts';
 import { plain } from '../host/text.ts';
 import { privateDir } from './layout.ts';
 
@@ -16,8 +17,9 @@ const MAX_LOG_BYTES = 64 * 1024;
 export function logError(commonDir: string, where: string, error: unknown): void {
   const path = privateDir(commonDir, 'errors.log');
   try {
-    mkdirSync(privateDir(commonDir), { recursive: true });
-    appendFileSync(path, `${new Date().toISOString()}\t${plain(where, 80)}\t${plain(messageOf(error), 500)}\n`);
+    const position = sourcePosition(error);
+    const message = `${plain(messageOf(error), 500)}${position ? ` (${position})` : ''}`;
+    appendText(path, `${new Date().toISOString()}\t${plain(where, 80)}\t${message}\n`);
     if (statSync(path).size > MAX_LOG_BYTES) renameSync(path, `${path}.old`);
   } catch {
     // A read-only or full disk leaves nowhere to say so.

@@ -1,0 +1,78 @@
+import { cpSync, readdirSync, readFileSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { Script } from 'node:vm';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { CHECKOUT, CLI, inWorld } from '../helpers/world.js';
+
+test(
+  'a Node that is too old gets one line',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.write({ '../old.cjs': 'delete process.getBuiltinModule;' });
+    // OLD_NODE names a real one.
+    const [node, ...flags] = process.env.OLD_NODE ? [process.env.OLD_NODE] : ['node', '-r', world.path('old.cjs')];
+    for (const args of [['status'], ['hook', 'claude', 'SessionStart'], ['git-hook', 'pre-push']]) {
+      const { code, stderr } = repo.run(node, [...flags, CLI, ...args]);
+      assert.match(stderr, /^git gate: .*Node 20\.19 or later.*\n$/);
+      assert.is(code, 1);
+    }
+  }),
+);
+
+test('the build carries the licence of every library that is bundled into it', () => {
+  const dist = join(CHECKOUT, 'dist');
+  const notices = readFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), 'utf8');
+  const libraries = readdirSync(dist)
+    .filter((name) => name.endsWith('.map'))
+    .flatMap((name) => JSON.parse(readFileSync(join(dist, name), 'utf8')).sources)
+    .flatMap((source) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(source)?.[1] ?? []);
+  assert.ok(libraries.includes('yargs'));
+  for (const name of new Set(libraries)) assert.ok(notices.includes(`\n${name} `), name);
+  assert.ok(notices.includes(readFileSync(join(CHECKOUT, 'node_modules/yargs/LICENSE'), 'utf8').trim()));
+  assert.match(notices, 'TERMS AND CONDITIONS FOR USE, REPRODUCTION, AND DISTRIBUTION');
+});
+
+test(
+  'a logged error names its place in the source',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.run(CLI, ['hook', 'claude', 'Stop'], { input: 'not JSON' });
+    const [, file, line] = /not JSON \((lib\/.*\.ts):(\d+)\)$/m.exec(repo.errors());
+    assert.match(readFileSync(join(CHECKOUT, file), 'utf8').split('\n')[line - 1], 'not JSON');
+  }),
+);
+
+test(
+  'a compiler thread that needs memory just as the gate exits does not hang it',
+  inWorld((world) => {
+    const repo = world.repo();
+    const node = [
+      '--allow-natives-syntax',
+      '--concurrent-recompilation-delay=50',
+      '--initial-old-space-size=24',
+      `--require=${join(CHECKOUT, 'tests/harm/busy-compiler.cjs')}`,
+    ];
+    for (const args of [['check'], ['hook', 'claude', 'Stop'], ['git-hook', 'post-checkout']]) {
+      // The limit only keeps a failure from hanging.
+      assert.is(repo.run(process.execPath, [...node, CLI, ...args], { input: '{}', timeout: 30_000 }).code, 0);
+    }
+  }),
+);
+
+test(
+  'an install that another Node built gets bytecode at its first run, and works with damaged bytecode too',
+  inWorld((world) => {
+    const dist = world.path('dist');
+    cpSync(join(CHECKOUT, 'dist'), dist, { recursive: true, filter: (path) => !path.endsWith(process.version) });
+    const version = () => world.run(join(dist, 'git-gate'), ['--version']).stdout;
+    assert.match(version(), /^\d/);
+    const bytecode = join(dist, `cli-main.js.${process.platform}-${process.arch}-${process.version}`);
+    const script = new Script(readFileSync(join(dist, 'cli-main.js'), 'utf8'), { cachedData: readFileSync(bytecode) });
+    assert.is(script.cachedDataRejected, false);
+    truncateSync(bytecode, 1000);
+    assert.match(version(), /^\d/);
+  }),
+);
+
+test.run();
