@@ -1,8 +1,7 @@
 import type { ArgumentsCamelCase, Argv } from 'yargs';
 import { openWorkspace, type Workspace } from '../lib/config/workspace.ts';
-import { isWritable } from '../lib/git/access.ts';
 import { type Repo, requireRepo } from '../lib/git/repo.ts';
-import { openStore, type Store } from '../lib/store/records.ts';
+import { type Access, openStore } from '../lib/store/open-store.ts';
 
 export interface Command<Args = object> {
   /** In yargs' notation, such as `show <id>`. */
@@ -29,13 +28,6 @@ export function currentRepo(): Repo {
   return requireRepo(process.cwd());
 }
 
-/** `repair` writes where it can, to keep the ledger aligned and its caches warm, and reads where it cannot. */
-export async function workspaceHere(mode: Store['mode'] | 'repair', repo = currentRepo()): Promise<Workspace> {
-  const writable = mode !== 'read' && isWritable(repo.commonDir);
-  if (mode === 'write' && !writable) {
-    throw new Error(
-      `${repo.commonDir} is read-only, so nothing can be recorded. \`git gate check\` runs the suite without writing.`,
-    );
-  }
-  return openWorkspace(await openStore(repo, !writable ? 'read' : mode === 'repair' ? 'hook' : mode), repo);
+export async function workspaceHere(access: Access | 'repair' | 'hook', repo = currentRepo()): Promise<Workspace> {
+  return openWorkspace(await openStore(repo, access === 'repair' || access === 'hook' ? 'try' : access), repo);
 }

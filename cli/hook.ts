@@ -3,6 +3,7 @@ import { handleHook, MAX_PAYLOAD_BYTES } from '../lib/agents/handle.ts';
 import { adapterNamed } from '../lib/agents/list.ts';
 import { sleep } from '../lib/host/async.ts';
 import { codeOf, messageOf } from '../lib/host/errors.ts';
+import { STORE_VERSION } from '../lib/store/layout.ts';
 import { exitWith } from './exit.ts';
 
 /** Stops just past the limit, and does without a stream, which takes longer to load than a payload takes to read. */
@@ -27,6 +28,9 @@ async function main([agent = '', event]: string[]): Promise<never> {
   const adapter = adapterNamed(agent);
   if (!event) throw new Error(`name the event: ${Object.keys(adapter.events).join(', ')}.`);
   const { stdout, stderr } = await handleHook(adapter, event, await readPayload());
+  const { GIT_GATE_LAUNCHED_IN: directory, GIT_GATE_LAUNCHER: version } = process.env;
+  if (directory && version !== String(STORE_VERSION))
+    await (await import('../lib/install/renew.ts')).renewInstall(directory);
   exitWith(stderr ? 2 : 0, stdout && `${JSON.stringify(stdout)}\n`, stderr);
 }
 

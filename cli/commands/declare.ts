@@ -2,13 +2,13 @@ import { ADAPTERS } from '../../lib/agents/list.ts';
 import { isWritable } from '../../lib/git/access.ts';
 import { requireRepo } from '../../lib/git/repo.ts';
 import { PROPOSALS } from '../../lib/ledger/records.ts';
-import { declare as declareClaim, makeClaim } from '../../lib/session/declare.ts';
+import { declare as declareFor, draftOf } from '../../lib/session/declare.ts';
 import { declaringSession } from '../../lib/session/find-session.ts';
-import { moveTo } from '../../lib/session/made-worktrees.ts';
 import { CHOICES, DECLARE_LAST } from '../../lib/session/messages.ts';
+import { nudge } from '../../lib/session/nudge.ts';
 import { hasHooks, requestText } from '../../lib/session/request-line.ts';
 import { worktreeOf } from '../../lib/store/identity.ts';
-import { openStore } from '../../lib/store/records.ts';
+import { openStore } from '../../lib/store/open-store.ts';
 import { isReady } from '../../lib/store/schemas.ts';
 import { command, jsonOption } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
@@ -29,25 +29,27 @@ export const declare = command({
       .epilogue(`The choices:\n${CHOICES}\n\n${DECLARE_LAST}`),
   async run({ choice, message, session: named, pid, C: directory = '.', json }) {
     const repo = requireRepo(directory);
-    const writable = isWritable(repo.commonDir);
-    const store = await openStore(repo, writable ? 'write' : 'read');
-    const caller = await declaringSession(store, await worktreeOf(repo, false), named, ADAPTERS);
-    if (!writable && !hasHooks(caller))
+    const store = await openStore(repo, isWritable(repo.commonDir) ? 'write' : 'read');
+    const caller = await declaringSession(store, await worktreeOf(store, repo), named, ADAPTERS);
+    if (store.readOnly && !hasHooks(caller))
       throw new Error(`${repo.commonDir} is read-only, and this session has no hook to record for it.`);
-    const claim = await makeClaim(caller, choice, message, pid);
-    const session = await moveTo(store, caller, repo);
-    const { session: declared, holds, text } = await declareClaim(store, session, claim);
+    const draft = await draftOf(caller, choice, message, pid);
+    const { session, declaration, text, advice } = await declareFor(store, caller, draft, {
+      repo,
+      advise: (judged, facts) => nudge(store, judged, facts),
+    });
 
-    const request = writable ? undefined : requestText(session, claim);
-    const { id, state, declaration } = declared;
+    const request = store.readOnly ? requestText(session, { draft, root: repo.root, advice }) : undefined;
+    const { id, state } = session;
+    const holds = !declaration.flaw;
     if (json)
       printJson({
         id,
         state,
         proposal: choice,
         holds,
-        ready: isReady(declared),
-        reason: declaration?.reason,
+        ready: isReady(session),
+        reason: declaration.reason,
         text,
         request,
       });

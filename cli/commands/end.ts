@@ -5,14 +5,14 @@ import { inSandbox } from '../../lib/host/processes.ts';
 import { endByHand } from '../../lib/session/by-hand.ts';
 import { callingSession } from '../../lib/session/find-session.ts';
 import { hasHooks, requestText } from '../../lib/session/request-line.ts';
-import { openStore } from '../../lib/store/records.ts';
+import { openStore } from '../../lib/store/open-store.ts';
 import { command, currentRepo, jsonOption, workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { reportJson } from '../render/report-json.ts';
 
 export const end = command({
   usage: 'end',
-  describe: "Run the suite and record this worktree's marker",
+  describe: "Run the checks and record this worktree's debt",
   options: (yargs) =>
     yargs.option('strict', { type: 'boolean', describe: 'Exit 1 on debt' }).option('json', jsonOption),
   async run({ strict, json }) {

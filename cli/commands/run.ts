@@ -40,8 +40,8 @@ export const run = command({
       adapter && (await (await import('../../lib/install/launch.ts')).prepareLaunch(repo, adapter, args, cwd ?? '.'));
     for (const note of launch?.notes ?? []) warn(`git gate: ${plain(note, 2000)}`);
 
-    const { session, text } = await beginRun(workspace, ADAPTERS, adapter?.name);
-    warn(text);
+    const { session, context } = await beginRun(workspace, ADAPTERS, adapter?.name);
+    warn(context);
     const failed = (error: unknown): void => {
       logError(repo.commonDir, 'run', error);
       warn(`git gate: ${messageOf(error)}`);
@@ -56,17 +56,16 @@ export const run = command({
     try {
       // The agent may have removed its own worktree.
       const home = isVisible(repo) ? repo : topOf(repo.commonDir);
-      const { report, unhooked } = await endRun(await workspaceHere('write', home), session.id, ending);
+      const { report, session: last } = await endRun(await workspaceHere('write', home), session.id, ending);
       // Other worktrees' debt was told at the start, or is that of other sessions.
       const isNew = ({ session: leaver, findings }: Marker): boolean =>
-        !leaver && findings.some(({ since }) => since >= session.started);
+        (!leaver || leaver === last?.id) && findings.some(({ since }) => since >= session.started);
       warn(report ? reportText({ ...report, elsewhere: report.elsewhere.filter(isNew) }, 5) : '');
-      if (unhooked && adapter && !ending.error)
+      if (last?.id === session.id && adapter)
         warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
-      if (unhooked?.declaration?.automatic)
-        warn(
-          `git gate: recorded as ${unhooked.state}: ${unhooked.declaration.reason ?? 'committed, with no declaration'}.`,
-        );
+      if (last?.failure) warn(`git gate: recorded as error: ${last.failure.cause}.`);
+      else if (last?.id === session.id && last.declaration?.automatic)
+        warn(`git gate: recorded as ${last.state}: ${last.declaration.reason ?? 'committed, with no declaration'}.`);
     } catch (error) {
       failed(error);
     }

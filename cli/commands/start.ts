@@ -15,15 +15,15 @@ export const start = command({
     const repo = currentRepo();
     if (!isWritable(repo.commonDir)) {
       warn(`git gate: ${repo.commonDir} is read-only, so this session is not recorded.`);
-      const text = await startUnrecorded(repo);
+      const { context: text } = await startUnrecorded(repo);
       if (json) printJson({ session: null, text });
       else print(text);
       return 0;
     }
     const workspace = await workspaceHere('write', repo);
     requireWorktree(workspace);
-    const { session, briefing, text } = await startByHand(workspace, ADAPTERS);
-    const findings = briefing.here?.findings.map((finding) => findingJson(finding)) ?? [];
+    const { session, debt, context: text } = await startByHand(workspace, ADAPTERS);
+    const findings = debt.here?.findings.map((finding) => findingJson(finding)) ?? [];
     if (json) printJson({ session: session.id, state: findings.length > 0 ? 'debt' : 'ok', findings, text });
     else print(text);
     return 0;

@@ -1,7 +1,7 @@
 import { sleep, withDeadline } from '../../lib/host/async.ts';
 import { findProcess } from '../../lib/host/processes.ts';
 import { MINUTE } from '../../lib/host/units.ts';
-import { finishEnding } from '../../lib/session/end.ts';
+import { refreshDebt } from '../../lib/session/refresh.ts';
 import { logError } from '../../lib/store/error-log.ts';
 import { command, currentRepo, workspaceHere } from '../command.ts';
 
@@ -20,12 +20,13 @@ export const worker = command({
   options: (yargs) =>
     yargs
       .positional('job', { choices: ['end', 'publish'] as const })
+      .option('session', { type: 'string', describe: 'The session that is ending' })
       .option('after', { type: 'number', describe: 'Wait for this process, a push, to exit' }),
-  async run({ job, after }) {
+  async run({ job, after, session }) {
     const repo = currentRepo();
     const work = async (): Promise<void> => {
-      const workspace = await workspaceHere('hook', repo);
-      if (job === 'end') await finishEnding(workspace);
+      const workspace = await workspaceHere('try', repo);
+      if (job === 'end') await refreshDebt(workspace, { only: { session } });
       if (job === 'end' && workspace.config.publish !== 'always') return;
       const { publishUnattended } = await import('../../lib/sharing/unattended.ts');
       await publishUnattended(workspace, { background: true });

@@ -1,5 +1,5 @@
+import type { Report } from '../../lib/debt/inherited-debt.ts';
 import { type Acks, unacked } from '../../lib/ledger/acks.ts';
-import type { Report } from '../../lib/session/settle.ts';
 import type { Marker, StampedFinding } from '../../lib/store/schemas.ts';
 
 export function findingJson(

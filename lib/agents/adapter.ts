@@ -1,4 +1,4 @@
-import type { AgentProfile, EventKind, Reply, SessionEvent } from '../session/event.ts';
+import type { AgentProfile, Hook, HookKind, Reply } from '../session/hook.ts';
 import type { Setup } from './setup.ts';
 
 export type Payload = Record<string, unknown>;
@@ -9,15 +9,15 @@ export interface Adapter extends AgentProfile {
   /** The executables that launch it. */
   commands: string[];
   /** Its hook events, in its own spelling. Any other event is ignored. */
-  events: Record<string, EventKind>;
+  events: Record<string, HookKind>;
   /** The variable in which its hooks find the directory that it was launched in, if their own may be another. */
   launchVariable?: string;
   /** Whether a payload that came through another agent's hook file is really this one's. */
   recognises?(payload: Payload, calledAs: string): boolean;
   /** Throws if the payload is not one of this agent's. */
-  read(kind: EventKind, event: string, payload: Payload): SessionEvent;
+  read(kind: HookKind, event: string, payload: Payload): Hook;
   /** The one JSON object for stdout, or nothing. A block does not come here. */
-  reply(kind: EventKind, event: string, reply: Reply): object | undefined;
+  reply(kind: HookKind, event: string, reply: Reply): object | undefined;
   /** For an agent that does not take `{"decision":"block","reason":…}`. */
   block?(reason: string): object;
   /** Whether `hook` also gives a block as stderr and exit code 2. */

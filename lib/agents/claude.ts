@@ -1,9 +1,24 @@
 import { join } from 'node:path';
+import { readTail } from '../host/read-tail.ts';
+import { plain } from '../host/text.ts';
 import type { Adapter } from './adapter.ts';
 import { contextReply, field, list, readCommon, text } from './payload.ts';
 import { fileThatSets, homeDirectory, hookGroup, obstacleIf, type Setup } from './setup.ts';
 
 const ASK_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
+
+const PERSON_QUIT = ['prompt_input_exit', 'clear', 'resume', 'logout'];
+
+const apiError = (error: unknown): string =>
+  `the model's API failed${text(error) ? `: ${plain(String(error), 80)}` : ''}`;
+
+/** A headless run fires no hook for an API error or for `--max-turns`. The end of its transcript has both. */
+function failureIn(transcript: string | undefined): string | undefined {
+  const tail = transcript ? readTail(transcript) : '';
+  const last = tail.slice(Math.max(0, tail.lastIndexOf('\n', tail.lastIndexOf('"role":"assistant"'))));
+  if (last.includes('"type":"max_turns_reached"')) return 'it reached --max-turns';
+  return last.includes('"isApiErrorMessage":true') ? apiError(/"error":"(\w+)"/.exec(last)?.[1]) : undefined;
+}
 
 export const claude: Adapter = {
   name: 'claude',
@@ -13,6 +28,7 @@ export const claude: Adapter = {
     SessionStart: 'start',
     UserPromptSubmit: 'prompt',
     PreToolUse: 'tool',
+    PermissionRequest: 'permission',
     PostToolUse: 'result',
     PostToolUseFailure: 'result',
     Stop: 'stop',
@@ -24,17 +40,12 @@ export const claude: Adapter = {
   sessionVariable: 'CLAUDE_CODE_SESSION_ID',
   pidVariable: 'CLAUDE_PID',
   isAgent: ({ name }) => /^claude(\.exe)?$/.test(name),
+  headless: / (-p|--print)( |$)/,
   cues: {
-    attention: [
-      ...ASK_TOOLS.map((tool) => `"${tool}"`),
-      '"EnterWorktree"',
-      '"isolation"',
-      'gate declare',
-      'gate end',
-      "gate' declare",
-      "gate' end",
-    ],
-    subagent: '"agent_id"',
+    attention: [...ASK_TOOLS.map((tool) => `"${tool}"`), 'gate declare', 'gate end', "gate' declare", "gate' end"],
+    edits: ['"Edit"', '"MultiEdit"', '"Write"', '"NotebookEdit"'],
+    promptKey: 'prompt',
+    answerKey: 'last_assistant_message',
     task: '"status":"running"',
   },
   blocksByExitCode: true,
@@ -42,8 +53,13 @@ export const claude: Adapter = {
 
   read: (kind, _event, payload) => ({
     ...readCommon(kind, payload, ASK_TOOLS),
-    transcript: text(payload.transcript_path),
-    makesWorktree: payload.tool_name === 'EnterWorktree' || field(payload.tool_input, 'isolation') === 'worktree',
+    byPerson: PERSON_QUIT.includes(text(payload.reason) ?? ''),
+    cause:
+      kind === 'error'
+        ? apiError(payload.error)
+        : kind === 'end'
+          ? failureIn(text(payload.transcript_path))
+          : undefined,
     hasTasks:
       list(payload.background_tasks).some((task) => field(task, 'status') === 'running') ||
       list(payload.session_crons).length > 0,
@@ -55,8 +71,7 @@ export const claude: Adapter = {
         hookSpecificOutput: { hookEventName: event, permissionDecision: 'allow', permissionDecisionReason: 'git gate' },
       };
     }
-    // At a stop, additionalContext would force another turn.
-    return reply.advice ? { systemMessage: reply.advice } : contextReply(event, reply);
+    return contextReply(event, reply);
   },
 };
 

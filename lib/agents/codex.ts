@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Adapter } from './adapter.ts';
-import { contextReply, field, list, readCommon, text } from './payload.ts';
+import { contextReply, field, list, readCommon } from './payload.ts';
 import {
   fileThatSets,
   homeDirectory,
@@ -21,6 +21,7 @@ export const codex: Adapter = {
     SessionStart: 'start',
     UserPromptSubmit: 'prompt',
     PreToolUse: 'tool',
+    PermissionRequest: 'permission',
     PostToolUse: 'result',
     Stop: 'stop',
     Interrupt: 'interrupt',
@@ -30,16 +31,19 @@ export const codex: Adapter = {
   // The sandbox's first process has the same name.
   isAgent: (proc) => proc.name === 'codex' && !proc.command().startsWith('codex-linux-sandbox'),
   isDaemon: (proc) => /\bapp-server\b/.test(proc.command().split(' ').slice(0, 4).join(' ')),
-  cues: { attention: ASK_TOOLS.map((tool) => `"${tool}"`), subagent: '"agent_id"' },
+  headless: /^\S+( -\S+( [^-\s]\S*)?)* (exec|e|review)( |$)/,
+  cues: {
+    attention: ASK_TOOLS.map((tool) => `"${tool}"`),
+    subagent: '"agent_id"',
+    edits: ['*** Begin Patch'],
+    promptKey: 'prompt',
+    answerKey: 'last_assistant_message',
+  },
   blocksByExitCode: true,
   usesOwnShell: true,
   load: () => import('./codex.ts'),
 
-  read: (kind, _event, payload) => ({
-    ...readCommon(kind, payload, ASK_TOOLS),
-    transcript: text(payload.transcript_path),
-  }),
-  // An allowed stop prints nothing: any key that Codex does not expect fails the hook.
+  read: (kind, _event, payload) => readCommon(kind, payload, ASK_TOOLS),
   reply: (_kind, event, reply) => contextReply(event, reply),
 };
 

@@ -23,7 +23,12 @@ export const copilot: Adapter = {
   // A subagent's shell has an id that no hook ever sees.
   hint: 'COPILOT_CLI=1',
   isAgent: (proc) => proc.name === 'copilot' || /^\S*\/copilot( |$)/.test(proc.command()),
-  cues: { attention: ASK_TOOLS.map((tool) => `"${tool}"`) },
+  headless: / (-p|--prompt)([ =]|$)/,
+  cues: {
+    attention: ASK_TOOLS.map((tool) => `"${tool}"`),
+    edits: ['"edit"', '"create"', '"Edit"', '"Write"', '*** Begin Patch'],
+    promptKey: 'prompt',
+  },
   load: () => import('./copilot.ts'),
 
   // Claude Code's own payloads have no timestamp, and always a transcript.
@@ -38,6 +43,8 @@ export const copilot: Adapter = {
       ...readCommon(kind, { session_id, tool_name, tool_input, ...payload }, ASK_TOOLS),
       subagent: text(payload.parentAgentId ?? payload.parent_agent_id) !== undefined,
       anonymous: true,
+      byPerson: payload.reason === 'user_exit',
+      cause: payload.reason === 'error' ? 'Copilot reported an error' : undefined,
       output: text(field(payload.toolResult, 'textResultForLlm') ?? field(payload.tool_result, 'text_result_for_llm')),
     };
   },

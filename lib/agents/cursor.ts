@@ -24,7 +24,7 @@ export const cursor: Adapter = {
   isAgent: (proc) => /^cursor/i.test(proc.name) || /^(\S+ ){0,2}\S*\/cursor-(agent|server)\b/.test(proc.command()),
   // The editor serves all of its chats from one process.
   isDaemon: (proc) => !proc.command().includes('cursor-agent'),
-  cues: { attention: ASK_TOOLS.map((tool) => `"${tool}"`) },
+  cues: { attention: ASK_TOOLS.map((tool) => `"${tool}"`), edits: ['"Write"'], promptKey: 'prompt' },
   usesOwnShell: true,
   load: () => import('./cursor.ts'),
 

@@ -22,7 +22,13 @@ export const gemini: Adapter = {
   },
   hint: 'GEMINI_CLI=1',
   isAgent: (proc) => /^\S*node\S*( -\S+)* \S*\/(gemini(\.js)?|gemini-cli\/dist\/index\.js)( |$)/.test(proc.command()),
-  cues: { attention: ASK_TOOLS.map((tool) => `"${tool}"`) },
+  headless: / (-p|--prompt)([ =]|$)/,
+  cues: {
+    attention: ASK_TOOLS.map((tool) => `"${tool}"`),
+    edits: ['"write_file"', '"replace"'],
+    promptKey: 'prompt',
+    answerKey: 'prompt_response',
+  },
   load: () => import('./gemini.ts'),
 
   read: (kind, _event, payload) => ({
@@ -34,8 +40,7 @@ export const gemini: Adapter = {
   }),
   reply(_kind, event, reply) {
     // Nothing shows whether a start's reply got through, so it is left to the first prompt.
-    if (reply.kept) return undefined;
-    return reply.advice ? { systemMessage: reply.advice } : contextReply(event, reply);
+    return reply.kept ? undefined : contextReply(event, reply);
   },
 };
 

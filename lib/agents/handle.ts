@@ -1,10 +1,14 @@
 import { findRepo, type Repo } from '../git/repo.ts';
+import { trace, traceTo } from '../host/trace.ts';
 import { formatSize } from '../host/units.ts';
-import type { SessionEvent } from '../session/event.ts';
-import { onEvent } from '../session/on-event.ts';
+import type { Hook } from '../session/hook.ts';
+import { onHook } from '../session/on-hook.ts';
+import { KEPT_BYTES } from '../store/deferred-events.ts';
 import { logError } from '../store/error-log.ts';
 import { markFired } from '../store/fired.ts';
-import { openStore, readRecord } from '../store/records.ts';
+import { pathOf } from '../store/layout.ts';
+import { openStore } from '../store/open-store.ts';
+import { readRecord } from '../store/records.ts';
 import type { Adapter, Payload } from './adapter.ts';
 import { ADAPTERS } from './list.ts';
 
@@ -41,7 +45,7 @@ function launchDirectory({ launchVariable = '' }: Adapter): string | undefined {
  * The worktree that a hook is about. The payload's directory follows the agent's `cd`, so it counts only at a start,
  * and only within the clone that the agent was launched in or that already knows the session.
  */
-async function repoFor(adapter: Adapter, event: SessionEvent): Promise<Repo | undefined> {
+async function repoFor(adapter: Adapter, event: Hook): Promise<Repo | undefined> {
   const launch = launchDirectory(adapter);
   const [launched, current] = [launch, event.cwd ?? '.'].map((directory) =>
     directory ? findRepo(directory) : undefined,
@@ -55,6 +59,7 @@ async function repoFor(adapter: Adapter, event: SessionEvent): Promise<Repo | un
 /** One hook call. Whatever goes wrong is logged, and the agent hears nothing of it. */
 export async function handleHook(called: Adapter, eventName: string, input: Buffer): Promise<HookOutput> {
   let repo: Repo | undefined;
+  traceTo();
   try {
     const payload = parsePayload(input);
     // Some agents run Claude Code's hook file too.
@@ -64,9 +69,18 @@ export async function handleHook(called: Adapter, eventName: string, input: Buff
     const event = adapter.read(kind, eventName, payload);
     repo = await repoFor(adapter, event);
     if (!repo) return {};
+    traceTo(pathOf(repo.commonDir, 'log', 'debug'));
+    trace('hook', `${adapter.name} ${eventName} of session ${event.id}, read as ${event.kind}`);
     markFired(repo.commonDir, adapter.name, kind);
 
-    const reply = await onEvent({ event, repo, profile: adapter, profiles: ADAPTERS });
+    const reply = await onHook({
+      hook: event,
+      payload: input.toString('utf8', 0, KEPT_BYTES),
+      repo,
+      profile: adapter,
+      profiles: ADAPTERS,
+      wired: LAUNCHED_IN in process.env,
+    });
     if (!reply.block) return { stdout: adapter.reply(kind, eventName, reply) };
     return {
       stdout: adapter.block?.(reply.block) ?? { decision: 'block', reason: reply.block },

@@ -51,6 +51,8 @@ export const GitGate = async ({ client, directory }) => {
       const prompt = await fire('chat.message', session, { output: { parts: parts.map(({ text }) => ({ text })) } });
       Object.assign(session, { atWork: true, settings: { agent: message.agent, model: message.model } });
       const text = start.context ?? prompt.context;
+      const notice = start.notice ?? prompt.notice;
+      if (notice) client.tui.showToast({ body: { message: notice, variant: 'warning' } }).catch(() => {});
       const id = `${parts.at(-1)?.id ?? 'prt_'}g`;
       if (text) parts.push({ id, sessionID: session.id, messageID: message.id, type: 'text', synthetic: true, text });
     },

@@ -1,5 +1,5 @@
 import type { Adapter } from './adapter.ts';
-import { field, list, sessionId, text } from './payload.ts';
+import { field, list, questionIn, sessionId, text } from './payload.ts';
 
 const ASK_TOOLS = ['question', 'plan_exit'];
 
@@ -20,7 +20,12 @@ export const opencode: Adapter = {
   sessionVariable: 'OPENCODE_SESSION_ID',
   isAgent: ({ name }) => /^\.?opencode(\.exe)?$/.test(name),
   isDaemon: (proc) => /^\S+ (serve|web|acp)( |$)/.test(proc.command()),
-  cues: { attention: ASK_TOOLS.map((tool) => `"tool":"${tool}"`), subagent: '"subagent":true' },
+  headless: /^\S+ run( |$)/,
+  cues: {
+    attention: ASK_TOOLS.map((tool) => `"tool":"${tool}"`),
+    edits: ['"tool":"edit"', '"tool":"write"', '*** Begin Patch'],
+    promptKey: 'text',
+  },
   load: () => import('./opencode-setup.ts'),
 
   read(kind, _event, { session_id, cwd, subagent, id, input, output, properties }) {
@@ -35,8 +40,10 @@ export const opencode: Adapter = {
       asksUser: ASK_TOOLS.includes(text(field(input, 'tool')) ?? ''),
       command: text(field(field(input, 'args') ?? field(output, 'args'), 'command')),
       output: text(field(output, 'output')),
+      question: questionIn(field(output, 'args')),
       fingerprint: text(id),
+      cause: text(field(field(properties, 'error'), 'name'))?.replace(/^/, "the model's turn failed: "),
     };
   },
-  reply: (_kind, _event, { context }) => (context ? { context } : undefined),
+  reply: (_kind, _event, { context, notice }) => (context ? { context, notice } : undefined),
 };

@@ -1,9 +1,11 @@
 import * as v from 'valibot';
 import { ID_PATTERN } from '../ledger/records.ts';
-import type { EventKind, Reply, SessionEvent, Source } from '../session/event.ts';
+import type { Hook, HookKind, Reply, Source } from '../session/hook.ts';
 import type { Payload } from './adapter.ts';
 
 // The payload and reply shapes that Claude Code introduced and several agents share.
+
+const MAX_QUESTION = 1000;
 
 const SOURCES: Source[] = ['startup', 'resume', 'clear', 'compact', 'fork'];
 
@@ -25,7 +27,23 @@ function sourceOf(value: unknown): Source | undefined {
   return SOURCES.find((source) => source === value);
 }
 
-export function readCommon(kind: EventKind, payload: Payload, askTools: string[]): SessionEvent {
+/** The words of an ask-the-user tool, which holds one question or a list of them, or a plan to approve. */
+export function questionIn(input: unknown): string | undefined {
+  const asked = [input, ...list(field(input, 'questions'))].flatMap((item) => text(field(item, 'question')) ?? []);
+  return (
+    text(asked.join(' '))?.slice(0, MAX_QUESTION) ?? (field(input, 'plan') ? 'Do you approve the plan?' : undefined)
+  );
+}
+
+function permissionAsked({ tool_name, tool_input }: Payload): string {
+  const target = text(field(tool_input, 'command') ?? field(tool_input, 'file_path'));
+  return (
+    questionIn(tool_input) ??
+    `May it use ${text(tool_name) ?? 'a tool'}${target ? `: ${target.slice(0, MAX_QUESTION)}` : '?'}`
+  );
+}
+
+export function readCommon(kind: HookKind, payload: Payload, askTools: string[]): Hook {
   const response = payload.tool_response;
   return {
     kind,
@@ -34,6 +52,8 @@ export function readCommon(kind: EventKind, payload: Payload, askTools: string[]
     subagent: text(payload.agent_id) !== undefined,
     source: sourceOf(kind === 'end' ? payload.reason : payload.source),
     prompt: text(payload.prompt),
+    transcript: text(payload.transcript_path),
+    question: kind === 'permission' ? permissionAsked(payload) : questionIn(payload.tool_input),
     asksUser: askTools.includes(text(payload.tool_name) ?? ''),
     command: text(field(payload.tool_input, 'command')),
     output: text(response) ?? text(field(response, 'stdout')) ?? text(payload.error),
@@ -45,6 +65,11 @@ export function readCommon(kind: EventKind, payload: Payload, askTools: string[]
   };
 }
 
-export function contextReply(event: string, { context }: Reply): object | undefined {
-  return context ? { hookSpecificOutput: { hookEventName: event, additionalContext: context } } : undefined;
+/** `systemMessage` is for the person, and the model never sees it. */
+export function contextReply(event: string, { context, notice }: Reply): object | undefined {
+  if (!context && !notice) return undefined;
+  return {
+    systemMessage: notice,
+    hookSpecificOutput: context ? { hookEventName: event, additionalContext: context } : undefined,
+  };
 }

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { EventKind } from '../session/event.ts';
+import type { HookKind } from '../session/hook.ts';
 
 /** In untracked files of the clone, in committed ones, or in the user's own settings. */
 export type Scope = 'local' | 'shared' | 'user';
@@ -31,7 +31,7 @@ interface SettingsFormat {
   /** What a new file starts with. */
   skeleton?: object;
   /** The item to add to the list at `hooks.EVENT`. */
-  hook(command: string, seconds: number, kind: EventKind): object;
+  hook(command: string, seconds: number, kind: HookKind): object;
   /** What the agent accepts beyond plain JSON. */
   reads?: JsonExtension[];
   /** The rules for `permissions.allow` that let this way of calling the gate run `declare` and `end`. */

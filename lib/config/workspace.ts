@@ -1,13 +1,13 @@
-import { type Refs, readRefs, remoteTip } from '../git/refs.ts';
+import { LEDGER_REF, type Refs, readRefs, remoteTip } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { preloadHashing } from '../host/hash.ts';
 import { type Acks, acksInForce } from '../ledger/acks.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
 import { worktreeOf } from '../store/identity.ts';
+import { checkNotes } from '../store/reconcile.ts';
 import { listRecords, type Store } from '../store/records.ts';
 import type { Position, Worktree } from '../store/schemas.ts';
 import { readOthers } from '../store/team-notes.ts';
-import { alignLedger } from '../store/transaction.ts';
 import { type Config, loadConfig } from './load-config.ts';
 
 /** A worktree with its settings and refs, read once for a whole command. */
@@ -24,11 +24,11 @@ export async function openWorkspace(store: Store, repo: Repo): Promise<Workspace
   const [config, refs, worktree] = await Promise.all([
     loadConfig(repo),
     readRefs(repo),
-    worktreeOf(repo, store.mode !== 'read'),
+    worktreeOf(store, repo),
     // Nearly every caller goes on to write, and this much is free while git answers.
-    store.mode !== 'read' && preloadHashing(),
+    preloadHashing(),
   ]);
-  await alignLedger(store, refs, config.detail);
+  await checkNotes(store, refs.tips.get(LEDGER_REF), config.detail);
   return { store, repo, worktree, config, refs };
 }
 

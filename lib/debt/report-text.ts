@@ -1,8 +1,8 @@
 import { plain, quoted } from '../host/text.ts';
 import { formatDuration } from '../host/units.ts';
 import { type Ack, unacked } from '../ledger/acks.ts';
-import type { Report } from '../session/settle.ts';
 import type { Marker } from '../store/schemas.ts';
+import type { Report } from './inherited-debt.ts';
 import { findingLine, leftBy } from './messages.ts';
 
 export function ackText({ by, agent, until, reason }: Ack): string {

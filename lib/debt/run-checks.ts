@@ -1,142 +1,144 @@
-import type { CheckContext, Scene } from '../checks/check.ts';
+import type { CheckContext } from '../checks/check.ts';
 import { isMachineWide, runSuite, type SuiteResult, unknownFinding } from '../checks/suite.ts';
 import { loadConfig } from '../config/load-config.ts';
 import { positionOf, type Workspace } from '../config/workspace.ts';
 import { type Presence, requireFullView } from '../evidence/presence.ts';
-import { quietSpells, sortChanges } from '../evidence/whose-file.ts';
+import { timelineOf } from '../evidence/timeline.ts';
 import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
 import { readRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { readStatus } from '../git/status.ts';
+import type { Status } from '../git/status.ts';
 import { mapLimited, once } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain, shellWord } from '../host/text.ts';
-import { worktreesLeft } from '../session/made-worktrees.ts';
+import { trace } from '../host/trace.ts';
 import { locate, worktreeOf } from '../store/identity.ts';
-import { readRecord, unsettledMarkers } from '../store/records.ts';
-import { type Position, type Session, type Worktree, worksIn } from '../store/schemas.ts';
+import { unsettledMarkers } from '../store/records.ts';
+import { closedAt, type Position, type Session, type Worktree } from '../store/schemas.ts';
 
-export interface Inspection extends SuiteResult {
+/** What the checks found in one worktree. */
+export interface WorktreeResult extends SuiteResult {
   worktree: Worktree;
   position?: Position;
-  /** When each quiet spell began that no longer explains any change. */
-  spentSpells?: number[];
+  owedBy: string[];
+  expires?: number;
 }
 
-/** What the suite found, before any of it is written. */
-export interface Survey {
-  startedAt: number;
+export interface CheckOrder {
   presences: Presence[];
-  /** The session that asked, whose own changes count. */
+  /** The finished sessions to account for. Their worktrees are checked too. */
+  finished: Session[];
+  /** The session that asks, whose own changes count. */
   viewer?: Session;
-  here: Inspection;
-  elsewhere: Inspection[];
+  /** Whether to look again where debt was left before. */
+  recheck: boolean;
+  status(repo: Repo): Promise<Status>;
+}
+
+/** What the checks found, before any of it is written. */
+export interface CheckResults {
+  startedAt: number;
+  viewer?: Session;
+  here: WorktreeResult;
+  elsewhere: WorktreeResult[];
   removed: Worktree[];
   /** The machine-wide checks that ran here, whose findings leave every other marker. */
   machineWide: Set<string>;
   /** Absent if the process table could not be read in full. */
   leftovers?: Leftover[];
+  /** For each session that is to be closed, the other worktrees that it made. */
+  made: Map<string, Worktree[]>;
 }
 
 /** Debt in other worktrees may have been cleared by hand. This many are looked at again, the longest unchecked first. */
 const RECHECKS = 6;
 
-function otherPlaces({ store, worktree: here }: Workspace, presences: Presence[], also: Worktree[]): Worktree[] {
-  const unsettled = presences
-    .filter(({ present }) => !present)
-    .flatMap(({ session }) => [session.worktree, ...(session.former ?? [])]);
-  const indebted = unsettledMarkers(store)
-    .filter(({ id }) => id !== here.id)
-    .sort((a, b) => Number(b.stale ?? false) - Number(a.stale ?? false) || a.checkedAt - b.checkedAt)
-    .slice(0, RECHECKS)
-    .map(({ worktree }) => worktree);
-  return [...new Map([...also, ...unsettled, ...indebted].map((worktree) => [worktree.id, worktree])).values()].filter(
-    ({ id }) => id !== here.id,
-  );
+function toRecheck({ store, worktree: here }: Workspace): Worktree[] {
+  const markers = unsettledMarkers(store).filter(({ id }) => id !== here.id);
+  // Pids go out of date by themselves, and a stale marker says nothing.
+  const urgent = markers.filter(({ stale, findings }) => stale || findings.some(({ check }) => check === 'processes'));
+  const oldest = markers.sort((a, b) => a.checkedAt - b.checkedAt).slice(0, RECHECKS);
+  return [...urgent, ...oldest].map(({ worktree }) => worktree);
 }
 
-function unseen(worktree: Worktree, cause: string, remedy: string): Inspection {
-  return { worktree, findings: [unknownFinding('uncommitted', [cause], remedy)], notices: [] };
+function unseen(worktree: Worktree, cause: string, remedy: string): WorktreeResult {
+  return { worktree, findings: [unknownFinding('uncommitted', [cause], remedy)], notices: [], owedBy: [] };
 }
 
-/** Runs the suite here, wherever a session is unsettled, and where debt was left before. Writes no record. */
-export async function survey(
-  workspace: Workspace,
-  presences: Presence[],
-  viewer?: Session,
-  also: Worktree[] = [],
-): Promise<Survey> {
+/** Runs the checks here, wherever the finished sessions worked, and where debt was left before. Writes no record. */
+export async function runChecks(workspace: Workspace, order: CheckOrder): Promise<CheckResults> {
   const { store } = workspace;
+  const { presences, finished, viewer } = order;
   const startedAt = Date.now();
-  const scene: Scene = { store, presences, leftovers: once(() => findLeftovers(presences)) };
-  const known = otherPlaces(workspace, presences, also).map((worktree) => ({
-    worktree,
-    repo: locate(store.commonDir, worktree),
-  }));
-  const made = await mapLimited(worktreesLeft(store, presences), 1, async (repo) => ({
-    worktree: await worktreeOf(repo, store.mode !== 'read'),
-    repo,
-  }));
-  const seen = new Set([workspace.worktree, ...known.map(({ worktree }) => worktree)].map(({ root }) => root));
-  const others = [...known, ...made.filter(({ worktree }) => !seen.has(worktree.root))];
-  const visibleElsewhere = new Set(
-    others.filter(({ repo }) => typeof repo !== 'string').map(({ worktree }) => worktree.id),
-  );
+  // Started first, so that git works while the process table is read.
+  order.status(workspace.repo).catch(() => {});
+  const leftovers = once(() => findLeftovers(presences));
+  const seen = await requireFullView(presences)
+    .then(leftovers)
+    .catch(() => undefined);
+  const timeline = timelineOf(store, { presences, viewer, leftovers: seen });
+
+  const made = new Map<string, Worktree[]>();
+  // A resumed session may have left something where it worked before.
+  const wanted = order.recheck ? [...toRecheck(workspace), ...(viewer?.former ?? [])] : [];
+  for (const session of finished) {
+    const isClosed = closedAt(session) !== undefined;
+    if (!isClosed || seen?.some((left) => left.session.id === session.id)) wanted.push(session.worktree);
+    if (isClosed) continue;
+    wanted.push(...(session.former ?? []));
+    for (const repo of timeline.reachedBy(session)) {
+      const isMade = timeline.holds(session, repo);
+      const worktree = await worktreeOf(store, repo);
+      wanted.push(worktree);
+      if (isMade) made.set(session.id, [...(made.get(session.id) ?? []), worktree]);
+    }
+  }
+  const others = [...new Map(wanted.map((worktree) => [worktree.id, worktree])).values()]
+    .filter(({ id }) => id !== workspace.worktree.id)
+    .map((worktree) => ({ worktree, repo: locate(store.commonDir, worktree) }));
   const machineWide = new Set(workspace.config.checks.filter(isMachineWide).map(({ name }) => name));
 
-  const inspect = async (
-    { repo, worktree, config, refs }: Omit<Workspace, 'store'>,
-    done: Set<string>,
-  ): Promise<Inspection> => {
+  const check = async ({ repo, worktree, config, refs }: Workspace, done: Set<string>): Promise<WorktreeResult> => {
+    const owedBy = new Set<string>();
+    let expires: number | undefined;
     const context: CheckContext = {
-      ...scene,
-      repo,
-      worktree,
-      quiet: quietSpells(readRecord(store, 'marker', worktree.id)),
-      inUse: presences.some(
-        ({ present, session }) =>
-          present && worksIn(session, worktree.id) && session.id !== viewer?.id && !session.unlisted,
-      ),
+      ...{ store, presences, repo, worktree, refs, config, leftovers },
+      status: () => order.status(repo),
+      timeline: async () => timeline,
+      // A process goes on the marker of its session's worktree, or on this one if that worktree is gone.
       answersFor: ({ session }) =>
-        worktree.id === (visibleElsewhere.has(session.worktree.id) ? session.worktree.id : workspace.worktree.id),
-      status: once(() => readStatus(repo)),
-      refs,
-      config,
+        worktree.id ===
+        (typeof locate(store.commonDir, session.worktree) === 'object' ? session : workspace).worktree.id,
+      inUse: presences.some(
+        ({ present, session }) => present && session.id !== viewer?.id && timeline.holds(session, repo),
+      ),
+      owedBy: (id) => void owedBy.add(id),
+      expiresAt(time) {
+        expires = Math.min(time, expires ?? time);
+      },
     };
-    // Started first, so that git works while the process table is read.
-    const changes = context.status().then(
-      ({ changes }) => changes,
-      () => undefined,
-    );
     const result = await runSuite(context, config, done);
-    const known =
-      context.quiet.length > 0 && !result.findings.some(({ unknown }) => unknown) ? await changes : undefined;
-    const inUse = known && (await sortChanges(repo, known, context.quiet)).spellsInUse;
-    const spentSpells =
-      inUse && context.quiet.filter((spell) => spell[1] !== Infinity && !inUse.has(spell)).map(([from]) => from);
-    return { ...result, worktree, position: positionOf({ refs, config }), spentSpells };
+    trace('checks', `${repo.root}: ${result.findings.map(({ summary }) => summary).join('; ') || 'no debt'}`);
+    return { ...result, worktree, position: positionOf({ refs, config }), owedBy: [...owedBy], expires };
   };
 
-  const inspectOther = async (worktree: Worktree, repo: Repo | 'hidden'): Promise<Inspection> => {
+  const checkOther = async (known: Worktree, repo: Repo | 'hidden'): Promise<WorktreeResult> => {
     if (repo === 'hidden') {
-      const remedy = `If it is gone for good, \`git worktree remove ${shellWord(plain(worktree.root))}\` forgets it.`;
-      return unseen(worktree, 'the worktree is not visible from here', remedy);
+      const remedy = `If the user says that it is gone for good, \`git worktree remove ${shellWord(plain(known.root))}\` forgets it.`;
+      return unseen(known, 'the worktree is not visible from here', remedy);
     }
     try {
-      const [config, refs, current] = await Promise.all([loadConfig(repo), readRefs(repo), worktreeOf(repo, false)]);
-      return await inspect({ repo, worktree: current, config, refs }, machineWide);
+      const [config, refs, worktree] = await Promise.all([loadConfig(repo), readRefs(repo), worktreeOf(store, repo)]);
+      return await check({ store, repo, worktree, config, refs }, machineWide);
     } catch (error) {
-      return unseen(worktree, plain(messageOf(error)), 'Run `git gate check` there.');
+      return unseen(known, plain(messageOf(error)), 'Run `git gate check` there.');
     }
   };
 
-  const [here, elsewhere, leftovers] = await Promise.all([
-    inspect(workspace, new Set()),
-    mapLimited(others, 4, async ({ worktree, repo }) => (repo === 'removed' ? [] : inspectOther(worktree, repo))),
-    requireFullView(presences)
-      .then(scene.leftovers)
-      .catch(() => undefined),
+  const [here, elsewhere] = await Promise.all([
+    check(workspace, new Set()),
+    mapLimited(others, 4, async ({ worktree, repo }) => (repo === 'removed' ? [] : checkOther(worktree, repo))),
   ]);
   const removed = others.filter(({ repo }) => repo === 'removed').map(({ worktree }) => worktree);
-  return { startedAt, presences, viewer, here, elsewhere: elsewhere.flat(), removed, machineWide, leftovers };
+  return { startedAt, viewer, here, elsewhere: elsewhere.flat(), removed, machineWide, leftovers: seen, made };
 }

@@ -1,28 +1,27 @@
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
 import { type Change, pathsChangedSince } from '../git/status.ts';
 import { ifPresent, nearestStats } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
-import { MINUTE } from '../host/units.ts';
-import type { Marker, QuietSpell } from '../store/schemas.ts';
+import { knownWorktreeId } from '../store/identity.ts';
+import { pathOf } from '../store/layout.ts';
+import { readRecord, type Store } from '../store/records.ts';
+import type { Marker } from '../store/schemas.ts';
+import type { Owner, Timeline } from './timeline.ts';
 
-export interface SortedChanges {
-  /** Uncommitted work that a session answers for. */
-  debt: Change[];
-  /** A person's own. */
-  personal: Change[];
-  /** The quiet spells that some personal change dates from. */
-  spellsInUse: Set<QuietSpell>;
+/** An uncommitted file, and whose it is. */
+export interface OwnedChange extends Change {
+  party: 'debt' | 'in use' | 'personal';
+  /** The session that it is dated to. */
+  session?: string;
+  /** It is debt only because nothing shows that it is a person's. */
+  unsure?: boolean;
+  changedAt?: number;
 }
 
-const CLOCK_SKEW = MINUTE;
-
-export function quietSpells(marker: Marker | undefined): QuietSpell[] {
-  const open: QuietSpell[] = marker?.quietSince === undefined ? [] : [[marker.quietSince, Infinity]];
-  // If the clock has been set back since a spell ended, a session's edit could fall into it.
-  return [...(marker?.quiet ?? []).filter(([, to]) => to < Date.now() + CLOCK_SKEW), ...open];
-}
+const FILES_PER_BREATH = 1000;
 
 /** Claude Code's sandbox leaves empty read-only placeholders, and agents nest worktrees in the checkout. */
 export function isScaffolding(repo: Repo, { path, untracked }: Change): boolean {
@@ -33,32 +32,64 @@ export function isScaffolding(repo: Repo, { path, untracked }: Change): boolean 
   return nested !== undefined && isLinked(nested) && nested.commonDir === repo.commonDir;
 }
 
-/** Goes by change times, which no tool can set back. */
-function spellOf(repo: Repo, { path, deleted }: Change, spells: QuietSpell[]): QuietSpell | undefined {
-  if (spells.length === 0) return undefined;
-  const stats = ifPresent(() => lstatSync(join(repo.root, path)));
-  // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
-  if (stats ? stats.isDirectory() || deleted : !deleted) return undefined;
-  const time = (stats ?? nearestStats(join(repo.root, path))).ctimeMs;
-  return spells.find(([from, to]) => from <= time && time < to);
+/** After `init`, every session is on record. In a clone without it, that holds only from a worktree's first check. */
+export function watchedSince({ commonDir }: Store, marker: Marker | undefined): number | undefined {
+  return marker?.watchedSince ?? (existsSync(pathOf(commonDir, 'stamp', 'gate.init')) ? 0 : undefined);
 }
 
-/** In doubt a change is debt. */
-export async function sortChanges(repo: Repo, changes: Change[], spells: QuietSpell[]): Promise<SortedChanges> {
-  const sorted: SortedChanges = { debt: [], personal: [], spellsInUse: new Set() };
+/** When the file last changed, by the time that no tool can set back, and when a new one appeared. */
+function timesOf(repo: Repo, { path, deleted, untracked }: Change): number[] {
+  const stats = ifPresent(() => lstatSync(join(repo.root, path)));
+  if (!stats) return deleted ? [nearestStats(join(repo.root, path)).ctimeMs] : [];
+  // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
+  if (deleted || (stats.isDirectory() && !untracked)) return [];
+  return untracked && stats.birthtimeMs ? [stats.ctimeMs, stats.birthtimeMs] : [stats.ctimeMs];
+}
+
+/** Says whose each uncommitted file is. In doubt it is debt. */
+export async function whoseChanges(
+  store: Store,
+  timeline: Timeline,
+  repo: Repo,
+  changes: Change[],
+): Promise<OwnedChange[]> {
+  if (changes.length === 0) return [];
+  const marker = readRecord(store, 'marker', knownWorktreeId(repo) ?? '');
+  const since = watchedSince(store, marker) ?? Infinity;
+  const owed = new Set(marker?.findings.find(({ check, unknown }) => check === 'uncommitted' && !unknown)?.items);
   const moves = memo<Promise<Set<string> | undefined>>();
-  // `git reset --soft` makes a file uncommitted without touching it.
-  const isAsLeft = async ({ path }: Change, [, to, head]: QuietSpell): Promise<boolean> => {
-    if (to === Infinity) return true;
-    const moved = await moves(head ?? '', () => pathsChangedSince(repo, head).catch(() => undefined));
-    return moved?.has(path) === false;
+  /** Whether HEAD has this file as it was at that commit. */
+  const isAsAt = async (commit: string | undefined, path: string): Promise<boolean> =>
+    (await moves(commit ?? '', () => pathsChangedSince(repo, commit).catch(() => undefined)))?.has(path) === false;
+  const headMovedAt = statSync(join(repo.gitDir, 'logs/HEAD'), { throwIfNoEntry: false })?.mtimeMs;
+
+  const ownerOf = async (change: Change, times: number[]): Promise<Owner | 'undated' | 'still owed' | undefined> => {
+    const absolute = join(repo.root, change.path);
+    const dated = times.map((time) => timeline.whose(time, repo, absolute)).find(Boolean);
+    if (dated) return dated;
+    // A person who touches a session's file does not make it their own. Committing it does.
+    const editor = timeline.editorOf(absolute);
+    if (editor && (await isAsAt(editor.session.startHead, change.path))) return editor;
+    if (times[0] === undefined)
+      return [timeline.whose(Infinity, repo) ?? []].flat().find(({ inUse }) => inUse) ?? 'undated';
+    if (times[0] < since) return 'undated';
+    if (owed.has(change.path) && (await isAsAt(marker?.head, change.path))) return 'still owed';
+    // `git reset --soft` makes a file uncommitted without touching it.
+    const mover = !change.untracked && headMovedAt && headMovedAt > times[0] && timeline.whose(headMovedAt, repo);
+    return mover && !(await isAsAt(mover.session.startHead, change.path)) ? mover : undefined;
   };
-  for (const change of changes.filter((candidate) => !isScaffolding(repo, candidate))) {
-    const spell = spellOf(repo, change, spells);
-    if (spell && (await isAsLeft(change, spell))) {
-      sorted.spellsInUse.add(spell);
-      sorted.personal.push(change);
-    } else sorted.debt.push(change);
+
+  const owned: OwnedChange[] = [];
+  for (const change of changes) {
+    // An end hook's deadline must be able to fire.
+    if (owned.length % FILES_PER_BREATH === FILES_PER_BREATH - 1) await breathe();
+    if (isScaffolding(repo, change)) continue;
+    const times = timesOf(repo, change);
+    const owner = await ownerOf(change, times);
+    const known = { ...change, changedAt: times[0] };
+    if (typeof owner === 'object')
+      owned.push({ ...known, party: owner.inUse ? 'in use' : 'debt', session: owner.session.id, unsure: owner.unsure });
+    else owned.push({ ...known, party: owner ? 'debt' : 'personal', unsure: owner === 'undated' });
   }
-  return sorted;
+  return owned;
 }

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { trace } from './trace.ts';
 import { formatDuration, formatSize, SECOND } from './units.ts';
 
 export interface ExecOptions {
@@ -54,6 +55,7 @@ function collect(child: ChildProcess, name: string, options: ExecOptions): Promi
     child.on('close', (code) => {
       clearTimeout(timer);
       running.delete(child);
+      trace('ran', `${child.spawnargs.filter((word) => word !== TETHER).join(' ')}, exit code ${code}`);
       resolve({ code: code ?? 128, stdout: Buffer.concat(chunks), stderr });
     });
   });

@@ -11,30 +11,38 @@ report() {
   mkdir -p "$private" && printf '%s\tlauncher\t%s\n' "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$1" >"$private/launcher.log"
 } 2>/dev/null
 
-find_gate() {
-  [ -x "$node" ] || node=$(command -v node) || { report 'Node was not found'; exit 0; }
-  [ -f "$cli" ] || cli=$(command -v git-gate) || { report 'git-gate was not found'; exit 0; }
+# An upgrade may move Node or the gate. What PATH has instead may be a version manager's shim, so it is run as it is.
+run_gate() {
+  if [ -x "$node" ] && [ -f "$cli" ]; then
+    GIT_GATE_LAUNCHER=@VERSION@ "$node" "$cli" "$@"
+  elif [ -f "$cli" ] && command -v node >/dev/null; then
+    node "$cli" "$@"
+  elif command -v git-gate >/dev/null && { [ -x "$node" ] || command -v node >/dev/null; }; then
+    PATH=$PATH:${node%/*} git-gate "$@"
+  else
+    if [ -x "$node" ]; then report 'git-gate was not found'; else report 'Node was not found'; fi
+    cat >/dev/null
+  fi
 }
 
 if [ "$1" = -- ]; then
   shift
-  find_gate
-  exec "$node" "$cli" "$@"
+  run_gate "$@"
+  exit
 fi
 
 call_gate() {
-  GIT_GATE_LAUNCHED_IN=. "$node" "$cli" hook "$1" "$2"
+  export GIT_GATE_LAUNCHED_IN=.
+  run_gate hook "$1" "$2"
   case $? in 0 | 2) ;; *) report "git gate crashed in $1 $2" ;; esac
 }
 
 exec 2>/dev/null
-# A start or an end is never skipped, so Node can read its payload first-hand.
-case $3 in
-start | end)
-  if [ -x "$node" ] && [ -f "$cli" ]; then
-    call_gate "$@"
-    exit 0
-  fi
+# A start or an end never waits, and a trace shows every hook. Node reads those payloads first-hand.
+case $3:$GIT_GATE_DEBUG in
+start:* | end:* | *:1)
+  call_gate "$@"
+  exit 0
   ;;
 esac
 
@@ -42,38 +50,50 @@ esac
 locale=$LC_ALL
 LC_ALL=C
 payload=$(head -c @PAYLOAD_LIMIT@)
+front=$payload
+[ ${#payload} -gt 65536 ] && front=$(printf %.@KEPT_BYTES@s "$payload")
 
-# The gate leaves rules for each session, under its id, that say which events change nothing.
-# This only looks them up: where it finds none, or reads the payload wrongly, Node decides.
+# The session's id counts only at the top level, before any nested value could pose as it.
 set -f
 IFS=\"
-after=
-for word in $payload; do
-  case $after:$word in
-  :session_id | :sessionId | :conversation_id) after=key ;;
-  key:*) after=colon ;;
+seen=
+for word in $front; do
+  case $seen:$word in
+  :*) seen=brace ;;
+  brace:session_id | brace:sessionId | brace:conversation_id) seen=key ;;
+  brace:*[[{]*) break ;;
+  key:*) seen=colon ;;
   colon:*) break ;;
   esac
 done
 IFS=' '
-case $after:$word in
+
+# The gate leaves rules for each session that say which hooks can wait. This only looks them up, and notes such a hook
+# in a file of its own. With no rule, or if the file cannot be made, Node decides.
+case $seen:$word in
 colon:*/*) ;;
 colon:*)
-  [ -f "$private/state/skip/$word" ] && {
+  [ -f "$private/store/rules/$word" ] && {
     read -r agent
     while read -r kind verdict text; do
       [ "$kind" = "$3" ] || continue
-      case $payload in *"$text"*) ;; *) continue ;; esac
-      case $verdict in skip) ;; run) break ;; *) kill -0 "$verdict" || break ;; esac
-      echo "$3" 1<>"$private/state/beats/$word"
+      case $verdict in
+      run) case $payload in *"$text"*) break ;; *) continue ;; esac ;;
+      defer) ;;
+      *) kill -0 "$verdict" || break ;;
+      esac
+      [ "$3" = result ] && front=
+      set -C
+      [ -g "$4" ] && umask 077
+      printf %.@KEPT_BYTES@s "$front" >"$private/store/events/$word/$3.$$" || break
       echo 1<>"$private/fired/$agent.$3"
       exit 0
     done
-  } <"$private/state/skip/$word"
+  } <"$private/store/rules/$word"
   ;;
 esac
 
-find_gate
+set +C
 LC_ALL=$locale
 printf %s "$payload" | call_gate "$@"
 exit 0

@@ -1,9 +1,10 @@
-import { join } from 'node:path';
 import type { Adapter } from '../agents/adapter.ts';
 import { MAX_PAYLOAD_BYTES } from '../agents/handle.ts';
 import { LAUNCHER, type Scope } from '../agents/setup.ts';
 import { cliPath } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
+import { KEPT_BYTES } from '../store/deferred-events.ts';
+import { pathOf, STORE_VERSION } from '../store/layout.ts';
 import template from './launcher.sh';
 
 /**
@@ -11,13 +12,15 @@ import template from './launcher.sh';
  * the private directory, which may be deleted at any time.
  */
 export function launcherPath(commonDir: string): string {
-  return join(commonDir, LAUNCHER);
+  return pathOf(commonDir, 'launcher');
 }
 
 export function launcherScript(): string {
   const values: Record<string, string> = {
     NODE: shellWord(process.execPath),
     CLI: shellWord(cliPath()),
+    VERSION: String(STORE_VERSION),
+    KEPT_BYTES: String(KEPT_BYTES),
     PAYLOAD_LIMIT: String(MAX_PAYLOAD_BYTES + 1),
   };
   return template.replace(/@(\w+)@/g, (_, name: string) => values[name] ?? '');
@@ -40,7 +43,7 @@ export function hookCommand(adapter: Adapter, event: string, scope: Scope = 'loc
     '[ -f .git ] && read -r _ g <.git && [ -f "$g/commondir" ] && g=${g%/*/*}',
     // A bare repository can be committed inside another, launcher and all.
     '[ -d "$g/objects" ] || g=$(git -c safe.bareRepository=explicit rev-parse --git-common-dir)',
-    // Reading it into this shell spares a second one, which is a fifth of the time of a hook that is skipped.
+    // Reading it into this shell spares a second one, which is a fifth of the time of a hook that waits.
     `if [ -O "$g/${LAUNCHER}" ]; then set -- ${name} ${event} ${events[event]} "$g"; . "$g/${LAUNCHER}"; else ${withoutLauncher}; fi`,
   ].join('; ');
   return usesOwnShell ? `exec /bin/sh -c '${script}'` : script;

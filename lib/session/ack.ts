@@ -2,14 +2,13 @@ import { readTeamDebt, type Workspace } from '../config/workspace.ts';
 import { quoted } from '../host/text.ts';
 import { unacked } from '../ledger/acks.ts';
 import { checkMessage, type FindingRecord } from '../ledger/records.ts';
-import { fileClock } from '../store/layout.ts';
-import { currentSessions, markersWithFindings, readRecord } from '../store/records.ts';
-import { type LocalAck, worksIn } from '../store/schemas.ts';
+import { currentSessions, markersWithFindings } from '../store/records.ts';
+import { isOpen, type LocalAck } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { viewerOf } from './by-hand.ts';
-import { refreshDebt } from './end.ts';
-import type { AgentProfile } from './event.ts';
 import { MANUAL, ownEnvironment } from './find-session.ts';
+import type { AgentProfile } from './hook.ts';
+import { refreshDebt } from './refresh.ts';
 
 export interface AckOrder {
   check: string;
@@ -28,7 +27,12 @@ interface Candidate {
 }
 
 /** This worktree's marker if it has the finding, else the only one on this branch, else the only one at all. */
-function choose(workspace: Workspace, candidates: Candidate[], { check, marker }: AckOrder): Candidate {
+function choose(
+  workspace: Workspace,
+  candidates: Candidate[],
+  { check, marker }: AckOrder,
+  known: string[],
+): Candidate {
   const named = candidates.filter(
     ({ id, branch }) => marker === undefined || id.startsWith(marker) || branch === marker,
   );
@@ -41,7 +45,7 @@ function choose(workspace: Workspace, candidates: Candidate[], { check, marker }
   const [chosen, ...rivals] = nearest.find((group) => group.length > 0) ?? [];
   if (!chosen)
     throw new Error(
-      `no marker${marker ? ` ${quoted(marker, 60)}` : ''} has a ${quoted(check, 60)} finding. \`git gate status\` lists the findings.`,
+      `the ${quoted(check, 60)} check has found nothing${marker ? ` in ${quoted(marker, 60)}` : ''} to accept.${known.length > 0 ? ` These have: ${known.join(', ')}.` : ''}`,
     );
   if (rivals.length === 0) return chosen;
   const choices = [chosen, ...rivals]
@@ -50,7 +54,11 @@ function choose(workspace: Workspace, candidates: Candidate[], { check, marker }
       ({ id, by = 'unknown', branch }) =>
         `  --marker ${id}  ${quoted(by, 40)}${branch ? ` on ${quoted(branch, 60)}` : ''}`,
     );
-  throw new Error([`several markers have a ${quoted(check, 60)} finding. Name one:`, ...choices].join('\n'));
+  throw new Error(
+    [`the ${quoted(check, 60)} check has found something in several worktrees. Add one of these:`, ...choices].join(
+      '\n',
+    ),
+  );
 }
 
 /** Accepts one marker's finding as it stands now. */
@@ -60,7 +68,11 @@ export async function acknowledge(workspace: Workspace, order: AckOrder, profile
   checkMessage(order.reason);
   const viewer = await viewerOf(workspace);
   // What is accepted is what is there now, and not what the last session saw.
-  if (!workspace.config.bare) await refreshDebt(workspace, viewer);
+  // What a session that is open here has changed can be accepted too, from any terminal.
+  const open = currentSessions(store).find(
+    (session) => isOpen(session) && session.worktree.id === workspace.worktree.id && !session.unlisted,
+  );
+  if (!workspace.config.bare) await refreshDebt(workspace, { viewer: viewer ?? open });
   const team = await readTeamDebt(workspace);
 
   const own = markersWithFindings(store).map((marker) => ({ ...marker, clone: store.clone }));
@@ -79,6 +91,9 @@ export async function acknowledge(workspace: Workspace, order: AckOrder, profile
       ? owing
       : candidates,
     order,
+    [
+      ...new Set([...own, ...team.markers].flatMap(({ findings }) => findings.map(({ check }) => quoted(check, 60)))),
+    ].slice(0, 10),
   );
   const [{ stamp, check, count }] = findings as [FindingRecord];
 
@@ -99,13 +114,6 @@ export async function acknowledge(workspace: Workspace, order: AckOrder, profile
     by: workspace.config.user,
     agent,
   };
-  await transact(store, (transaction) => {
-    transaction.put(ack);
-    // An acked marker is green, so what a person changes from now on is their own.
-    const marker = clone === store.clone ? readRecord(store, 'marker', id) : undefined;
-    const isGreen = marker && unacked(marker.findings, team.acks).every((finding) => finding.stamp === stamp);
-    if (isGreen && !currentSessions(store).some((open) => worksIn(open, id) && open.ended === undefined))
-      transaction.put({ ...marker, quietSince: marker.quietSince ?? fileClock(store.commonDir) });
-  });
+  await transact(store, (transaction) => transaction.put(ack));
   return ack;
 }

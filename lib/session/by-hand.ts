@@ -1,13 +1,13 @@
 import type { Workspace } from '../config/workspace.ts';
-import { currentPresences } from '../evidence/presence.ts';
+import type { Report } from '../debt/inherited-debt.ts';
 import { randomId } from '../host/hash.ts';
 import { ID_PATTERN } from '../ledger/records.ts';
 import type { Session } from '../store/schemas.ts';
-import { markEnding, publishAfterEnd, refreshDebt } from './end.ts';
-import type { AgentProfile } from './event.ts';
+import { endSession } from './end.ts';
 import { callingSession, findAgent, MANUAL, manualSession } from './find-session.ts';
+import type { AgentProfile } from './hook.ts';
 import type { Opening } from './open.ts';
-import type { Report } from './settle.ts';
+import { publishAfterEnd, refreshDebt } from './refresh.ts';
 import { begin, brief, type Started } from './start.ts';
 
 // `git gate start` and `git gate end` as a person, a script or an agent's shell runs them.
@@ -31,20 +31,19 @@ async function openingFor(profiles: AgentProfile[]): Promise<Opening> {
 
 export async function startByHand(workspace: Workspace, profiles: AgentProfile[]): Promise<Started> {
   const session = await callingSession(workspace.store);
-  if (session)
-    return brief(workspace, { session, presences: await currentPresences(workspace.store) }, { again: true });
+  if (session) return brief(workspace, session, { asked: true });
   // Nothing tells when a session started by hand is over, except that another one starts in its place.
   const previous = manualSession(workspace.store, workspace.worktree);
-  if (previous) await markEnding(workspace.store, previous);
-  return begin(workspace, await openingFor(profiles));
+  if (previous) await endSession(workspace.store, previous, { byPerson: true });
+  return begin(workspace, await openingFor(profiles), { asked: true });
 }
 
 /** A live agent's session stays open. */
 export async function endByHand(workspace: Workspace): Promise<Report> {
   const session = await viewerOf(workspace);
   const closes = session?.agent === MANUAL;
-  if (closes) await markEnding(workspace.store, session);
-  const report = await refreshDebt(workspace, closes ? undefined : session);
+  if (closes) await endSession(workspace.store, session, { byPerson: true });
+  const report = await refreshDebt(workspace, { viewer: closes ? undefined : session });
   publishAfterEnd(workspace);
   return report;
 }

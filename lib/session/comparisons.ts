@@ -1,11 +1,10 @@
+import * as v from 'valibot';
 import { compareMany } from '../git/compare-many.ts';
 import { type Distance, distance, type Standing, standing } from '../git/landed.ts';
 import { isShallow } from '../git/partial.ts';
 import { once } from '../host/async.ts';
-import { readJson, replaceFile } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
-import { logError } from '../store/error-log.ts';
-import { stateDir } from '../store/layout.ts';
+import { cache } from '../store/cache.ts';
 import type { Store } from '../store/records.ts';
 
 /** How commits stand to the base. The answers depend on commit ids alone, so they are kept between commands. */
@@ -18,13 +17,15 @@ export interface Comparisons {
   save(): void;
 }
 
-type Comparison = Distance & { landed?: boolean };
+type Comparison = Distance & Partial<Standing>;
+
+const Comparisons = v.record(v.string(), v.looseObject({ ahead: v.number(), behind: v.number() }));
 
 const WORTH_A_BATCH = 3;
 
 export function comparisonsOf(store: Store): Comparisons {
-  const file = stateDir(store.commonDir, 'cache', 'history.json');
-  const saved = once(() => readJson<Record<string, Comparison>>(file) ?? {});
+  const file = cache(store, 'history', Comparisons);
+  const saved = once((): Record<string, Comparison> => file.read() ?? {});
   const answers: Record<string, Comparison> = {};
   const keyOf = (commit: string, tips: string[]): string => `${commit} ${tips}`;
   const recall = (key: string): Comparison | undefined => {
@@ -58,13 +59,9 @@ export function comparisonsOf(store: Store): Comparisons {
         answers[keyOf(commit, tips)] = answer;
     },
     save() {
-      if (store.mode === 'read' || isShallow(store.commonDir)) return;
+      if (isShallow(store.commonDir)) return;
       if (Object.entries(answers).every(([key, answer]) => saved()[key] === answer)) return;
-      try {
-        replaceFile(file, JSON.stringify(answers));
-      } catch (error) {
-        logError(store.commonDir, 'cache', error);
-      }
+      file.write(answers as v.InferOutput<typeof Comparisons>);
     },
   };
 }

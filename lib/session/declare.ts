@@ -1,24 +1,29 @@
+import { currentPresences, sessionLiveness } from '../evidence/presence.ts';
+import { timelineOf } from '../evidence/timeline.ts';
+import type { Repo } from '../git/repo.ts';
 import { refersTo, refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
 import { checkMessage, type Proposal } from '../ledger/records.ts';
+import { knownWorktreeId, worktreeOf } from '../store/identity.ts';
 import type { Store } from '../store/records.ts';
-import type { Declaration, Session } from '../store/schemas.ts';
-import { tellOnce } from '../store/told.ts';
-import { updateSession } from './dispatch.ts';
-import { type Claim, judge } from './judge-declaration.ts';
-import { declaredText, falseClaimText, LONG_NOTE_NOTICE, SESSION_TOPICS, SHOWN_NOTE_LENGTH } from './messages.ts';
-import { nudge } from './nudge.ts';
-import { gatherFacts } from './read-facts.ts';
-import { leave, withDeclaration } from './transition.ts';
+import { type Declaration, isOpen, type Session } from '../store/schemas.ts';
+import { dispatch } from './dispatch.ts';
+import { judge } from './judge-declaration.ts';
+import { declaredText, refusalText } from './messages.ts';
+import { type ReadFacts, readFacts } from './read-facts.ts';
+
+/** A declaration as the agent makes it, before it is judged. */
+export type Draft = Pick<Declaration, 'proposal' | 'note' | 'waker'>;
 
 export interface Declared {
   session: Session;
-  holds: boolean;
+  declaration: Declaration;
   text: string;
+  advice?: string;
 }
 
 /** Refuses what could never hold, so that nothing is recorded for it. */
-export async function makeClaim(session: Session, proposal: Proposal, note?: string, pid?: number): Promise<Claim> {
+export async function draftOf(session: Session, proposal: Proposal, note?: string, pid?: number): Promise<Draft> {
   if ((proposal === 'ask' || proposal === 'park') && !note?.trim()) {
     throw new Error(
       `${proposal} needs a note: add -m "${proposal === 'ask' ? 'what you need from a human' : 'what you are waiting for'}".`,
@@ -32,8 +37,9 @@ export async function makeClaim(session: Session, proposal: Proposal, note?: str
   }
   const refuse = (why: string): Error =>
     new Error(`park needs a live waker: ${why}. Pass the --pid of a running job, or declare ask.`);
+  if (!isOpen(session)) throw new Error('this session is over, so nothing can wake it. Declare ask instead.');
   if (pid === undefined) {
-    // An agent that lists its tasks does so at the stop, where the claim is checked again.
+    // An agent that lists its tasks does so at the stop, where the declaration is checked again.
     if (!session.cues.task) throw refuse('no --pid was given, and this agent lists no background tasks');
     return { proposal, note };
   }
@@ -44,26 +50,30 @@ export async function makeClaim(session: Session, proposal: Proposal, note?: str
   return { proposal, note, waker: refOf(proc) };
 }
 
-/** Records the claim, true or not, and says at once which it is. With a store that is only read, it only says. */
-export async function declare(store: Store, session: Session, claim: Claim): Promise<Declared> {
-  const unjudged: Declaration = { ...claim, at: Date.now() };
-  const facts = await gatherFacts(store, session, unjudged, session.hasTasks ?? false);
-  const declaration = judge(unjudged, facts);
-  const holds = !declaration.flaw;
-  const verdict = holds ? declaredText(declaration) : falseClaimText(declaration);
-  if (store.mode === 'read') return { session: withDeclaration(session, declaration), holds, text: verdict };
+/** A declaration is about the worktree that it is made in, if the session made that one or has worked in it. */
+async function movedTo(store: Store, session: Session, repo: Repo | undefined): Promise<Session> {
+  if (!repo || !isOpen(session) || knownWorktreeId(repo) === session.worktree.id) return session;
+  const timeline = timelineOf(store, { presences: await currentPresences(store), viewer: session });
+  return timeline.holds(session, repo) ? { ...session, worktree: await worktreeOf(store, repo) } : session;
+}
 
-  let saved = await updateSession(store, session.id, (current) => {
-    const declared = withDeclaration(
-      { ...current, ...facts.position, turn: { ...current.turn, lastBlock: undefined } },
-      declaration,
-    );
-    return current.ended === undefined ? declared : leave(declared, Date.now());
-  });
-  const advice = await nudge(facts, declaration);
-  if (advice) saved = await updateSession(store, session.id, (current) => ({ ...current, advice }));
-  const isLong =
-    [...(claim.note ?? '')].length > SHOWN_NOTE_LENGTH &&
-    tellOnce(store.commonDir, SESSION_TOPICS.longNote(session.id));
-  return { session: saved, holds, text: [verdict, advice, isLong && LONG_NOTE_NOTICE].filter(Boolean).join('\n') };
+export interface DeclareOptions {
+  /** Where it is made. */
+  repo?: Repo;
+  /** Runs the worktree's own code on a declaration that holds. Only the command does that, and never a hook. */
+  advise(declaration: Declaration, facts: ReadFacts): Promise<string | undefined>;
+}
+
+/** Judges the declaration, sends it to the session, and says at once whether it holds. */
+export async function declare(store: Store, caller: Session, draft: Draft, options: DeclareOptions): Promise<Declared> {
+  const session = await movedTo(store, caller, options.repo);
+  const unjudged: Declaration = { ...draft, at: Date.now() };
+  const [facts, liveness] = await Promise.all([readFacts(store, session, unjudged), sessionLiveness(session)]);
+  const declaration = judge(unjudged, facts);
+  const advice = declaration.flaw ? undefined : await options.advise(declaration, facts);
+  const finished = liveness === 'gone';
+  const event = { declaration, advice, finished, position: facts.position, worktree: session.worktree };
+  const { session: saved } = await dispatch(store, session.id, { kind: 'declare', ...event });
+  const verdict = declaration.flaw ? refusalText(declaration, finished) : declaredText(declaration, finished);
+  return { session: saved, declaration, advice, text: [verdict, advice].filter(Boolean).join('\n') };
 }

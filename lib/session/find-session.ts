@@ -5,8 +5,8 @@ import { ancestors, findProcess } from '../host/processes.ts';
 import { quoted } from '../host/text.ts';
 import { ID_PATTERN } from '../ledger/records.ts';
 import { currentSessions, listRecords, readRecord, type Store } from '../store/records.ts';
-import type { Session, Worktree } from '../store/schemas.ts';
-import type { AgentProfile } from './event.ts';
+import { closedAt, type Session, type Worktree } from '../store/schemas.ts';
+import type { AgentProfile } from './hook.ts';
 
 // Which agent and which session a hook or a command belongs to.
 
@@ -64,7 +64,7 @@ export async function isNested(newcomer: Newcomer, presences: Presence[], profil
 /** The open session whose agent runs this command: the innermost, by its tag, its process or its run. */
 export async function callingSession(store: Store): Promise<Session | undefined> {
   const open = currentSessions(store)
-    .filter(({ ended, unlisted }) => ended === undefined && !unlisted)
+    .filter((session) => closedAt(session) === undefined && !session.unlisted)
     .sort((a, b) => b.started - a.started);
   if (open.length === 0) return undefined;
   const environment = ownEnvironment();
@@ -78,7 +78,7 @@ export async function callingSession(store: Store): Promise<Session | undefined>
 
 export function manualSession(store: Store, worktree: Worktree): Session | undefined {
   return currentSessions(store).find(
-    (session) => session.agent === MANUAL && session.worktree.id === worktree.id && session.ended === undefined,
+    (session) => session.agent === MANUAL && session.worktree.id === worktree.id && closedAt(session) === undefined,
   );
 }
 
@@ -113,7 +113,7 @@ export async function declaringSession(
       `unknown session: ${quoted(tag, 120)} is not open here. Run this in the session's repository, or pass --session ID. ${hint}`,
     );
   const [only, ...more] = currentSessions(store).filter(
-    (session) => session.worktree.id === worktree.id && session.ended === undefined && !session.unlisted,
+    (session) => session.worktree.id === worktree.id && closedAt(session) === undefined && !session.unlisted,
   );
   if (only && more.length === 0) return only;
   const last = only ? undefined : readRecord(store, 'marker', worktree.id)?.lastSession;

@@ -6,14 +6,19 @@ import { cliCommand } from '../host/self.ts';
 const LITERAL_ARGUMENTS = /^(?:[ \t]|[\w@%+=:,./-]|'[^']*'|"(?:[^"$`\\]|\\["\\$`])*")*(?: 2>&1)?$/;
 const MAX_COMMAND_LENGTH = 20_000;
 
-/** Whether a shell command is `declare` or `end` and nothing else, so that approving it approves no more than that. */
-export function isBareGateCommand(command: string): boolean {
+/**
+ * Says something only of a shell command that is `declare` or `end` and nothing else, so that approving it approves
+ * no more than that. A `merge` or a `done` may run the project's own commands.
+ */
+export function bareGateCommand(command: string): 'only records' | 'may run code' | undefined {
   const text = command.trim();
   const prefixes = ['git gate', 'git-gate', cliCommand()].flatMap((gate) => [`${gate} declare `, `${gate} end `]);
   const prefix = prefixes.find((candidate) => `${text} `.startsWith(candidate));
-  return (
-    prefix !== undefined && text.length < MAX_COMMAND_LENGTH && LITERAL_ARGUMENTS.test(text.slice(prefix.length - 1))
-  );
+  const rest = prefix && text.length < MAX_COMMAND_LENGTH ? text.slice(prefix.length - 1) : undefined;
+  if (rest === undefined || !LITERAL_ARGUMENTS.test(rest)) return undefined;
+  return prefix?.endsWith(' end ') || /^( --session [\w.:@-]+)? (ask|park|close)( |$)/.test(rest)
+    ? 'only records'
+    : 'may run code';
 }
 
 /** Whether a shell command may run the gate's `verb`, as `git gate`, `git-gate` or by its path. */

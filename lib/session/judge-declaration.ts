@@ -1,13 +1,11 @@
 import type { Operation } from '../git/operation.ts';
 import { counted, quoted } from '../host/text.ts';
 import type { Flaw, Proposal, SessionState } from '../ledger/records.ts';
-import type { Declaration } from '../store/schemas.ts';
-
-export type Claim = Pick<Declaration, 'proposal' | 'note' | 'waker'>;
+import type { Declaration, Position, Session } from '../store/schemas.ts';
 
 /** What git says of a session's work. */
 export interface Work {
-  /** Uncommitted paths that are not a person's own. */
+  /** Uncommitted paths that are neither a person's own nor in use by another session. */
   dirty: string[];
   operation?: Operation;
   commit?: string;
@@ -25,9 +23,13 @@ export interface Facts {
   /** A string is the reason that git could not say. */
   work: Work | string;
   hasWaker: boolean;
+  /** Where the worktree stands. Absent where git was not asked or could not say. */
+  position?: Position;
+  /** The time of the declaration that the session had when they were read. */
+  about?: number;
 }
 
-export const STATE_OF: Record<Proposal, SessionState> = {
+const STATE_OF: Record<Proposal, SessionState> = {
   merge: 'awaiting',
   done: 'awaiting',
   close: 'awaiting',
@@ -76,16 +78,32 @@ export function judge(declaration: Declaration, { work, hasWaker }: Facts): Decl
   return { ...declaration, flaw, reason, commit, against, ahead, behind };
 }
 
-/** What a claim that does not hold turns into. */
-export function askInstead(claim: Declaration, at: number): Declaration {
-  const reason = claim.automatic
-    ? `stopped without declaring, and ${claim.reason}`
-    : `declared ${claim.proposal}, but ${claim.reason}`;
-  return { ...claim, proposal: 'ask', automatic: true, reason, waker: undefined, at };
+/** What a declaration that does not hold turns into. */
+export function askInstead(refused: Declaration, at: number): Declaration {
+  const reason = refused.automatic
+    ? `stopped without declaring, and ${refused.reason}`
+    : `declared ${refused.proposal}, but ${refused.reason}`;
+  return { ...refused, proposal: 'ask', automatic: true, reason, waker: undefined, at };
 }
 
 /** For an agent that would not declare: committed work on a clean tree is `done`, never `merge`. */
 export function declareFor(facts: Facts, at: number): Declaration {
   const done = judge({ proposal: 'done', automatic: true, at }, facts);
   return done.flaw ? askInstead(done, at) : done;
+}
+
+/** A declaration that does not hold leaves the session where it was: at work. */
+export function withDeclaration(session: Session, declaration: Declaration): Session {
+  const isTaken = !declaration.flaw || declaration.proposal === 'ask';
+  return { ...session, declaration, state: isTaken ? STATE_OF[declaration.proposal] : 'active' };
+}
+
+/** Whether the session has a declaration that was accepted. One that lapsed later still counts. */
+export function holds({ state, declaration }: Session): boolean {
+  return declaration !== undefined && state === STATE_OF[declaration.proposal];
+}
+
+/** Whether a stop has nothing to check. */
+export function isFinal(declaration: Declaration | undefined): boolean {
+  return declaration?.proposal === 'ask' || declaration?.automatic === true;
 }

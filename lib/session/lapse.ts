@@ -7,22 +7,22 @@ import type { Flaw } from '../ledger/records.ts';
 import { listRecords, readRecord } from '../store/records.ts';
 import { isReady, type Session } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
-import { saveSession } from './dispatch.ts';
-import { askInstead } from './judge-declaration.ts';
+import { apply } from './dispatch.ts';
+import { askInstead, withDeclaration } from './judge-declaration.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from './probe.ts';
 import { knownStanding } from './read-facts.ts';
-import { withDeclaration } from './transition.ts';
 
 // A declaration was true when it was made. This says whether it still is.
 
 const LANDED: [Flaw, string] = ['landed', 'the work has landed'];
 
-async function flawInReady(
+async function lapseOfReady(
   { refs }: Workspace,
   probe: Probe,
-  { branch, worktree, declaration }: Session,
+  session: Session,
   commit: string,
 ): Promise<[Flaw, string] | undefined> {
+  const { branch, worktree, declaration } = session;
   if (branch) {
     const tip = refs.tips.get(`refs/heads/${branch}`);
     if (tip !== commit) return ['moved', tip ? 'the branch has moved since it was checked' : 'the branch is gone'];
@@ -35,8 +35,7 @@ async function flawInReady(
   const { landed } = knownStanding(declaration, commit, against) ?? (await probe.standing(commit, against));
   if (landed) return LANDED;
   // A worktree that has gone on to another branch says nothing about this one.
-  const isDirty =
-    repo !== 'removed' && current?.branch === branch && (await probe.isDirty(repo, worktree, declaration?.at ?? 0));
+  const isDirty = repo !== 'removed' && current?.branch === branch && (await probe.isDirty(repo, session));
   return isDirty ? ['dirty', 'the tree was dirtied after it was checked'] : undefined;
 }
 
@@ -53,7 +52,7 @@ export async function asItStands(
 ): Promise<Session> {
   const { declaration } = session;
   if (declaration?.commit && isReady(session)) {
-    const flaw = await flawInReady(workspace, probe, session, declaration.commit).catch((error): [Flaw, string] => [
+    const flaw = await lapseOfReady(workspace, probe, session, declaration.commit).catch((error): [Flaw, string] => [
       'unknown',
       messageOf(error),
     ]);
@@ -85,17 +84,17 @@ async function explained({ refs }: Workspace, probe: Probe, session: Session): P
 /** Writes lapses into the ledger, for readers who cannot see this machine. Call it before publishing. */
 export async function recordLapses(workspace: Workspace): Promise<void> {
   const { store } = workspace;
-  const claims = listRecords(store, 'session').filter((session) => isReady(session) || session.state === 'parked');
+  const declared = listRecords(store, 'session').filter((session) => isReady(session) || session.state === 'parked');
   const probe = probeOf(workspace);
-  const current = await mapLimited(claims, PROBES_AT_ONCE, async (session) =>
+  const current = await mapLimited(declared, PROBES_AT_ONCE, async (session) =>
     explained(workspace, probe, await asItStands(workspace, session, await sessionLiveness(session), probe)),
   );
-  const lapsed = current.filter((session, index) => session !== claims[index]);
+  const lapsed = current.filter((session, index) => session !== declared[index]);
   if (lapsed.length === 0) return;
   await transact(store, (transaction) => {
     for (const { id, rev, state, declaration } of lapsed) {
       const stored = readRecord(store, 'session', id);
-      if (stored && stored.rev === rev) saveSession(transaction, { ...stored, state, declaration });
+      if (stored && stored.rev === rev) apply(transaction, id, { kind: 'lapse', state, declaration });
     }
   });
 }

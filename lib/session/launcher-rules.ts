@@ -1,67 +1,66 @@
-import { mkdirSync } from 'node:fs';
-import { removeFile, replaceFile } from '../host/files.ts';
-import { stateDir } from '../store/layout.ts';
+import { pathOf } from '../store/layout.ts';
 import type { Store } from '../store/records.ts';
-import type { Cues, Session } from '../store/schemas.ts';
-import type { EventKind } from './event.ts';
+import type { Session } from '../store/schemas.ts';
+import type { TurnEvent } from './events.ts';
+import { TURN_HOOKS, type TurnHook } from './hook.ts';
+import type { Facts } from './judge-declaration.ts';
 import { REQUEST_PREFIX } from './request-line.ts';
-import { hasBlocked, isFinal } from './transition.ts';
+import { transition } from './transition.ts';
 
 // The launcher's orders for one session. The first line names the agent, and each other line is a rule:
-//   KIND run|skip|PID [TEXT]
-// The first rule for the event's kind whose text is in the payload decides. With none, Node starts.
-// A pid means skip while that process is there.
+//   KIND run TEXT    start Node if the payload holds this text
+//   KIND defer       note the hook for later, and do not start Node
+//   KIND PID         the same, while that process is there
+// With no rule, Node starts. So text in a payload can force Node to run, and can never excuse it.
 
-type Rule = [EventKind, 'run' | 'skip' | number, string?];
+type Rule = [TurnHook, 'run', string] | [TurnHook, 'defer' | number];
 
-/** A tool call that holds this may make a worktree, which its session then answers for. */
-export const WORKTREE_CUE = 'worktree add';
+const STOP: TurnEvent = { kind: 'stop', fingerprint: '', firedAt: Infinity, at: 0 };
 
-const GATE_EVENTS: EventKind[] = ['tool', 'result', 'prompt', 'stop', 'interrupt', 'error'];
+/** Everything that a hook of each kind can turn out to be, unless it holds one of the texts that force Node. */
+const READINGS: Record<TurnHook, TurnEvent[]> = {
+  prompt: [{ kind: 'prompt' }, { kind: 'prompt', echo: true }, { kind: 'prompt', subagent: true }],
+  tool: [{ kind: 'tool' }, { kind: 'tool', declares: true }, { kind: 'tool', subagent: true }],
+  permission: [{ kind: 'permission' }],
+  result: [{ kind: 'result' }],
+  stop: [STOP, { kind: 'interrupt' }, { kind: 'error' }],
+  interrupt: [{ kind: 'interrupt' }],
+  error: [{ kind: 'error' }, { kind: 'interrupt' }],
+};
 
-const rulesFile = (store: Store, id: string): string => stateDir(store.commonDir, 'skip', id);
+function isSame(a: Session, b: Session): boolean {
+  const keys = Object.keys({ ...a, ...b }) as (keyof Session)[];
+  return keys.every((key) => a[key] === b[key] || JSON.stringify(a[key]) === JSON.stringify(b[key]));
+}
 
-function rulesFor({ governed, state, declaration, turn, briefed, pending, advice, cues }: Session): Rule[] {
-  const atWork = state === 'active' && !declaration;
-  const parked = state === 'parked' && !declaration?.flaw;
-  const idle: Record<string, boolean> = {
-    tool: atWork,
-    result: state !== 'asking' || declaration !== undefined,
-    prompt: atWork && !hasBlocked(turn) && briefed === true && !pending,
-    stop: !governed || (!advice && isFinal(declaration)),
-    interrupt: !governed,
-    error: !governed,
-  };
-  const skipIf = (kind: EventKind, cue: Cues['task']): Rule[] => (cue ? [[kind, 'skip', cue]] : []);
+/** A hook can wait if, however it is read, the transition does with it just what it does with one that has waited. */
+function canWait(session: Session, kind: TurnHook, facts?: Facts): boolean {
+  const later = transition(session, { kind: 'deferred', sighting: { kind, at: 0 } }).session;
+  return READINGS[kind].every((reading) => {
+    const { session: now, effects } = transition(session, { ...reading, sighting: { kind, at: 0 } }, facts);
+    return effects.length === 0 && isSame(now, later);
+  });
+}
+
+export function rulesFor(saved: Session): Rule[] {
+  // The timeline plays no part in the answer, and would only be copied.
+  const session = { ...saved, activity: { marks: [] } };
+  const waker = session.declaration?.waker;
   return [
-    ...[...cues.attention, WORKTREE_CUE].map((cue): Rule => ['tool', 'run', cue]),
+    ...session.cues.attention.map((cue): Rule => ['tool', 'run', cue]),
     ['result', 'run', REQUEST_PREFIX],
-    ...GATE_EVENTS.flatMap((kind): Rule[] => (idle[kind] ? [[kind, 'skip']] : skipIf(kind, cues.subagent))),
-    ...(parked ? skipIf('stop', cues.task) : []),
-    ...(parked && declaration?.waker ? [['stop', declaration.waker.pid] satisfies Rule] : []),
+    ...TURN_HOOKS.flatMap((kind): Rule[] => {
+      if (canWait(session, kind)) return [[kind, 'defer']];
+      return waker && canWait(session, kind, { work: 'not looked at', hasWaker: true }) ? [[kind, waker.pid]] : [];
+    }),
   ];
 }
 
-function write(store: Store, id: string, agent: string, rules: Rule[]): void {
+/** For a subagent that has an id of its own, and so no session. */
+export const DEFER_EVERYTHING = TURN_HOOKS.map((kind): Rule => [kind, 'defer']);
+
+export function writeRules({ commonDir, disk }: Store, id: string, agent: string, rules: Rule[]): void {
   // The launcher makes no directories.
-  mkdirSync(stateDir(store.commonDir, 'beats'), { recursive: true });
-  replaceFile(rulesFile(store, id), `${[agent, ...rules.map((rule) => rule.join(' '))].join('\n')}\n`);
-}
-
-export function writeSkipRules(store: Store, session: Session): void {
-  write(store, session.id, session.agent, rulesFor(session));
-}
-
-/** For a subagent that has an id of its own. */
-export function skipEverything(store: Store, id: string, agent: string): void {
-  write(
-    store,
-    id,
-    agent,
-    GATE_EVENTS.map((kind) => [kind, 'skip']),
-  );
-}
-
-export function removeSkipRules(store: Store, id: string): void {
-  removeFile(rulesFile(store, id));
+  disk.makeDirectory(pathOf(commonDir, 'events', id));
+  disk.write(pathOf(commonDir, 'rules', id), `${[agent, ...rules.map((rule) => rule.join(' '))].join('\n')}\n`);
 }

@@ -1,20 +1,16 @@
+import { cliCommand } from '../host/self.ts';
+import { shellWord } from '../host/text.ts';
 import type { Flaw } from '../ledger/records.ts';
-import type { Declaration } from '../store/schemas.ts';
+import type { Declaration, Session } from '../store/schemas.ts';
 
 // Written for a model that has lost its context: each text is enough to act on.
 
 /** Opens every block, so that a reason which comes back as a prompt is known for what it is. */
 export const BLOCK_PREFIX = 'git gate blocked this stop';
 
-/** What a session is told once. */
-export const SESSION_TOPICS = {
-  teaching: (id: string): string => `teaching ${id}`,
-  longNote: (id: string): string => `long-note ${id}`,
-};
-
 /** The board cuts a note here. */
 export const SHOWN_NOTE_LENGTH = 120;
-export const LONG_NOTE_NOTICE = `The note is stored whole. The board shows its first ${SHOWN_NOTE_LENGTH} characters, so put the point first.`;
+const LONG_NOTE_NOTICE = `The note is stored whole, and the board shows its first ${SHOWN_NOTE_LENGTH} characters.`;
 
 export const CHOICES = [
   '  merge            ready for review: clean tree, 1 or more commits ahead of the base, not landed',
@@ -28,7 +24,7 @@ export const DECLARE_LAST = 'Declare last, then stop: any later tool call withdr
 
 const FIXES: Record<Flaw, string> = {
   dirty:
-    'Commit what is yours and declare again. If you cannot commit, or the files are not yours, declare ask and say so.',
+    'Commit what is yours and declare again. If you cannot commit, were told not to, or the files are not yours, declare ask and say so.',
   operation: 'Finish it and declare again, or declare ask.',
   'not-ahead': 'Commit your work and declare again, or declare close if there is nothing to land.',
   landed: 'Declare close.',
@@ -38,15 +34,28 @@ const FIXES: Record<Flaw, string> = {
   unknown: 'Mend the cause and declare again, or declare ask.',
 };
 
-export function falseClaimText({ proposal, flaw = 'unknown', reason }: Declaration): string {
-  return `${proposal} does not hold: ${reason}. ${FIXES[flaw]}`;
+const declareCommand = (id: string): string => `${cliCommand()} declare --session ${id}`;
+
+/** The one line that a governed session gets at its start, so that a careful model is never blocked. */
+export function howToDeclare(id: string): string {
+  return `git gate: make the last command of each turn \`${declareCommand(id)} CHOICE\`, where CHOICE is merge (committed and ready for review), done (committed), close (nothing to land) or ask -m "QUESTION" (you need a person, or leave work uncommitted).`;
 }
 
-/** `claim` is the one that the commit gate refused; without it the stop was undeclared. */
-export function blockText(command: string, claim: Declaration | undefined, teach: boolean): string {
-  const why = `${BLOCK_PREFIX}, once: ${claim ? falseClaimText(claim) : 'the session has not declared where its work stands.'}`;
+/** `finished` is whether the session's agent is gone, so that a person is reading. */
+export function refusalText({ proposal, flaw = 'unknown', reason }: Declaration, finished = false): string {
+  return `${proposal} does not hold: ${reason}. ${finished ? 'Nothing was changed.' : FIXES[flaw]}`;
+}
+
+/** `refused` is the declaration that does not hold. An agent that has `wandered` out of the repository is led back. */
+export function blockText(
+  { id, worktree }: Session,
+  { refused, teach }: { refused?: Declaration; teach: boolean },
+  wandered: boolean,
+): string {
+  const command = `${declareCommand(id)}${wandered ? ` -C ${shellWord(worktree.root)}` : ''}`;
+  const why = `${BLOCK_PREFIX}, once: ${refused ? refusalText(refused) : 'the session has not declared where its work stands.'}`;
   if (!teach) {
-    return `${why} Run \`${command} merge|done|close|ask|park\` with the one that is true (ask and park need -m "NOTE"). Declare last, then stop. See \`git gate help declare\`.`;
+    return `${why} Run \`${command} CHOICE\` with the one of merge, done, close, ask and park that is true (ask and park need -m "NOTE"). Declare last, then stop. See \`git gate help declare\`.`;
   }
   return [
     why,
@@ -60,7 +69,8 @@ export function blockText(command: string, claim: Declaration | undefined, teach
   ].join('\n');
 }
 
-export function declaredText({ proposal, commit, ahead, behind }: Declaration): string {
+export function declaredText({ proposal, commit, ahead, behind, note = '' }: Declaration, finished: boolean): string {
   const distance = commit ? ` at ${commit.slice(0, 10)}, ${ahead} ahead and ${behind} behind` : '';
-  return `Declared ${proposal}${distance}. Now give your final answer in full and stop: another tool call withdraws it.`;
+  const next = finished ? '' : ' Now give your final answer in full and stop: another tool call withdraws it.';
+  return `Declared ${proposal}${distance}.${next}${[...note].length > SHOWN_NOTE_LENGTH ? `\n${LONG_NOTE_NOTICE}` : ''}`;
 }

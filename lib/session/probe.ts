@@ -1,12 +1,14 @@
 import type { Workspace } from '../config/workspace.ts';
+import { currentPresences } from '../evidence/presence.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { headOf } from '../git/head.ts';
 import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { readStatus, type Status } from '../git/status.ts';
 import { once } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
 import { locate } from '../store/identity.ts';
-import type { Worktree } from '../store/schemas.ts';
+import type { Session, Worktree } from '../store/schemas.ts';
 import { type Comparisons, comparisonsOf } from './comparisons.ts';
 import { dirtyPaths } from './read-facts.ts';
 
@@ -16,7 +18,8 @@ export const PROBES_AT_ONCE = 6;
 export interface Probe extends Comparisons {
   worktree(worktree: Worktree): Repo | 'removed' | 'hidden';
   head(repo: Repo): Promise<Pick<Refs, 'branch' | 'head'>>;
-  isDirty(repo: Repo, worktree: Worktree, asOf: number): Promise<boolean>;
+  /** Whether the tree has been dirtied since the session declared. */
+  isDirty(repo: Repo, session: Session): Promise<boolean>;
   /** The base tips to compare a branch with. Throws the reason if there is no base. */
   against(branch: string | undefined): string[];
 }
@@ -25,13 +28,16 @@ export function probeOf({ store, refs, config }: Workspace): Probe {
   const base = once(() => findBase(refs, config.remote, config.base));
   const worktrees = memo<ReturnType<Probe['worktree']>>();
   const heads = memo<ReturnType<Probe['head']>>();
-  const dirt = memo<Promise<boolean>>();
+  const statuses = memo<Promise<Status>>();
+  const status = (repo: Repo): Promise<Status> => statuses(repo.gitDir, () => readStatus(repo));
+  const presences = once(() => currentPresences(store));
   return {
     ...comparisonsOf(store),
     worktree: (worktree) => worktrees(worktree.id, () => locate(store.commonDir, worktree)),
     head: (repo) => heads(repo.gitDir, () => headOf(repo, refs)),
-    isDirty: (repo, worktree, asOf) =>
-      dirt(`${worktree.id} ${asOf}`, async () => (await dirtyPaths(store, repo, worktree, asOf)).length > 0),
+    isDirty: async (repo, session) =>
+      (await dirtyPaths(store, repo, session, { status, presences: await presences() }, session.declaration?.at))
+        .length > 0,
     against: (branch) => baseTips(base(), branch),
   };
 }

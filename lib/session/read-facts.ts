@@ -1,6 +1,8 @@
 import { type Config, loadConfig } from '../config/load-config.ts';
-import { positionOf } from '../config/workspace.ts';
-import { quietSpells, sortChanges } from '../evidence/whose-file.ts';
+import { positionOf, type Workspace } from '../config/workspace.ts';
+import { currentPresences, type Presence } from '../evidence/presence.ts';
+import { timelineOf } from '../evidence/timeline.ts';
+import { whoseChanges } from '../evidence/whose-file.ts';
 import { type Base, baseTips, findBase } from '../git/base.ts';
 import { type Standing, standing } from '../git/landed.ts';
 import { operationIn } from '../git/operation.ts';
@@ -8,27 +10,44 @@ import { hasCommitted } from '../git/reflog.ts';
 import { readRefs } from '../git/refs.ts';
 import { type Repo, topOf } from '../git/repo.ts';
 import { countCommits } from '../git/run.ts';
-import { readStatus } from '../git/status.ts';
+import { readStatus, type Status } from '../git/status.ts';
 import { messageOf } from '../host/errors.ts';
 import { livenessOf } from '../host/liveness.ts';
 import { plain } from '../host/text.ts';
 import { locate } from '../store/identity.ts';
-import { readRecord, type Store } from '../store/records.ts';
-import type { Declaration, Position, Session, Worktree } from '../store/schemas.ts';
+import type { Store } from '../store/records.ts';
+import type { Declaration, Position, Session } from '../store/schemas.ts';
 import type { Facts, Work } from './judge-declaration.ts';
 
-export interface Gathered extends Facts {
-  /** Absent where git was not asked or could not say. */
-  position?: Position;
-  /** Absent too if the worktree is gone. */
+export interface ReadFacts extends Facts {
+  /** Absent if the worktree is gone, or git could not say. */
   found?: { repo: Repo; config: Config };
 }
 
-/** Uncommitted paths that were not a person's own `asOf` that time. An ack never counts here. */
-export async function dirtyPaths(store: Store, repo: Repo, worktree: Worktree, asOf = Infinity): Promise<string[]> {
-  const { changes } = await readStatus(repo);
-  const spells = quietSpells(readRecord(store, 'marker', worktree.id)).filter(([from]) => from < asOf);
-  return (await sortChanges(repo, changes, spells)).debt.map(({ path }) => path);
+/** What a caller has read already. */
+export interface Known {
+  workspace?: Workspace;
+  presences?: Presence[];
+  status?(repo: Repo): Promise<Status>;
+}
+
+/**
+ * The uncommitted paths that count against a session's declaration. An ack never counts here. A person's own files
+ * do only if they changed `after` the declaration was checked.
+ */
+export async function dirtyPaths(
+  store: Store,
+  repo: Repo,
+  viewer: Session,
+  known: Known,
+  after = Infinity,
+): Promise<string[]> {
+  const { changes } = await (known.status ?? readStatus)(repo);
+  if (changes.length === 0) return [];
+  const timeline = timelineOf(store, { presences: known.presences ?? (await currentPresences(store)), viewer });
+  return (await whoseChanges(store, timeline, repo, changes))
+    .filter(({ party, changedAt = 0 }) => party === 'debt' || (party === 'personal' && changedAt > after))
+    .map(({ path }) => path);
 }
 
 /** One that is on the remote may have come with a pull, so only the reflog tells. */
@@ -39,16 +58,27 @@ async function committedSinceStart(repo: Repo, session: Session, head: string, b
   return hasCommitted(repo, 'HEAD', session.startHead);
 }
 
-/** The standing that a claim was found to hold with, if neither side has moved since. */
-export function knownStanding(claim: Declaration | undefined, commit: string, against: string[]): Standing | undefined {
-  if (!claim || claim.flaw || claim.commit !== commit || String(claim.against) !== String(against)) return undefined;
-  const { proposal, ahead = 0, behind = 0 } = claim;
+/** The standing that a declaration was found to hold with, if neither side has moved since. */
+export function knownStanding(
+  declared: Declaration | undefined,
+  commit: string,
+  against: string[],
+): Standing | undefined {
+  if (!declared || declared.flaw || declared.commit !== commit || String(declared.against) !== String(against))
+    return undefined;
+  const { proposal, ahead = 0, behind = 0 } = declared;
   return proposal === 'merge' ? { ahead, behind, landed: false } : undefined;
 }
 
-async function readWork(store: Store, session: Session, repo: Repo): Promise<Omit<Gathered, 'hasWaker'>> {
+async function readWork(
+  store: Store,
+  session: Session,
+  repo: Repo,
+  known: Known,
+): Promise<Omit<ReadFacts, 'hasWaker'>> {
   const readHistory = async (): Promise<[Omit<Work, 'dirty' | 'operation'>, Config, Position]> => {
-    const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
+    const here = known.workspace?.repo.gitDir === repo.gitDir ? known.workspace : undefined;
+    const [config, refs] = await Promise.all([here?.config ?? loadConfig(repo), here?.refs ?? readRefs(repo)]);
     const { head: commit, branch } = refs;
     if (!commit) throw new Error('there are no commits yet');
     const base = findBase(refs, config.remote, config.base);
@@ -65,7 +95,7 @@ async function readWork(store: Store, session: Session, repo: Repo): Promise<Omi
     ];
   };
   const [dirty, [history, config, position], operation] = await Promise.all([
-    dirtyPaths(store, repo, session.worktree),
+    dirtyPaths(store, repo, session, known),
     readHistory(),
     operationIn(repo),
   ]);
@@ -73,7 +103,7 @@ async function readWork(store: Store, session: Session, repo: Repo): Promise<Omi
 }
 
 /** What a worktree that was removed leaves to judge: its branch, if that is still there. */
-async function readRemains({ commonDir }: Store, { branch }: Session): Promise<Omit<Gathered, 'hasWaker'>> {
+async function readRemains({ commonDir }: Store, { branch }: Session): Promise<Omit<ReadFacts, 'hasWaker'>> {
   const repo = topOf(commonDir);
   const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
   const base = findBase(refs, config.remote, config.base);
@@ -86,24 +116,27 @@ async function readRemains({ commonDir }: Store, { branch }: Session): Promise<O
   };
 }
 
-/** What it takes to judge `claim`, or with no claim to declare for the agent. */
-export async function gatherFacts(
+/** What it takes to judge `declaration`, or with none to declare for the agent. */
+export async function readFacts(
   store: Store,
   session: Session,
-  claim: Declaration | undefined,
-  hasTasks: boolean,
-): Promise<Gathered> {
-  if (claim?.proposal === 'ask' || claim?.proposal === 'park') {
-    return { work: 'not looked at', hasWaker: hasTasks || (await livenessOf(claim.waker)) === 'live' };
+  declaration: Declaration | undefined,
+  known: Known = {},
+): Promise<ReadFacts> {
+  const about = declaration?.at;
+  if (declaration?.proposal === 'ask' || declaration?.proposal === 'park') {
+    return {
+      about,
+      work: 'not looked at',
+      hasWaker: session.hasTasks || (await livenessOf(declaration.waker)) === 'live',
+    };
   }
   try {
     const repo = locate(store.commonDir, session.worktree);
     if (repo === 'hidden') throw new Error('the worktree is not visible');
-    return {
-      ...(await (repo === 'removed' ? readRemains(store, session) : readWork(store, session, repo))),
-      hasWaker: false,
-    };
+    const read = await (repo === 'removed' ? readRemains(store, session) : readWork(store, session, repo, known));
+    return { ...read, about, hasWaker: false };
   } catch (error) {
-    return { work: plain(messageOf(error), 300), hasWaker: false };
+    return { about, work: plain(messageOf(error), 300), hasWaker: false };
   }
 }

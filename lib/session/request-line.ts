@@ -1,9 +1,8 @@
 import { randomId } from '../host/hash.ts';
 import { MINUTE } from '../host/units.ts';
-import type { Session } from '../store/schemas.ts';
+import type { Declaration, Session } from '../store/schemas.ts';
 import { MANUAL } from './find-session.ts';
 import { mayRunGate } from './gate-command.ts';
-import type { Claim } from './judge-declaration.ts';
 
 // In a sandbox that cannot write to .git, `declare` and `end` print a line, and the post-tool hook does the work.
 
@@ -15,7 +14,10 @@ export interface Request {
   at: number;
   secret: string;
   /** Absent for `end`. */
-  claim?: Claim;
+  draft?: Pick<Declaration, 'proposal' | 'note' | 'waker'>;
+  /** Where it was declared, and what the nudge said there. */
+  root?: string;
+  advice?: string;
 }
 
 /** A run with no hooks and a session started by hand have nobody to serve a request. */
@@ -23,8 +25,8 @@ export function hasHooks({ id, run, agent }: Session): boolean {
   return id !== run && agent !== MANUAL;
 }
 
-export function requestText({ secret }: Session, claim?: Claim): string {
-  const request: Request = { id: randomId(), at: Date.now(), secret, claim };
+export function requestText({ secret }: Session, wanted?: Pick<Request, 'draft' | 'root' | 'advice'>): string {
+  const request: Request = { id: randomId(), at: Date.now(), secret, ...wanted };
   return [
     REQUEST_PREFIX + Buffer.from(JSON.stringify(request)).toString('base64url'),
     "The gate cannot do this from a sandbox, so its hook reads the line above from this command's output and answers next.",
@@ -32,7 +34,7 @@ export function requestText({ secret }: Session, claim?: Claim): string {
 }
 
 /**
- * The requests in a command's output that are this session's, fresh, not yet served, and from a command that ran the
+ * The requests in a command's output that are this session's, fresh and from a command that ran the
  * gate. So the same line in a file that the agent reads, or in another session, asks for nothing.
  */
 export function requestsIn(session: Session, command: string, output: string): Request[] {
@@ -40,8 +42,8 @@ export function requestsIn(session: Session, command: string, output: string): R
   return lines.flatMap(([, encoded = '']) => {
     try {
       const request = JSON.parse(Buffer.from(encoded, 'base64url').toString()) as Request;
-      const isOurs = request.secret === session.secret && !session.served?.includes(request.id);
-      return isOurs && Date.now() - request.at < VALID_FOR && mayRunGate(command, request.claim ? 'declare' : 'end')
+      const isOurs = request.secret === session.secret;
+      return isOurs && Date.now() - request.at < VALID_FOR && mayRunGate(command, request.draft ? 'declare' : 'end')
         ? [request]
         : [];
     } catch {

@@ -1,131 +1,238 @@
-import { SECOND } from '../host/units.ts';
-import type { Declaration, Session, StopMark, Turn } from '../store/schemas.ts';
-import { askInstead, declareFor, type Facts, judge, STATE_OF } from './judge-declaration.ts';
+import { advance, type Sighting, shortened } from '../evidence/activity.ts';
+import { isOpen, type Session } from '../store/schemas.ts';
+import type { Effect, SessionEvent, Step, TurnEvent } from './events.ts';
+import { askInstead, declareFor, type Facts, holds, isFinal, judge, withDeclaration } from './judge-declaration.ts';
+import { gateStop } from './stop-gate.ts';
 
-// Both gates and mark-active, as pure functions.
+// A session's whole life, as one pure function. Its phases are open, ending, owing and settled, in that order, and
+// only `open` leads back. docs/architecture.md has the diagram.
 
-export type GateRecord = Pick<Session, 'governed' | 'state' | 'declaration' | 'turn'>;
+type EventOf<Kind> = Extract<SessionEvent, { kind: Kind }>;
 
-export type GateEvent =
-  /** `echo` is a block's reason coming back as a prompt. */
-  | { kind: 'prompt'; echo: boolean }
-  | { kind: 'tool'; asksUser: boolean; declares: boolean }
-  | { kind: 'result'; asksUser: boolean }
-  /** `firedAt` is when the hook started and `now` is when it decides. */
-  | ({ kind: 'stop'; firedAt: number; now: number } & Omit<StopMark, 'at'>)
-  | { kind: 'interrupt' | 'error' };
+const REMEMBERED_REQUESTS = 100;
+/** A settled session keeps a rough timeline, by which a branch can still be dated. */
+const SETTLED_MARKS = 40;
 
-export interface Step {
-  record: GateRecord;
-  block?: 'declare' | 'commit';
-}
+const step = (session: Session, ...effects: Effect[]): Step => ({ session, effects });
 
-/** An agent that runs two hook files fires them together or one after the other. */
-const DUPLICATE_WINDOW = 3 * SECOND;
-
-export function withDeclaration<R extends GateRecord>(record: R, declaration: Declaration): R {
-  // A claim that does not hold leaves the session where it was: at work.
-  const holds = !declaration.flaw || declaration.proposal === 'ask';
-  return { ...record, declaration, state: holds ? STATE_OF[declaration.proposal] : 'active' };
-}
-
-/** Whether a stop has nothing to check. */
-export function isFinal(declaration: Declaration | undefined): boolean {
-  return declaration?.proposal === 'ask' || declaration?.automatic === true;
-}
-
-export const hasBlocked = ({ declareBlocked, commitBlocked }: Turn): boolean =>
-  Boolean(declareBlocked || commitBlocked);
-
-type StopEvent = Extract<GateEvent, { kind: 'stop' }>;
-
-/** A model may answer a block at once and in the same words, and then only its transcript shows it. */
-function isSecondFiring({ firedAt, progress }: StopEvent, blocked: StopMark): boolean {
-  return firedAt <= blocked.at || (progress === blocked.progress && firedAt - blocked.at < DUPLICATE_WINDOW);
-}
-
-function stop(record: GateRecord, event: StopEvent, facts?: Facts): Step | 'needs facts' {
-  const { declaration, turn } = record;
-  const repeated = turn.lastBlock?.fingerprint === event.fingerprint;
-  if (repeated && turn.lastBlock && isSecondFiring(event, turn.lastBlock)) return { record };
-
-  const lastBlock: StopMark = { fingerprint: event.fingerprint, progress: event.progress, at: event.now };
-  // A late repeat may still be a second firing. If it ended the turn, the agent's answer to the block would be blocked.
-  const allow = (next: GateRecord): Step => ({
-    record: { ...next, turn: repeated ? { ...turn, lastBlock: undefined } : {} },
-  });
-
-  if (isFinal(declaration)) return allow(record);
-  if (!declaration && !turn.declareBlocked) {
-    return {
-      record: { ...record, state: 'active', turn: { ...turn, declareBlocked: true, lastBlock } },
-      block: 'declare',
-    };
-  }
-  if (!facts) return 'needs facts';
-  if (!declaration) return allow(withDeclaration(record, declareFor(facts, event.now)));
-
-  const claim = judge(declaration, facts);
-  if (!claim.flaw) return allow(withDeclaration(record, claim));
-  if (turn.commitBlocked) return allow(withDeclaration(record, askInstead(claim, event.now)));
+/** A resumed session keeps its declaration until its next prompt, and what its earlier life left is its own again. */
+function open(earlier: Session | undefined, { fresh, predecessors }: EventOf<'open'>): Session {
+  const unsettled = earlier && earlier.phase.name !== 'settled' ? [earlier] : [];
+  const family = [...unsettled, ...predecessors, fresh];
+  const inherited = {
+    tags: [...new Set(family.flatMap(({ tags }) => tags))],
+    spawned: family.flatMap(({ spawned }) => spawned),
+    floor: family[0]?.floor,
+  };
+  if (!earlier) return { ...fresh, ...inherited };
+  const { started, startHead, secret, declaration, failure, verification, taught } = earlier;
+  const [first = { at: 0 }] = fresh.activity.marks;
+  const past = isOpen(earlier) ? advance(earlier.activity, { kind: 'death', at: first.at }) : earlier.activity;
+  const worktrees = unsettled.flatMap(({ worktree, former = [] }) => [...former, worktree]);
   return {
-    record: { ...withDeclaration(record, claim), turn: { ...turn, commitBlocked: true, lastBlock } },
-    block: 'commit',
+    ...{ ...fresh, ...inherited, started, startHead, secret, declaration, failure, verification, taught },
+    state: declaration || failure ? earlier.state : fresh.state,
+    conversation: { ...earlier.conversation, ...fresh.conversation },
+    former: worktrees.filter(({ id }) => id !== fresh.worktree.id),
+    activity: { marks: [...past.marks, ...fresh.activity.marks], edited: past.edited },
   };
 }
 
-/** One event of the session's own agent. Facts cost git processes, so they are asked for only when they decide. */
-export function step(record: GateRecord, event: GateEvent, facts?: Facts): Step | 'needs facts' {
-  if (event.kind === 'stop') return record.governed ? stop(record, event, facts) : { record };
+/** Adds a hook to the session's timeline, and keeps its first prompt and its last answer. */
+function sighted(session: Session, sighting: Sighting | undefined): Session {
+  if (!sighting) return session;
+  const { conversation: said, hasTasks } = session;
+  return {
+    ...session,
+    activity: advance(session.activity, sighting),
+    hasTasks: sighting.kind === 'stop' ? sighting.hasTasks : hasTasks,
+    conversation: { ...said, prompt: said?.prompt ?? sighting.prompt, answer: sighting.answer ?? said?.answer },
+  };
+}
 
-  const moved: GateRecord = { ...record, turn: { ...record.turn, lastBlock: undefined } };
-  const active: GateRecord = { ...moved, state: 'active', declaration: undefined };
+/** Anything but a stop shows that the next stop is a new one. A stop that was let through ends the turn. */
+function afterHook(session: Session, kind: string): Session {
+  const endsTurn = kind === 'stop' || kind === 'interrupt' || kind === 'error';
+  return { ...session, turn: endsTurn ? {} : { ...session.turn, lastBlock: undefined } };
+}
+
+function atWork(session: Session, question?: string): Session {
+  const { conversation: said } = session;
+  const conversation = said?.question === question ? said : { ...said, question };
+  const withdrawn = { declaration: undefined, failure: undefined, verification: undefined, advice: undefined };
+  return { ...session, ...withdrawn, conversation, state: question === undefined ? 'active' : 'asking' };
+}
+
+/** Only the agent's own question outlasts a failure. Nothing is declared for a session that failed. */
+function failed(session: Session, failure: NonNullable<Session['failure']>): Session {
+  const { declaration } = session;
+  const question = declaration?.proposal === 'ask' && !declaration.automatic ? declaration : undefined;
+  return { ...session, state: 'error', failure, declaration: question };
+}
+
+function duringTurn(before: Session, event: TurnEvent, facts?: Facts): Step {
+  const { governed, declaration, state, turn, briefed, pending } = before;
+  if (event.kind === 'stop' && governed && !event.subagent) return gateStop(before, event, facts);
+  const session = afterHook(before, event.subagent ? 'subagent' : event.kind);
+  // It waits in its own window, at its ask-the-user tool or at a permission prompt.
+  const isWaiting = state === 'asking' && !declaration;
+  if (event.kind === 'permission') return step(declaration ? session : atWork(session, event.question ?? ''));
+  // Any other result may be that of the call that declared.
+  if (event.kind === 'result') return step(isWaiting ? atWork(session) : session);
+  if (event.subagent) return step(session);
+
   switch (event.kind) {
-    case 'prompt':
+    case 'prompt': {
       // Once the turn is over, it is a person who quotes the block.
-      return { record: event.echo && hasBlocked(record.turn) ? moved : { ...active, turn: {} } };
-    case 'tool':
-      if (event.declares) return { record: moved };
-      return { record: event.asksUser && record.governed ? { ...active, state: 'asking' } : active };
-    case 'result':
-      // Any other result may be that of the call that declared.
-      return { record: event.asksUser && !record.declaration ? active : moved };
-    default: {
-      if (!record.governed) return { record };
-      const declared = record.declaration && !record.declaration.flaw;
-      const state = event.kind === 'error' ? 'error' : 'idle';
-      return {
-        record: declared || isFinal(record.declaration) ? { ...record, turn: {} } : { ...record, state, turn: {} },
-      };
+      const isEcho = event.echo && (turn.declareBlocked || turn.commitBlocked);
+      const next = { ...(isEcho ? session : { ...atWork(session), turn: {} }), pending: undefined };
+      if (!briefed) return step(next, { kind: 'brief' });
+      return pending ? step(next, { kind: 'say', ...pending }) : step(next);
     }
+    case 'tool':
+      if (event.declares) return step(session);
+      return step(atWork(session, event.asksUser && governed ? (event.question ?? '') : undefined));
+    default:
+      if (!governed) return step(isWaiting ? atWork(session) : session);
+      if (holds(session)) return step(session);
+      if (event.kind === 'error') return step(failed(session, { cause: event.cause ?? 'its last turn failed' }));
+      return step({ ...session, state: 'idle' });
   }
 }
 
-/** Accounts for an event that the launcher skipped: a stop was allowed, and anything else came after the last block. */
-export function afterSkipped<R extends GateRecord>(record: R, kind: string | undefined): R {
-  if (!kind) return record;
-  return { ...record, turn: kind === 'stop' ? {} : { ...record.turn, lastBlock: undefined } };
+/** A refusal changes nothing, except that the stop gate holds it against an agent that has declared nothing true. */
+function declare(session: Session, event: EventOf<'declare'>): Session {
+  const { declaration, position, worktree = session.worktree, advice } = event;
+  const isOver = event.finished || !isOpen(session);
+  if (declaration.flaw && (isOver || holds(session))) return session;
+  const former = [...(session.former ?? []), session.worktree].filter(({ id }) => id !== worktree.id);
+  const moved = { ...afterHook(atWork(session), 'declare'), ...position, worktree, former, advice };
+  return withDeclaration(moved, declaration);
 }
 
-/** The record of a session that is over. With no facts, one that was still at work died, and a person should look. */
-export function leave<R extends GateRecord>(record: R, at: number, facts?: Facts): R {
-  const { governed, declaration, state } = record;
-  if (declaration?.proposal === 'park') {
-    return withDeclaration(record, askInstead({ ...declaration, flaw: 'no-waker', reason: 'the session ended' }, at));
+/** Whether it went in the middle of a turn, with something to answer for and no person there to see it. */
+function wasCutShort(session: Session, byPerson: boolean | undefined): boolean {
+  const { governed, attended, activity, state } = session;
+  return (
+    !byPerson && Boolean(activity.inTurn) && state !== 'error' && !holds(session) && (governed || attended === false)
+  );
+}
+
+function end(session: Session, { sighting, spawned, byPerson = session.attended, cause }: EventOf<'end'>): Session {
+  const known = new Set(session.spawned.map(({ pid }) => pid));
+  return {
+    ...sighted(wasCutShort(session, byPerson) ? failed(session, { cause: cause ?? CUT_SHORT }) : session, sighting),
+    phase: { name: 'ending' },
+    spawned: [...session.spawned, ...spawned.filter(({ pid }) => !known.has(pid))],
+  };
+}
+
+const CUT_SHORT = 'ended in the middle of a turn';
+const TIMEOUT_CODE = 124;
+const INTERRUPT_CODE = 130;
+
+/** The exit comes after the agent's own end hook, so it may find the session closed already. */
+function exit(before: Session, { sighting, code, signal }: EventOf<'exit'>): Session {
+  const session = isOpen(before) ? end(before, { kind: 'end', sighting, spawned: [] }) : before;
+  if (code === 0) return session;
+  const known = session.failure?.cause === CUT_SHORT ? undefined : session.failure?.cause;
+  // A person pressed Ctrl-C, or closed the terminal between two turns. What the session left is judged as it stands.
+  const wasIdle = session.id !== session.run && session.state !== 'error' && !before.activity.inTurn;
+  if (code === INTERRUPT_CODE || (signal === 'SIGHUP' && wasIdle)) {
+    const judged = known || holds(session) ? session : { ...atWork(session), state: 'idle' as const };
+    return { ...judged, phase: { name: 'ending', interrupted: true } };
   }
-  if (!governed) return state === 'active' ? { ...record, state: 'idle' } : record;
+  const how = signal ? `ended by ${signal}` : `${code === TIMEOUT_CODE ? 'timed out, ' : ''}exit code ${code}`;
+  return failed(session, { cause: known ? `${known} (${how})` : how, ...(signal ? { signal } : { exitCode: code }) });
+}
+
+/** Where a finished session's work is left. One that is still `open` here never said that it was over: it died. */
+function leave(session: Session, at: number, facts?: Facts): Session | 'needs facts' {
+  const { governed, declaration, state, phase, activity } = session;
+  const died = phase.name === 'open';
+  if (state === 'error') return session;
+  if (declaration?.proposal === 'park')
+    return withDeclaration(session, askInstead({ ...declaration, flaw: 'no-waker', reason: 'the session ended' }, at));
+
+  if (died && state !== 'active') return governed || declaration ? session : { ...session, state: 'idle' };
+  if (died) {
+    const wasAtWork = wasCutShort(session, false) || (governed && activity.marks.at(-1)?.doing !== 'idle');
+    return wasAtWork ? failed(session, { cause: 'died at work' }) : { ...session, state: 'idle' };
+  }
+  if (!governed) return holds(session) ? session : { ...session, state: 'idle' };
+
+  // An agent with no hooks has no stops, so its exit is where its declaration is checked.
+  const hasStops = session.id !== session.run;
+  if (declaration && (hasStops || isFinal(declaration)))
+    return holds(session) ? session : withDeclaration(session, askInstead(declaration, at));
+  if (!facts) return 'needs facts';
   if (declaration) {
-    const claim = facts ? judge(declaration, facts) : declaration;
-    // A claim that held at its stop and lapsed later has not become a question.
-    const stands = isFinal(claim) || (facts ? !claim.flaw : state === STATE_OF[claim.proposal]);
-    return stands ? { ...record, declaration: claim } : withDeclaration(record, askInstead(claim, at));
+    const judged = judge(declaration, facts);
+    return withDeclaration(session, judged.flaw ? askInstead(judged, at) : judged);
   }
-  if (facts) return withDeclaration(record, declareFor(facts, at));
-  if (state !== 'active') return record;
-  return withDeclaration(record, {
-    proposal: 'ask',
-    automatic: true,
-    at,
-    reason: 'the session died without declaring',
+  // Somebody opened the agent and quit, or interrupted it before it did anything.
+  const { work } = facts;
+  const isUntouched = typeof work !== 'string' && work.dirty.length === 0 && work.commit === session.startHead;
+  if (isUntouched && (hasStops || ('interrupted' in phase && phase.interrupted))) return { ...session, state: 'idle' };
+  return withDeclaration(session, declareFor(facts, at));
+}
+
+function checked(session: Session, event: EventOf<'checked'>, facts?: Facts): Step {
+  const { phase } = session;
+  const name = event.owing ? 'owing' : 'settled';
+  const past = isOpen(session) ? advance(session.activity, { kind: 'death', at: event.fileTime }) : session.activity;
+  const activity = event.owing
+    ? { ...past, leftRunning: event.leftRunning }
+    : { marks: shortened(past.marks, SETTLED_MARKS) };
+  if ('at' in phase) return step({ ...session, activity, phase: { ...phase, name } });
+
+  const left = leave(session, event.at, facts);
+  if (left === 'needs facts') return step(session, { kind: 'read-facts' });
+  const how = phase.name === 'ending' ? 'ended' : event.liveness === 'gone' ? 'died' : 'silent';
+  return step({
+    ...left,
+    // A declared session stays pinned to the commit that it declared.
+    ...(!session.declaration?.commit && event.position),
+    phase: { name, how, at: how === 'ended' ? event.at : event.lastSeen || event.at },
+    former: [...(session.former ?? []), ...event.made],
+    activity,
+    pending: undefined,
   });
+}
+
+/** Facts cost git processes, so they are asked for, with the effect `read-facts`, only where they decide. */
+export function transition(session: Session | undefined, event: SessionEvent, facts?: Facts): Step {
+  if (event.kind === 'open') return step(open(session, event));
+  if (!session) throw new Error('the session is no longer on record');
+  switch (event.kind) {
+    case 'briefed':
+      return step({ ...session, briefed: true, pending: event.pending, assigned: event.assigned });
+    case 'deferred':
+      return step(afterHook(sighted(session, event.sighting), event.sighting.kind));
+    case 'declare':
+      return step(declare(session, event));
+    case 'requests': {
+      const { served = [] } = session;
+      const ids = event.ids.filter((id) => !served.includes(id));
+      return step({ ...session, served: [...served, ...ids].slice(-REMEMBERED_REQUESTS) }, { kind: 'serve', ids });
+    }
+    case 'end':
+      return step(isOpen(session) ? end(session, event) : session);
+    case 'exit':
+      return step(exit(session, event));
+    case 'checked':
+      return checked(session, event, facts);
+    case 'lapse':
+      return step({ ...session, state: event.state, declaration: event.declaration });
+    case 'branch-shared':
+      return step({ ...session, branchShared: event.branchShared, pushing: event.pushing });
+    case 'adopted':
+      return step({ ...session, tags: [], spawned: [], hint: undefined });
+    case 'launched':
+      return step({ ...session, process: event.process });
+    case 'replaced':
+      return step({ ...session, unlisted: true, governed: false, successor: event.successor });
+    default:
+      return isOpen(session) ? duringTurn(sighted(session, event.sighting), event, facts) : step(session);
+  }
 }

@@ -2,9 +2,8 @@ import type { Workspace } from '../config/workspace.ts';
 import { callingGit } from '../git/caller.ts';
 import { operationIn } from '../git/operation.ts';
 import { remoteTip } from '../git/refs.ts';
-import { replaceFile } from '../host/files.ts';
 import { locate } from '../store/identity.ts';
-import { stateDir } from '../store/layout.ts';
+import { pathOf } from '../store/layout.ts';
 import { type Debt, debtText, readDebtNews } from './hook-debt.ts';
 
 /** The branch, commit and worktree that, once entered, could bring this debt up. `HEAD` stands for any detached one. */
@@ -37,9 +36,8 @@ export async function onCheckout(workspace: Workspace, ledgers: string): Promise
   const news = await readDebtNews(workspace, 'post-checkout');
   const entered = news.owed.filter((debt) => isEntered(workspace, debt));
   const speaks = entered.length > 0 && !(await isPassingThrough(workspace)) && news.tell(entered);
-  if (workspace.store.mode !== 'read') {
-    const triggers = new Set(news.untold().flatMap((debt) => triggersOf(workspace, debt)));
-    replaceFile(stateDir(workspace.store.commonDir, 'untold'), [ledgers, ...triggers, ''].join('\n'));
-  }
+  const { commonDir, disk } = workspace.store;
+  const triggers = new Set(news.untold().flatMap((debt) => triggersOf(workspace, debt)));
+  disk.write(pathOf(commonDir, 'checkoutTriggers'), [ledgers, ...triggers, ''].join('\n'));
   return speaks ? debtText(workspace, entered) : '';
 }

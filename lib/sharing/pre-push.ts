@@ -3,7 +3,7 @@ import { branchOf, type PushedRef } from '../git/caller.ts';
 import { debtText, readDebtNews } from './hook-debt.ts';
 
 const BLOCKED =
-  'The push is stopped because gate.prePush is block. Clear the debt and run `git gate end` where it was left, or accept it with `git gate ack CHECK -m WHY`.';
+  'The push is stopped because gate.prePush is block. `git gate check` says what to clear. After that, run `git gate end` where the debt was left. Only its owner should accept it instead: see `git gate help ack`.';
 
 /** This clone's debt and that of the pushed branches: once per change, or every time if it stops the push. */
 export async function debtBeforePush(

@@ -1,15 +1,16 @@
 import { buildCommit, objectFormat, objectId, type TreeEdit } from '../git/objects.ts';
 import { sleep } from '../host/async.ts';
-import { noteIdAt, noteIdOf, notePathOf } from '../ledger/notes.ts';
-import { type LedgerRecord, serializeRecord } from '../ledger/records.ts';
+import { type Note, noteIdAt, noteIdOf, notePathOf } from '../ledger/notes.ts';
+import { type LedgerRecord, serializeRecord, type Unreadable } from '../ledger/records.ts';
+import { extractNotes } from '../store/extract-notes.ts';
+import { fromNotes } from '../store/from-note.ts';
 import { saveCloneId } from '../store/identity.ts';
-import { lastWritten } from '../store/ledger-state.ts';
-import { repair } from '../store/reconcile.ts';
-import { allRecords, type Store } from '../store/records.ts';
+import { checkWholeStore, reconcile, withLedgerLock } from '../store/reconcile.ts';
+import { allRecords, readRecord, type Store, shelve } from '../store/records.ts';
+import { isExpired } from '../store/retention.ts';
+import type { LocalRecord } from '../store/schemas.ts';
 import { toNote } from '../store/to-note.ts';
-import { withLedgerLock } from '../store/transaction.ts';
 import type { RemoteLedger } from './remote-ledger.ts';
-import { type RemoteNote, remoteNotes } from './remote-notes.ts';
 import { hasTwin, PUBLISH_MESSAGE, rememberPublished } from './twins.ts';
 
 export interface Publication {
@@ -21,7 +22,7 @@ export interface Publication {
   renamed: boolean;
 }
 
-interface OwnNote {
+interface LocalNote {
   record: LedgerRecord;
   text: string;
   blob: string;
@@ -33,14 +34,43 @@ const MAX_ATTEMPTS = 100;
 const MAX_STALLS = 3;
 const RACE = /\block|failed to update ref|fetch first|non-fast-forward|incorrect old value|already exists/;
 
-/** By note id. They come straight through the allow-list, so nothing that was put on the local ref can ride along. */
-async function ownNotes(store: Store, detail: boolean): Promise<Map<string, OwnNote>> {
-  const format = await objectFormat(store.commonDir);
-  const records = await withLedgerLock(store, async () => {
-    // Until they are rebuilt from the notes, publishing would take this clone's debt off the remote.
-    if (!lastWritten(store)) throw new Error("this clone's private records are missing");
-    return allRecords(store);
+/** A note of the remote's ledger that bears this clone's id, or that cannot be read and so might. */
+interface RemoteNote {
+  path: string;
+  blob: string;
+  content: LedgerRecord | Unreadable;
+}
+
+async function remoteNotes(store: Store, commit: string | undefined): Promise<RemoteNote[]> {
+  const pick = (note: Note): RemoteNote | undefined =>
+    typeof note.content === 'string' || note.content.clone === store.clone ? note : undefined;
+  return commit ? Object.values((await extractNotes(store, 'publish', { commit, version: commit }, pick)).notes) : [];
+}
+
+/**
+ * Only retention takes a note off the remote. If the remote has one of this clone's notes and the clone has no such
+ * record, the record was lost, and is rebuilt from that note. Returns whether any was.
+ */
+async function recoverFrom(store: Store, notes: RemoteNote[]): Promise<boolean> {
+  const lost = (): LocalRecord[] => {
+    const missing = notes.flatMap(({ content }) =>
+      typeof content === 'string' || readRecord(store, content.kind, content.id) ? [] : content,
+    );
+    return fromNotes(store.commonDir, missing).filter((record) => !isExpired(store, record));
+  };
+  if (lost().length === 0) return false;
+  await withLedgerLock(store, () => {
+    for (const record of lost()) shelve(store, record);
+    return reconcile(store);
   });
+  return true;
+}
+
+/** By note id. They come straight through the allow-list, so nothing that was put on the local ref can ride along. */
+async function localNotes(store: Store, detail: boolean): Promise<Map<string, LocalNote>> {
+  const format = await objectFormat(store.commonDir);
+  await checkWholeStore(store);
+  const records = await withLedgerLock(store, async () => allRecords(store));
   return new Map(
     records
       .flatMap((own) => toNote(own, store.clone, detail) ?? [])
@@ -52,22 +82,22 @@ async function ownNotes(store: Store, detail: boolean): Promise<Map<string, OwnN
 }
 
 /** Replaces all of this clone's notes and touches no other. A newer format stays, even under one of its own keys. */
-function editsFor(own: Map<string, OwnNote>, remote: RemoteNote[]): TreeEdit[] {
+function editsFor(own: Map<string, LocalNote>, remote: RemoteNote[]): TreeEdit[] {
   const missing = new Map(own);
   const edits: TreeEdit[] = [];
   for (const note of remote) {
     const wanted = own.get(noteIdAt(note.path));
-    if (!wanted && note.unreadable) continue;
+    if (!wanted && typeof note.content === 'string') continue;
     missing.delete(noteIdAt(note.path));
-    if (note.blob !== wanted?.blob && note.unreadable !== 'newer') edits.push({ path: note.path, text: wanted?.text });
+    if (note.blob !== wanted?.blob && note.content !== 'newer') edits.push({ path: note.path, text: wanted?.text });
   }
   return [...edits, ...[...missing].map(([id, { text }]) => ({ path: notePathOf(id), text }))];
 }
 
 function takeNewId(store: Store, detail: boolean): Promise<void> {
   return withLedgerLock(store, () => {
-    store.clone = saveCloneId(store.commonDir);
-    return repair(store, detail);
+    store.clone = saveCloneId(store);
+    return reconcile(store, detail);
   });
 }
 
@@ -78,19 +108,25 @@ export async function publish(
   fetched: string | undefined,
   detail: boolean,
 ): Promise<Publication> {
-  let own = await ownNotes(store, detail);
+  let own = await localNotes(store, detail);
   let renamed = false;
   for (let attempt = 1, stalls = 0, tip = fetched; ; attempt++) {
-    const notesAtTip = async (): Promise<RemoteNote[]> => (tip ? remoteNotes(store, tip) : []);
-    let notes = await notesAtTip();
+    let notes = await remoteNotes(store, tip);
     const differing = notes.filter(
-      ({ path, blob, unreadable }) => !unreadable && blob !== own.get(noteIdAt(path))?.blob,
+      ({ path, blob, content }) => typeof content !== 'string' && blob !== own.get(noteIdAt(path))?.blob,
     );
     if (tip && (await hasTwin(store, tip, differing))) {
       await takeNewId(store, detail);
-      [own, notes] = await Promise.all([ownNotes(store, detail), notesAtTip()]);
+      [own, notes] = await Promise.all([localNotes(store, detail), remoteNotes(store, tip)]);
       renamed = true;
     }
+    if (
+      await recoverFrom(
+        store,
+        differing.filter((note) => notes.includes(note)),
+      )
+    )
+      own = await localNotes(store, detail);
     const edits = editsFor(own, notes);
     const done = { records: [...own.values()].map(({ record }) => record), changed: edits.length, renamed };
     rememberPublished(

@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import type { Config } from '../config/load-config.ts';
 import type { Workspace } from '../config/workspace.ts';
 import type { PushedRef } from '../git/caller.ts';
@@ -6,13 +5,15 @@ import type { NetworkGit } from '../git/network.ts';
 import type { RemoteConfig } from '../git/remote-config.ts';
 import { withLock } from '../host/lock.ts';
 import { MINUTE } from '../host/units.ts';
+import { apply } from '../session/dispatch.ts';
 import { recordLapses } from '../session/lapse.ts';
-import { privateDir, stateDir } from '../store/layout.ts';
-import { listRecords, markersWithFindings, openStore, readRecord, type Store } from '../store/records.ts';
+import { told } from '../store/cache.ts';
+import { cloneId } from '../store/identity.ts';
+import { pathOf } from '../store/layout.ts';
+import { listRecords, markersWithFindings, readRecord, type Store } from '../store/records.ts';
 import { retireRemoved } from '../store/retention.ts';
 import type { Marker, Session } from '../store/schemas.ts';
 import { fetchedLedgerRef } from '../store/team-notes.ts';
-import { forgetTold } from '../store/told.ts';
 import { transact } from '../store/transaction.ts';
 import { type Publication, publish } from './publish.ts';
 import { deleteRef, type RemoteLedger, remoteLedger } from './remote-ledger.ts';
@@ -73,7 +74,8 @@ async function refreshBranches(store: Store, ledger: RemoteLedger, pushed: Pushe
     await transact(store, (transaction) => {
       for (const { kind, id } of outdated) {
         const current = readRecord(store, kind, id);
-        if (current) transaction.put(refreshed(current));
+        if (current?.kind === 'marker') transaction.put(refreshed(current));
+        else if (current) apply(transaction, id, { ...refreshed(current), kind: 'branch-shared' });
       }
     });
   }
@@ -84,20 +86,20 @@ async function exchange(workspace: Workspace, order: ShareOrder, into: string): 
   const { store, repo, config } = workspace;
   const { remote, run, intent, background, pushed = [], progress = {} } = order;
   // Another publisher of this clone may have taken a new id while this one waited.
-  store.clone = (await openStore(repo, store.mode)).clone;
+  store.clone = await cloneId(store.commonDir, store.disk);
   const ledger = await remoteLedger(repo, remote, { run, into, background });
   progress.askedAt = Date.now();
   const tip = await ledger.fetch();
   const found = tip !== undefined;
   progress.found = found;
   // What was read before the blobs were here counts them as unreadable.
-  if (remote.partial) rmSync(stateDir(store.commonDir, 'cache'), { recursive: true, force: true });
+  if (remote.partial) store.disk.removeDirectory(pathOf(store.commonDir, 'cache'));
   if (intent === 'fetch' || (!found && intent !== 'start')) return { found };
   await transact(store, (transaction) => retireRemoved(transaction, markersWithFindings(store)));
   await recordLapses(workspace);
   const withheld = await refreshBranches(store, ledger, pushed);
   const publication = await publish(store, ledger, tip, config.detail);
-  forgetTold(store.commonDir, NOT_SHARED_TOPIC);
+  told(store, NOT_SHARED_TOPIC).forget();
   return { found, publication, withheld };
 }
 
@@ -107,5 +109,5 @@ export function share(workspace: Workspace, order: ShareOrder): Promise<Shared> 
     order.background
       ? exchange(workspace, order, BACKGROUND_REF).finally(() => deleteRef(workspace.repo, BACKGROUND_REF))
       : exchange(workspace, order, fetchedLedgerRef(order.remote.name));
-  return withLock(privateDir(workspace.store.commonDir, 'publish.lock'), work, 2 * MINUTE);
+  return withLock(pathOf(workspace.store.commonDir, 'lock', 'publish'), work, 2 * MINUTE);
 }

@@ -6,8 +6,9 @@ import { addLedgerRefspec, addSetting, lacksLedgerRefspec, readRemotes } from '.
 import { messageOf } from '../host/errors.ts';
 import { counted, plain, quoted, shellWord } from '../host/text.ts';
 import type { Kind, LedgerRecord } from '../ledger/records.ts';
-import { refreshDebt } from '../session/end.ts';
+import { refreshDebt } from '../session/refresh.ts';
 import { locate } from '../store/identity.ts';
+import { closedAt } from '../store/schemas.ts';
 import { readOthers } from '../store/team-notes.ts';
 import { share, sharingProblem } from './share.ts';
 
@@ -44,7 +45,7 @@ function whatIsShared(detail: boolean): string {
 /** The team would otherwise get a killed session as one still at work, under its last green marker. */
 async function checkOnTheDead({ store }: Workspace): Promise<void> {
   const dead = (await currentPresences(store)).filter(
-    ({ finished, session }) => finished && session.ended === undefined,
+    ({ finished, session }) => finished && closedAt(session) === undefined,
   );
   const home = dead
     .map(({ session }) => locate(store.commonDir, session.worktree))

@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import { git } from '../git/run.ts';
 import { readText, replaceFile } from '../host/files.ts';
+import { pathOf } from '../store/layout.ts';
 import type { Store } from '../store/records.ts';
-import type { RemoteNote } from './remote-notes.ts';
 
 // A disk image gives two clones one id. Each knows the other by notes under that id which it did not publish itself.
 
@@ -12,7 +11,7 @@ export const PUBLISH_MESSAGE = 'git gate publish';
 const MAX_REPLACED = 50_000;
 
 /** Beside the private directory, like the clone's id: losing that must not make a clone a stranger to its own notes. */
-const publishedFile = ({ commonDir }: Store): string => join(commonDir, 'gate-published');
+const publishedFile = ({ commonDir }: Store): string => pathOf(commonDir, 'published');
 const short = (blob: string): string => blob.slice(0, 16);
 const readPublished = (store: Store): string[] => readText(publishedFile(store))?.split('\n') ?? [];
 
@@ -32,7 +31,7 @@ async function mirroredBlobs(store: Store, tip: string): Promise<string[]> {
 }
 
 /** Whether any of `notes`, which bear this clone's id in the ledger at `tip`, came from another clone. */
-export async function hasTwin(store: Store, tip: string, notes: RemoteNote[]): Promise<boolean> {
+export async function hasTwin(store: Store, tip: string, notes: { blob: string }[]): Promise<boolean> {
   const published = new Set(readPublished(store));
   const strange = notes.filter(({ blob }) => !published.has(short(blob)));
   if (strange.length === 0) return false;

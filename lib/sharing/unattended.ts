@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import type { Workspace } from '../config/workspace.ts';
 import { callingGit, isDryRun, isMirroring, type PushedRef } from '../git/caller.ts';
 import { unattendedGit } from '../git/network.ts';
@@ -6,14 +5,12 @@ import { LEDGER_REF } from '../git/refs.ts';
 import { findRemote } from '../git/remote-config.ts';
 import { withDeadline } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
-import { writeText } from '../host/files.ts';
 import { processStart, startWorker } from '../host/self.ts';
 import { plain } from '../host/text.ts';
 import { SECOND } from '../host/units.ts';
+import { told } from '../store/cache.ts';
 import { logError } from '../store/error-log.ts';
-import { stateDir } from '../store/layout.ts';
 import { fetchedLedgerRef } from '../store/team-notes.ts';
-import { tellOnce } from '../store/told.ts';
 import { mayPublish, NOT_SHARED_TOPIC, type Progress, type Shared, type ShareOrder, share } from './share.ts';
 
 // Publishing with nobody to ask: from pre-push, and from a worker.
@@ -36,7 +33,7 @@ export async function publishUnattended(
 /** Publishes ahead of the user's push to `remote`. Returns what to tell the user, which is nearly always nothing. */
 export async function publishWithPush(workspace: Workspace, remote: string, pushed: PushedRef[]): Promise<string> {
   const { repo, config, refs } = workspace;
-  if (remote !== config.remote || !mayPublish(config) || workspace.store.mode === 'read') return '';
+  if (remote !== config.remote || !mayPublish(config) || workspace.store.readOnly) return '';
   const push = await callingGit('push');
   if (!push || isDryRun(push)) return '';
   const afterPush = (): string => {
@@ -47,9 +44,9 @@ export async function publishWithPush(workspace: Workspace, remote: string, push
   if (isMirroring(push) || pushed.some(({ remoteRef }) => remoteRef === LEDGER_REF)) return afterPush();
 
   const hadLedger = refs.tips.has(fetchedLedgerRef(remote));
-  const slowAndEmpty = stateDir(repo.commonDir, 'slow-and-empty');
+  const slowAndEmpty = told(workspace.store, 'slow and empty');
   // Where nobody shares, no push waits for a second connection only to learn that again.
-  if (!hadLedger && existsSync(slowAndEmpty)) return afterPush();
+  if (!hadLedger && slowAndEmpty.has(remote)) return afterPush();
 
   const progress: Progress = {};
   const waited = (): number => Date.now() - (progress.askedAt ?? Date.now());
@@ -63,13 +60,13 @@ export async function publishWithPush(workspace: Workspace, remote: string, push
     if (shared === 'late' || shared?.withheld) return afterPush();
     if (progress.found || !shared) return '';
     if (hadLedger) throw new Error('it no longer has one');
-    if (waited() > NOTICEABLE) writeText(slowAndEmpty, '');
+    if (waited() > NOTICEABLE) slowAndEmpty.tell([remote]);
     return '';
   } catch (error) {
     // With no sign that anyone shares here, nothing was missed.
     if (!hadLedger && !progress.found) return '';
     logError(repo.commonDir, 'publish', error);
-    if (!tellOnce(repo.commonDir, NOT_SHARED_TOPIC)) return '';
+    if (!told(workspace.store, NOT_SHARED_TOPIC).tell([remote])) return '';
     return `git gate: the ledger was not shared with ${remote}: ${plain(messageOf(error), 300)}. Your push goes on. To share it: \`git gate sync\`.`;
   }
 }

@@ -1,105 +1,113 @@
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import * as v from 'valibot';
 import { isLinked, isVisible, linkedWorktree, linkedWorktrees, type Repo, repoAt } from '../git/repo.ts';
-import { readJson, replaceFile } from '../host/files.ts';
+import { ifPresent, readText } from '../host/files.ts';
 import { randomId } from '../host/hash.ts';
-import { withLock } from '../host/lock.ts';
 import { platform } from '../host/processes.ts';
-import { privateDir, stateDir } from './layout.ts';
-import type { Worktree } from './schemas.ts';
+import { type Disk, parseChecked } from './disk.ts';
+import { pathOf, storeDir } from './layout.ts';
+import { currentSessions, type Store, unsettledMarkers } from './records.ts';
+import { CloneId, LedgerState, type Worktree } from './schemas.ts';
 
-// Ids lie beside the private directory and not in it, so that a clone which loses it still knows its own records.
+// The random ids of the clone and of its worktrees, which follow them when they are moved and not when they are copied.
 
-interface CloneFile {
-  id: string;
-  inode: string;
-  path: string;
-  machine: string;
-  contained: boolean;
-}
-
-const cloneFile = (commonDir: string): string => join(commonDir, 'gate-clone');
-const worktreeFile = (gitDir: string): string => join(gitDir, 'gate-worktree');
 const inodeOf = (path: string): string => String(statSync(path, { bigint: true }).ino);
 
-function exclusively<T>(commonDir: string, work: () => T): Promise<T> {
-  return withLock(privateDir(commonDir, 'identity.lock'), async () => work());
-}
+const savedClone = (commonDir: string): CloneId | undefined =>
+  parseChecked(CloneId, readText(pathOf(commonDir, 'cloneId')));
 
-/** The saved identity, unless this directory is a copy of the one that it was made for. */
-function savedClone(commonDir: string): CloneFile | undefined {
-  const saved = readJson<CloneFile>(cloneFile(commonDir));
-  if (!saved || saved.inode === inodeOf(commonDir)) return saved;
-  // A backup comes back on the machine that it was taken from, and an image starts on another.
-  const isOriginal = saved.path === commonDir ? saved.machine === platform.space().machine : !existsSync(saved.path);
-  return isOriginal ? saved : undefined;
+function isCopy(commonDir: string, saved: CloneId): boolean {
+  if (saved.inode === inodeOf(commonDir)) return false;
+  // A backup comes back on the machine that it was taken from, and a disk image starts on another.
+  if (saved.path === commonDir) return saved.machine !== platform.space().machine;
+  // A clone that was moved may have left a link at its old path.
+  return existsSync(saved.path) && realpathSync.native(saved.path) !== commonDir;
 }
 
 /** The machine on which the clone got its id, unless that happened in a container. */
 export function homeHost(commonDir: string): string | undefined {
   const saved = savedClone(commonDir);
-  return saved?.contained ? undefined : saved?.machine;
+  return !saved || saved.contained || isCopy(commonDir, saved) ? undefined : saved.machine;
 }
 
-export function knownCloneId(commonDir: string): string | undefined {
-  return savedClone(commonDir)?.id;
-}
-
-/** Gives the clone a new id. Records that it holds privately move to that id when the ledger is next repaired. */
-export function saveCloneId(commonDir: string, id = randomId()): string {
-  const home = { machine: platform.space().machine, contained: platform.isContained() };
-  replaceFile(cloneFile(commonDir), JSON.stringify({ id, inode: inodeOf(commonDir), path: commonDir, ...home }));
+/** With no `id`, gives the clone a new one. Its records move to that id when the store is next reconciled. */
+export function saveCloneId({ commonDir, disk }: Pick<Store, 'commonDir' | 'disk'>, id = randomId()): string {
+  const { machine } = platform.space();
+  const saved: CloneId = { id, inode: inodeOf(commonDir), path: commonDir, machine, contained: platform.isContained() };
+  disk.write(pathOf(commonDir, 'cloneId'), JSON.stringify(saved));
   return id;
 }
 
-export async function cloneId(commonDir: string): Promise<string> {
-  const saved = savedClone(commonDir);
-  if (saved?.path === commonDir && saved.inode === inodeOf(commonDir)) return saved.id;
-  return exclusively(commonDir, () => {
-    const id = knownCloneId(commonDir);
-    // What a copy holds of sessions and worktrees is about the original.
-    if (!id) rmSync(stateDir(commonDir), { recursive: true, force: true });
-    return saveCloneId(commonDir, id);
+export async function cloneId(commonDir: string, disk: Disk): Promise<string> {
+  const known = savedClone(commonDir);
+  if (known?.path === commonDir && known.inode === inodeOf(commonDir)) return known.id;
+  return disk.lock(pathOf(commonDir, 'lock', 'identity'), async () => {
+    const saved = savedClone(commonDir);
+    if (saved && isCopy(commonDir, saved)) {
+      // These records are about the original. They are set aside and not deleted, in case this is no copy after all.
+      ifPresent(() => disk.removeDirectory(storeDir(commonDir), `${storeDir(commonDir)}-of-${saved.id}`));
+      return saveCloneId({ commonDir, disk });
+    }
+    const id = saved?.id ?? parseChecked(LedgerState, disk.read(pathOf(commonDir, 'ledgerState')))?.clone;
+    return saveCloneId({ commonDir, disk }, id);
   });
 }
 
 export function knownWorktreeId({ gitDir }: Pick<Repo, 'gitDir'>): string | undefined {
-  return readJson<string>(worktreeFile(gitDir));
+  return parseChecked(v.string(), readText(pathOf(gitDir, 'worktreeId')));
 }
 
-function placeWithId(repo: Repo, id: string): Worktree {
-  return { id, root: repo.root, name: isLinked(repo) ? basename(repo.gitDir) : undefined };
+/** When git made a linked worktree: it writes this file once. The main worktree is as old as the clone. */
+export function birthOf({ gitDir }: Pick<Repo, 'gitDir'>): number {
+  return statSync(join(gitDir, 'commondir'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }
 
-/** Without `create`, a worktree that has no id yet gets one that is not saved. */
-export async function worktreeOf(repo: Repo, create: boolean): Promise<Worktree> {
-  const known = knownWorktreeId(repo);
-  if (known || !create) return placeWithId(repo, known ?? randomId());
-  return exclusively(repo.commonDir, () => {
-    const id = knownWorktreeId(repo) ?? randomId();
-    replaceFile(worktreeFile(repo.gitDir), JSON.stringify(id));
-    return placeWithId(repo, id);
-  });
+function describe(repo: Repo, id: string): Worktree {
+  return { id, root: repo.root, name: isLinked(repo) ? basename(repo.gitDir) : undefined, born: birthOf(repo) };
 }
 
-/** The places of all worktrees that have an id. */
+/** Where a worktree has lost its id, its name and the time of its birth still tell it from any other. */
+function isSame(worktree: Worktree, repo: Repo): boolean {
+  const id = knownWorktreeId(repo);
+  if (id) return id === worktree.id;
+  const { name, born } = describe(repo, '');
+  return name === worktree.name && born === worktree.born;
+}
+
+/** Gives the worktree an id if it has none. */
+export async function worktreeOf(store: Store, repo: Repo): Promise<Worktree> {
+  const file = pathOf(repo.gitDir, 'worktreeId');
+  const saved = (): string | undefined => parseChecked(v.string(), store.disk.read(file));
+  const assign = async (): Promise<string> => {
+    const named = [...currentSessions(store), ...unsettledMarkers(store)].find(({ worktree }) =>
+      isSame(worktree, repo),
+    );
+    const id = saved() ?? named?.worktree.id ?? randomId();
+    store.disk.write(file, JSON.stringify(id));
+    return id;
+  };
+  return describe(repo, saved() ?? (await store.disk.lock(pathOf(store.commonDir, 'lock', 'identity'), assign)));
+}
+
+/** All worktrees that have an id, by that id. */
 export function knownWorktrees(commonDir: string): Map<string, Worktree> {
   const main: Repo = { root: dirname(commonDir), gitDir: commonDir, commonDir };
   return new Map(
     [main, ...linkedWorktrees(commonDir)].flatMap((repo) => {
       const id = knownWorktreeId(repo);
-      return id ? [[id, placeWithId(repo, id)] as const] : [];
+      return id ? [[id, describe(repo, id)] as const] : [];
     }),
   );
 }
 
-/** The worktree behind a place, wherever it has been moved. `hidden` is one that git has on record but is not there. */
+/** Finds a worktree wherever it has been moved. `hidden` is one that git has on record but that is not there. */
 export function locate(commonDir: string, worktree: Worktree): Repo | 'removed' | 'hidden' {
   if (worktree.name === undefined) {
-    if (knownWorktreeId({ gitDir: commonDir }) !== worktree.id) return 'removed';
+    if (!isSame(worktree, { root: worktree.root, gitDir: commonDir, commonDir })) return 'removed';
     return [worktree.root, dirname(commonDir)].map(repoAt).find((repo) => repo?.gitDir === commonDir) ?? 'hidden';
   }
   const repo = linkedWorktree(commonDir, worktree.name);
-  if (!repo || knownWorktreeId(repo) !== worktree.id) return 'removed';
+  if (!repo || !isSame(worktree, repo)) return 'removed';
   return isVisible(repo) ? repo : 'hidden';
 }

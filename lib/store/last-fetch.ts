@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { FETCHED_LEDGERS } from '../git/refs.ts';
-import { ifPresent, listNames, writeText } from '../host/files.ts';
-import { privateDir } from './layout.ts';
+import { ifPresent, listNames } from '../host/files.ts';
+import { markFired } from './fired.ts';
+import { pathOf } from './layout.ts';
 
 /** For a fetch of the gate's own, which leaves FETCH_HEAD alone. */
 export function recordFetch(commonDir: string): void {
-  writeText(privateDir(commonDir, 'fetched'), '\n');
+  markFired(commonDir, 'gate', 'fetch');
 }
 
 function latest(commonDir: string, traces: string[]): number | undefined {
@@ -21,7 +22,7 @@ function latest(commonDir: string, traces: string[]): number | undefined {
 /** When the clone last heard from a remote, by the files that this leaves. `git clone` itself brings no notes. */
 export function lastFetch(commonDir: string, remote: string): { at?: number; onlyCloned: boolean } {
   const fetched = latest(commonDir, [
-    privateDir(commonDir, 'fetched'),
+    pathOf(commonDir, 'stamp', 'gate.fetch'),
     'FETCH_HEAD',
     ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
     `${FETCHED_LEDGERS}/${remote}/gate`,

@@ -1,86 +1,95 @@
-import type { Repo } from '../git/repo.ts';
-import { listNames, readJson, removeFile, replaceFile } from '../host/files.ts';
+import { memo } from '../host/memo.ts';
 import type { Kind } from '../ledger/records.ts';
-import { cloneId, knownCloneId } from './identity.ts';
-import { stateDir } from './layout.ts';
-import type { LocalRecord, Marker, RecordOfKind, Session } from './schemas.ts';
+import { type Disk, parseChecked } from './disk.ts';
+import { pathOf, storeDir } from './layout.ts';
+import { LocalRecord, type Marker, type RecordOfKind, type Session } from './schemas.ts';
 
 /** This clone's own records. They are read here and written through transaction.ts. */
 export interface Store {
   commonDir: string;
-  /** Empty when a clone that has no id yet is only being read. */
   clone: string;
-  /** `read` writes nothing, not even a cache. `hook` logs a failure to write the notes where `write` throws it. */
+  disk: Disk;
+  /** Its changes stay in memory, and it moves no ref. */
+  readOnly: boolean;
+  /** A failure to write the notes is logged and not thrown, because the records are safe and a hook must go on. */
+  tolerant: boolean;
   mode: 'read' | 'write' | 'hook';
 }
 
-/** Each kind has a shelf for what every start must look at, and one for the rest, which may grow large. */
-const SHELVES: Record<Kind, [string, ...string[]]> = {
-  marker: ['unsettled-markers', 'markers'],
-  session: ['unsettled', 'sessions'],
-  ack: ['acks'],
-};
+/** The shelf of records that every start must look at. Settled ones, which may be many, lie on one shelf a kind. */
+const UNSETTLED = 'unsettled';
+const KINDS: Kind[] = ['marker', 'session', 'ack'];
 
-export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, mode: Store['mode']): Promise<Store> {
-  return { commonDir, mode, clone: mode === 'read' ? (knownCloneId(commonDir) ?? '') : await cloneId(commonDir) };
-}
+export const nameOf = ({ kind, id }: Pick<LocalRecord, 'kind' | 'id'>): string => `${kind}.${id}`;
 
-function isSettled(record: LocalRecord): boolean {
+export function isSettled(record: LocalRecord): boolean {
   if (record.kind === 'marker') return record.findings.length === 0 && (!record.stale || record.retired === true);
-  return record.kind === 'session' && record.ended !== undefined && !record.lingering;
+  return record.kind === 'session' && record.phase.name === 'settled';
 }
 
-const fileOf = (store: Store, shelf: string, id: string): string => stateDir(store.commonDir, shelf, `${id}.json`);
+const fileOf = (store: Store, shelf: string, name: string): string =>
+  pathOf(store.commonDir, 'record', `${shelf}/${name}`);
 
-function readShelf<K extends Kind>(store: Store, shelf: string): RecordOfKind<K>[] {
-  if (!store.clone) return [];
-  const directory = stateDir(store.commonDir, shelf);
-  return listNames(directory).flatMap(
-    (name) => (name.endsWith('.json') && readJson<RecordOfKind<K>>(`${directory}/${name}`)) || [],
+/** A hook reads the same few records many times, and checks each text once. */
+const parsed = memo<LocalRecord | undefined>();
+
+function readFrom<K extends Kind>(store: Store, shelf: string, name: string): RecordOfKind<K> | undefined {
+  const text = store.disk.read(fileOf(store, shelf, name));
+  const parse = (): LocalRecord | undefined => parseChecked(LocalRecord, text);
+  return (text && shelf === UNSETTLED ? parsed(text, parse) : parse()) as RecordOfKind<K> | undefined;
+}
+
+/** The names on a shelf, whether or not their files can be read. */
+export function namesOn(store: Store, shelf = UNSETTLED): string[] {
+  return store.disk
+    .list(storeDir(store.commonDir, shelf))
+    .flatMap((file) => (file.endsWith('.json') ? file.slice(0, -'.json'.length) : []));
+}
+
+function readShelf<K extends Kind>(store: Store, shelf: string, kind: K): RecordOfKind<K>[] {
+  return namesOn(store, shelf).flatMap(
+    (name) => (name.startsWith(`${kind}.`) && readFrom<K>(store, shelf, name)) || [],
   );
 }
 
+export const isUnsettled = (store: Store, name: string): boolean => readFrom(store, UNSETTLED, name) !== undefined;
+
 export function readRecord<K extends Kind>(store: Store, kind: K, id: string): RecordOfKind<K> | undefined {
-  if (!store.clone) return undefined;
-  for (const shelf of SHELVES[kind]) {
-    const record = readJson<RecordOfKind<K>>(fileOf(store, shelf, id));
-    if (record) return record;
-  }
-  return undefined;
+  const name = nameOf({ kind, id });
+  return readFrom<K>(store, UNSETTLED, name) ?? readFrom<K>(store, kind, name);
 }
 
 /** Takes time in proportion to the ledger, so no hook calls it except for acks, which are few. */
 export function listRecords<K extends Kind>(store: Store, kind: K): RecordOfKind<K>[] {
-  const records = SHELVES[kind].toReversed().flatMap((shelf) => readShelf<K>(store, shelf));
+  const records = [kind, UNSETTLED].flatMap((shelf) => readShelf(store, shelf, kind));
   return [...new Map(records.map((record) => [record.id, record])).values()];
 }
 
 export function allRecords(store: Store): LocalRecord[] {
-  return [...listRecords(store, 'marker'), ...listRecords(store, 'session'), ...listRecords(store, 'ack')];
+  return KINDS.flatMap((kind) => listRecords(store, kind));
 }
 
-/** Open sessions, and closed ones whose processes may still be running. */
+/** Sessions that are open, ending or owing. */
 export function currentSessions(store: Store): Session[] {
-  return readShelf<'session'>(store, SHELVES.session[0]);
+  return readShelf(store, UNSETTLED, 'session');
 }
 
 /** Markers that have findings or are stale. */
 export function unsettledMarkers(store: Store): Marker[] {
-  return readShelf<'marker'>(store, SHELVES.marker[0]);
+  return readShelf(store, UNSETTLED, 'marker');
 }
 
 export function markersWithFindings(store: Store): Marker[] {
   return unsettledMarkers(store).filter(({ findings }) => findings.length > 0);
 }
 
-/** Written before it leaves its old shelf: a crash in between leaves it unsettled, never missing. */
+/** A record is written to its new shelf before it leaves the old one, so that a crash never leaves it missing. */
 export function shelve(store: Store, record: LocalRecord): void {
-  const shelves = SHELVES[record.kind];
-  const home = (isSettled(record) && shelves[1]) || shelves[0];
-  replaceFile(fileOf(store, home, record.id), JSON.stringify(record));
-  for (const shelf of shelves) if (shelf !== home) removeFile(fileOf(store, shelf, record.id));
+  const [to, from] = isSettled(record) ? [record.kind, UNSETTLED] : [UNSETTLED, record.kind];
+  store.disk.write(fileOf(store, to, nameOf(record)), JSON.stringify(record));
+  store.disk.remove(fileOf(store, from, nameOf(record)));
 }
 
-export function unshelve(store: Store, kind: Kind, id: string): void {
-  for (const shelf of SHELVES[kind]) removeFile(fileOf(store, shelf, id));
+export function unshelve(store: Store, record: Pick<LocalRecord, 'kind' | 'id'>): void {
+  for (const shelf of [UNSETTLED, record.kind]) store.disk.remove(fileOf(store, shelf, nameOf(record)));
 }

@@ -1,8 +1,11 @@
+import { statSync } from 'node:fs';
 import { DAY } from '../host/units.ts';
+import { told } from './cache.ts';
+import { stopDeferring } from './deferred-events.ts';
 import { locate } from './identity.ts';
-import { allRecords, readRecord, type Store } from './records.ts';
-import type { LocalRecord, Marker, Session } from './schemas.ts';
-import { tellOnce } from './told.ts';
+import { pathOf } from './layout.ts';
+import { allRecords, isSettled, readRecord, type Store } from './records.ts';
+import { closedAt, type LocalRecord, type Marker, type Session } from './schemas.ts';
 import type { Transaction } from './transaction.ts';
 
 export const RETENTION = 30 * DAY;
@@ -10,12 +13,12 @@ export const RETENTION = 30 * DAY;
 /** Whether the session waits for an answer or a review. */
 export function needsHuman({ state, declaration }: Pick<Session, 'state' | 'declaration'>): boolean {
   // A closed session that is parked has nobody left to wake.
-  return state === 'asking' || state === 'parked' || (state === 'awaiting' && declaration?.proposal !== 'close');
+  return ['asking', 'error', 'parked'].includes(state) || (state === 'awaiting' && declaration?.proposal !== 'close');
 }
 
 /** Clears the marker of a removed worktree. The record stays for a while, to overrule older copies of it. */
 export function retire(transaction: Transaction, marker: Marker): void {
-  transaction.put({ ...marker, findings: [], notices: [], quiet: [], quietSince: undefined, retired: true });
+  transaction.put({ ...marker, findings: [], notices: [], owedBy: undefined, retired: true });
 }
 
 export function retireRemoved(transaction: Transaction, markers: Marker[]): void {
@@ -24,10 +27,11 @@ export function retireRemoved(transaction: Transaction, markers: Marker[]): void
       retire(transaction, marker);
 }
 
-function isExpired(store: Store, record: LocalRecord, now: number): boolean {
+/** Whether the record is past keeping. */
+export function isExpired(store: Store, record: LocalRecord, now = Date.now()): boolean {
   if (record.kind === 'ack') return now - record.until > RETENTION;
   if (record.kind === 'marker') return record.retired === true && now - (record.at ?? 0) > RETENTION;
-  if (record.ended === undefined || record.lingering || now - record.ended <= RETENTION) return false;
+  if (now - (closedAt(record) ?? now) <= RETENTION) return false;
   // A question is not settled by age, only by a later session in its worktree or by that worktree's removal.
   const marker = needsHuman(record) ? readRecord(store, 'marker', record.worktree.id) : undefined;
   return marker?.lastSession !== record.id || marker.retired === true;
@@ -35,18 +39,22 @@ function isExpired(store: Store, record: LocalRecord, now: number): boolean {
 
 /** True once a day, since retention reads every record. */
 export function isRetentionDue(store: Store): boolean {
-  return tellOnce(store.commonDir, 'retention', [String(Math.floor(Date.now() / DAY))]);
+  return told(store, 'retention').tell([String(Math.floor(Date.now() / DAY))]);
 }
 
-/** Retires the markers of removed worktrees and drops what has been settled for 30 days. Returns what it dropped. */
-export function applyRetention(transaction: Transaction): LocalRecord[] {
+/** Retires the markers of removed worktrees and drops what has been settled for 30 days. */
+export function applyRetention(transaction: Transaction): void {
   const { store } = transaction;
   const records = allRecords(store);
   retireRemoved(
     transaction,
     records.filter((record) => record.kind === 'marker'),
   );
-  const expired = records.filter((record) => isExpired(store, record, Date.now()));
+  const expired = records.filter((record) => (record.kind === 'ack' || isSettled(record)) && isExpired(store, record));
   for (const record of expired) transaction.drop(record);
-  return expired;
+  // Subagents with ids of their own have rules, no record and no end.
+  for (const id of store.disk.list(pathOf(store.commonDir, 'events'))) {
+    const heard = statSync(pathOf(store.commonDir, 'events', id), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - heard > DAY && !readRecord(store, 'session', id)) stopDeferring(store, id);
+  }
 }

@@ -1,208 +1,301 @@
-import type { ProcessRef } from '../host/liveness.ts';
-import type { AckRecord, FindingRecord, Flaw, Proposal, SessionState } from '../ledger/records.ts';
+import * as v from 'valibot';
+import { type Flaw, PROPOSALS, type SessionState } from '../ledger/records.ts';
+import { STORE_VERSION } from './layout.ts';
 
-// This clone's records in full, as the private directory keeps them. A note is the part that project.ts lets out.
+// What the private files hold. Of a record, only the part that to-note.ts names ever leaves the clone.
+
+const [text, number, flag] = [v.string(), v.number(), v.boolean()];
+const texts = v.array(text);
+const maybe = v.optional;
+
+const ProcessRef = v.object({ pid: number, start: number, machine: text, boot: text, namespace: text });
 
 /** A worktree as a record remembers it. */
-export interface Worktree {
-  id: string;
-  root: string;
-  /** The linked worktree's name; absent for the main one. */
-  name?: string;
-}
+const Worktree = v.object({
+  id: text,
+  root: text,
+  /** Git's name for a linked worktree. The main one has none. */
+  name: maybe(text),
+  /** When git made it, which tells it from a later worktree of the same name. */
+  born: maybe(number),
+});
 
-interface Stored {
-  id: string;
+const stored = {
+  id: text,
   /** The store sets these three. */
-  rev?: number;
-  at?: number;
-  notePath?: string;
-  by?: string;
-  agent?: string;
-}
+  rev: maybe(number),
+  at: maybe(number),
+  notePath: maybe(text),
+  by: maybe(text),
+  agent: maybe(text),
+};
 
-export interface Position {
-  branch?: string;
+const Position = v.object({
+  branch: maybe(text),
   /** Whether the remote has the branch, which makes its name public. */
-  branchShared?: boolean;
-  head?: string;
-  /** The commit that was pushed as the branch, which stands in for its name until that is public. */
-  pushing?: string;
-}
+  branchShared: maybe(flag),
+  head: maybe(text),
+  /** The commit that was pushed as the branch. It stands in for the name until the name is public. */
+  pushing: maybe(text),
+});
 
-export interface Notice {
-  check: string;
-  count: number;
-  summary: string;
-}
+const Notice = v.object({ check: text, count: number, summary: text, inUse: maybe(flag) });
 
-export interface StampedFinding extends Omit<FindingRecord, 'files'> {
-  /** What was found, with its count and its limit. */
-  summary: string;
+const StampedFinding = v.object({
+  check: text,
+  count: number,
+  limit: maybe(number),
+  bytes: maybe(number),
+  unknown: maybe(flag),
+  /** It changes when the finding appears or grows. An ack names it. */
+  stamp: text,
+  since: number,
+  summary: text,
   /** The exact targets: paths, pids, commits. */
-  items: string[];
-  remedy: string;
+  items: texts,
+  remedy: text,
   /** The part that an agent may clear without asking, such as `30 processes`, and the command that clears only that. */
-  safe?: { what: string; command: string };
-  /** The same from every worktree, so only the marker that saw it last carries it. */
-  machineWide?: boolean;
-}
+  safe: maybe(v.object({ what: text, command: text })),
+  /** It is the same from every worktree, so only the marker that saw it last carries it. */
+  machineWide: maybe(flag),
+});
 
-/** A time with a green marker and no session open: what changed in it is a person's own work. */
-export type QuietSpell = [from: number, to: number, headAtEnd?: string];
+const Marker = v.object({
+  ...stored,
+  ...Position.entries,
+  kind: v.literal('marker'),
+  worktree: Worktree,
+  findings: v.array(StampedFinding),
+  notices: v.array(Notice),
+  /** The session that the findings are shown under. */
+  session: maybe(text),
+  /** Every finished session that something here is dated to. Their timelines are kept for as long as that lasts. */
+  owedBy: maybe(texts),
+  /** Which session the board shows for this worktree, and when any session last ended here. */
+  lastSession: maybe(text),
+  lastEnd: maybe(number),
+  checkedAt: number,
+  /** When something that the checks saw, such as a young lock, becomes debt by age alone. */
+  expires: maybe(number),
+  /** Since when every session here is on record. A file that changed earlier cannot be put to anyone. */
+  watchedSince: maybe(number),
+  /** Not to be believed until the checks have run again. */
+  stale: maybe(flag),
+  /** Its worktree is gone. */
+  retired: maybe(flag),
+});
 
-export interface Marker extends Stored, Position {
-  kind: 'marker';
-  worktree: Worktree;
-  findings: StampedFinding[];
-  notices: Notice[];
-  /** The session that left the findings. */
-  session?: string;
-  /** The session that ended here last, as `standingSession` has it. */
-  lastSession?: string;
-  /** When any session last ended here. */
-  lastEnd?: number;
-  checkedAt: number;
-  /** Not to be believed until the suite has run again. */
-  stale?: boolean;
-  retired?: boolean;
-  quiet: QuietSpell[];
-  quietSince?: number;
-}
+const Declaration = v.object({
+  proposal: v.picklist(PROPOSALS),
+  at: number,
+  note: maybe(text),
+  /** The gate made it, for an agent that did not. */
+  automatic: maybe(flag),
+  /** Why it does not hold. On an automatic `ask`, why the gate asked. */
+  flaw: maybe(v.custom<Flaw>((value) => typeof value === 'string')),
+  reason: maybe(text),
+  waker: maybe(ProcessRef),
+  /** The commit that was checked, and the base's tips that it was checked against. */
+  commit: maybe(text),
+  against: maybe(texts),
+  ahead: maybe(number),
+  behind: maybe(number),
+});
 
-export interface Declaration {
-  proposal: Proposal;
-  at: number;
-  note?: string;
-  automatic?: boolean;
-  /** Why the claim does not hold; on an automatic `ask`, why the gate asked. */
-  flaw?: Flaw;
-  reason?: string;
-  waker?: ProcessRef;
-  /** The commit that was checked, and the base tips that it was checked against. */
-  commit?: string;
-  against?: string[];
-  ahead?: number;
-  behind?: number;
-}
+const Phase = v.variant('name', [
+  v.object({ name: v.literal('open') }),
+  /** It has said that it is over, and the checks have yet to record what it left. */
+  v.object({ name: v.literal('ending'), interrupted: maybe(flag) }),
+  /**
+   * The checks have run. It is `owing` while something that it left is still there, and `settled` after that.
+   * It `ended` by saying so, `died` as its process shows, or was `silent` for a day.
+   */
+  v.object({ name: v.picklist(['owing', 'settled']), at: number, how: v.picklist(['ended', 'died', 'silent']) }),
+]);
 
-export interface StopMark {
-  /** Equal for two firings of one stop. */
-  fingerprint: string;
-  /** The size of the agent's transcript, where that is known. */
-  progress?: number;
-  at: number;
-}
+/** Which of the two gates have blocked in this turn. */
+const Turn = v.object({
+  declareBlocked: maybe(flag),
+  commitBlocked: maybe(flag),
+  /** The stop that was blocked, until anything else happens. It tells a second firing of that stop from a new one. */
+  lastBlock: maybe(v.object({ fingerprint: text, progress: maybe(number), at: number })),
+});
 
-/** What each gate has spent in this turn. */
-export interface Turn {
-  declareBlocked?: boolean;
-  commitBlocked?: boolean;
-  /** The stop that was blocked, until anything else happens. */
-  lastBlock?: StopMark;
-}
+/** From this time on, by the clock that stamps files, the session was doing this. */
+const Mark = v.object({
+  at: number,
+  doing: v.picklist(['idle', 'turn', 'call', 'job', 'unknown']),
+  /** The tops of the other worktrees that a tool call named. */
+  in: maybe(texts),
+});
 
-/** Strings whose presence in a payload decides whether the launcher starts Node. */
-export interface Cues {
-  /** Before a tool call: it asks the user, makes a worktree, or runs the gate and wants approval. */
-  attention: string[];
-  subagent?: string;
-  /** At a stop: a background task is running. */
-  task?: string;
-}
+const Activity = v.object({
+  marks: v.array(Mark),
+  /** Whether a prompt has come and its turn is not over. */
+  inTurn: maybe(flag),
+  /** How many tool calls are under way. */
+  calls: maybe(number),
+  /** Whether a tool call in this turn has put something in the background. */
+  hasJob: maybe(flag),
+  /** The files that its edit tools named. */
+  edited: maybe(texts),
+  /** When processes that it left were running. With no `to`, they were when last looked for. */
+  leftRunning: maybe(v.object({ from: number, to: maybe(number) })),
+});
 
-export interface Session extends Stored, Position {
-  kind: 'session';
-  agent: string;
-  worktree: Worktree;
-  /** Other worktrees that were its place, which its end checks too. */
-  former?: Worktree[];
-  /** By the clock that stamps files: since when a new worktree may be its doing. */
-  worktreesSince?: number;
-  started: number;
-  startHead?: string;
-  ended?: number;
-  governed: boolean;
-  state: SessionState;
-  declaration?: Declaration;
-  turn: Turn;
+/** What the agent's payloads look like, for reading them without its adapter. */
+const Cues = v.object({
+  /** A tool call that holds one of these may ask the user something, or may run the gate and want approval. */
+  attention: texts,
+  /** A tool call that holds one of these edits a file. */
+  edits: maybe(texts),
+  /** A stop that holds this lists a running task. */
+  task: maybe(text),
+  /** A prompt that holds this is a subagent's. */
+  subagent: maybe(text),
+  /** The keys of a prompt's text and of a stop's last answer. */
+  promptKey: maybe(text),
+  answerKey: maybe(text),
+});
+
+/** What a start has to say: `context` to the model, and `notice` to the person. */
+const Briefing = v.object({ context: text, notice: maybe(text) });
+
+const Session = v.object({
+  ...stored,
+  ...Position.entries,
+  kind: v.literal('session'),
+  agent: text,
+  phase: Phase,
+  started: number,
+  /** When it was last opened, which is later than `started` after a resume. */
+  openedAt: number,
+  startHead: maybe(text),
+  worktree: Worktree,
+  /** Worktrees that it has since moved on from. */
+  former: maybe(v.array(Worktree)),
+  activity: Activity,
+
+  governed: flag,
+  state: v.custom<SessionState>((value) => typeof value === 'string'),
+  declaration: maybe(Declaration),
+  turn: Turn,
+  /** Whether its last stop listed a task that will wake it. */
+  hasTasks: maybe(flag),
+  /** For the state `error`: what went wrong, such as "timed out (exit code 124)". */
+  failure: maybe(v.object({ cause: text, exitCode: maybe(number), signal: maybe(text) })),
+  /** The last run of `gate.verify` for its declaration, with the end of what that printed. */
+  verification: maybe(v.object({ passed: flag, output: text })),
+  /** When a person put it away with `drop`. */
+  dropped: maybe(number),
+  /** For `show`. */
+  conversation: maybe(v.partial(v.object({ prompt: text, answer: text, question: text, transcript: text }))),
 
   /** The agent's process. */
-  process?: ProcessRef;
-  /** It serves other sessions too, so its being alive proves nothing. */
-  daemon?: boolean;
+  process: maybe(ProcessRef),
+  /** That process serves other sessions too, so its being alive proves nothing. */
+  daemon: maybe(flag),
+  /** True if a person sits at its terminal, false if it runs headless, and absent if that cannot be told. */
+  attended: maybe(flag),
   /** Nothing that started before this process can be the session's. */
-  floor?: ProcessRef;
+  floor: maybe(ProcessRef),
   /** Environment entries that only this session's processes carry: `NAME=value`, or `=value` for any name. */
-  tags: string[];
+  tags: texts,
   /** An entry that all of this agent's processes carry. */
-  hint?: string;
-  spawned: ProcessRef[];
-  /** Its end hook has fired, and the suite has yet to finish. */
-  ending?: boolean;
-  /** Closed without an end hook: `gone` on proof, `silent` after a day of not knowing. */
-  closedAs?: 'gone' | 'silent';
-  /** Closed, but something it spawned may still be running. */
-  lingering?: boolean;
+  hint: maybe(text),
+  spawned: v.array(ProcessRef),
 
   /** The id of the `git gate run` that launched it. That run is a session too, whose `run` is its own id. */
-  run?: string;
+  run: maybe(text),
   /** For a run: the agents' session tags that it inherited, which therefore do not mean nesting. */
-  inherited?: string[];
-  /** Kept out of the ledger: a run whose agent has a session of its own. */
-  unlisted?: boolean;
+  inherited: maybe(texts),
+  /** For a run: it is kept off the board, because it launched nothing or because `successor` took its place. */
+  unlisted: maybe(flag),
+  successor: maybe(text),
 
-  cues: Cues;
-  /** When it was opened or last reopened. */
-  openedAt: number;
-  /** Whether inherited debt has been put to it; `pending` is that text, where the agent may have dropped it. */
-  briefed?: boolean;
-  pending?: string;
-  /** The machine-wide findings that were put to it. */
-  assigned?: string[];
-  /** Binds a request line to this session, and the ids of those already served. */
-  secret: string;
-  served?: string[];
-  /** Whether its last stop listed a task that will wake it. */
-  hasTasks?: boolean;
+  cues: Cues,
+  /** Whether its start has been answered. `pending` is that answer, where the agent may have dropped it. */
+  briefed: maybe(flag),
+  pending: maybe(Briefing),
+  /** The machine-wide findings that were put to it, so that no other session races it to clear them. */
+  assigned: maybe(texts),
+  /** Whether a block has shown it the five choices. */
+  taught: maybe(flag),
   /** The nudge's output, until a stop has shown it. */
-  advice?: string;
+  advice: maybe(text),
+  /** `secret` ties a request line to this session, and `served` lists those that were answered. */
+  secret: text,
+  served: maybe(texts),
+});
 
-  /** For the state `error`: what went wrong, such as "timed out (exit code 124)". */
-  failure?: { cause: string; exitCode?: number; signal?: string };
-  /** For `show`. None of it enters a note. */
-  conversation?: { prompt?: string; answer?: string; question?: string; transcript?: string };
-  /** The last run of `gate.verify` for its declaration, with the end of what that printed. */
-  verification?: { passed: boolean; output: string };
-  /** When a person put it away with `drop`. */
-  dropped?: number;
-}
+const LocalAck = v.object({
+  ...stored,
+  kind: v.literal('ack'),
+  marker: v.object({ clone: text, id: text }),
+  check: text,
+  count: number,
+  until: number,
+  reason: text,
+});
 
-/** When its record was closed. */
-export const closedAt = ({ ended }: Session): number | undefined => ended;
+export const LocalRecord = v.variant('kind', [Marker, Session, LocalAck]);
+
+/** The ledger as this clone last left it. If the ref is anywhere else, somebody moved it. */
+export const LedgerState = v.object({
+  v: v.literal(STORE_VERSION),
+  clone: text,
+  format: v.picklist(['sha1', 'sha256']),
+  commit: maybe(text),
+  tree: maybe(text),
+  /** The `gate.detail` that the notes were made under. */
+  detail: flag,
+  /** The commit that brought notes that are not this clone's, if there are any. */
+  guests: maybe(text),
+  /** Paths of this clone's notes that hold a newer format, and are left alone. */
+  frozen: texts,
+  /** The records are ahead of the notes. If no writer holds the lock, one was cut short. */
+  writing: maybe(flag),
+  /** How many records there are, and which are unsettled. This is how the loss of one shows. */
+  count: number,
+  unsettled: texts,
+});
+
+/** Where the clone was when it got its id, to tell a copy from the original. */
+export const CloneId = v.object({ id: text, inode: text, path: text, machine: text, contained: flag });
+
+type Of<Schema extends v.GenericSchema> = v.InferOutput<Schema>;
+export type Worktree = Of<typeof Worktree>;
+export type Position = Of<typeof Position>;
+export type Notice = Of<typeof Notice>;
+export type StampedFinding = Of<typeof StampedFinding>;
+export type Marker = Of<typeof Marker>;
+export type Declaration = Of<typeof Declaration>;
+export type Turn = Of<typeof Turn>;
+export type Mark = Of<typeof Mark>;
+export type Activity = Of<typeof Activity>;
+export type Cues = Of<typeof Cues>;
+export type Briefing = Of<typeof Briefing>;
+export type Session = Of<typeof Session>;
+export type LocalAck = Of<typeof LocalAck>;
+export type LocalRecord = Of<typeof LocalRecord>;
+export type RecordOfKind<K extends LocalRecord['kind']> = Extract<LocalRecord, { kind: K }>;
+export type LedgerState = Of<typeof LedgerState>;
+export type CloneId = Of<typeof CloneId>;
 
 /** Whether nothing has yet said that it is over. Its agent may have died all the same. */
-export const isOpen = ({ ended, ending }: Session): boolean => ended === undefined && !ending;
+export const isOpen = ({ phase }: Session): boolean => phase.name === 'open';
+
+/** When it ended, once the checks have recorded what it left. */
+export const closedAt = ({ phase }: Session): number | undefined => ('at' in phase ? phase.at : undefined);
 
 /** Whether it was closed only because nothing was heard from it for a day. */
-export const wasGivenUp = ({ closedAs }: Session): boolean => closedAs === 'silent';
-
-export interface LocalAck extends Stored, Pick<AckRecord, 'marker' | 'check' | 'count' | 'until' | 'reason'> {
-  kind: 'ack';
-}
-
-export type LocalRecord = Marker | Session | LocalAck;
-export type RecordOfKind<K extends LocalRecord['kind']> = Extract<LocalRecord, { kind: K }>;
+export const wasGivenUp = ({ phase }: Session): boolean => 'how' in phase && phase.how === 'silent';
 
 export function isReady({ state, declaration }: Pick<Session, 'state' | 'declaration'>): boolean {
   return state === 'awaiting' && declaration?.proposal === 'merge' && !declaration.flaw;
 }
 
-export function worksIn({ worktree, former = [] }: Session, id: Worktree['id']): boolean {
-  return worktree.id === id || former.some((other) => other.id === id);
-}
-
-/** The one that a worktree stands on once `later` has ended there: a `ready` gives way only to another declaration. */
-export function standingSession(earlier: Session | undefined, later: Session): Session {
+/** Which session the board shows for a worktree. A later one replaces a `ready` only by declaring something itself. */
+export function sessionToShow(earlier: Session | undefined, later: Session): Session {
   return earlier && isReady(earlier) && !later.declaration && earlier.branch === later.branch ? earlier : later;
 }

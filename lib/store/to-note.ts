@@ -1,15 +1,21 @@
-import { type FindingRecord, FORMAT_VERSION, type LedgerRecord, MAX_FINDINGS } from '../ledger/records.ts';
-import { isReady, type LocalRecord, type Position, type StampedFinding } from './schemas.ts';
+import {
+  type FindingRecord,
+  FORMAT_VERSION,
+  type LedgerRecord,
+  MAX_FINDINGS,
+  serializeRecord,
+} from '../ledger/records.ts';
+import { closedAt, isReady, type LocalRecord, type Position, type StampedFinding } from './schemas.ts';
 
 // The allow-list: nothing reaches a git object unless it is named here.
 
 const MAX_NAME = 256;
 
-function projectPosition({ branch, branchShared, head, pushing }: Position, detail: boolean): Position {
+function positionToNote({ branch, branchShared, head, pushing }: Position, detail: boolean): Position {
   return branchShared || detail ? { branch: branch?.slice(0, MAX_NAME), head } : { head, pushing };
 }
 
-function projectFinding(finding: StampedFinding, detail: boolean): FindingRecord {
+function findingToNote(finding: StampedFinding, detail: boolean): FindingRecord {
   const { check, count, limit, bytes, unknown, stamp, since, items } = finding;
   // Other checks' items are absolute paths and command lines, which `gate.detail` does not release.
   const files = detail && check === 'uncommitted' && !unknown ? items.slice(0, 20) : undefined;
@@ -34,11 +40,11 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean): Led
       return {
         ...common,
         kind: 'marker',
-        ...projectPosition(record, detail),
+        ...positionToNote(record, detail),
         state: record.findings.length > 0 ? 'debt' : 'ok',
         session: record.session,
         retired: record.retired,
-        findings: record.findings.slice(0, MAX_FINDINGS).map((finding) => projectFinding(finding, detail)),
+        findings: record.findings.slice(0, MAX_FINDINGS).map((finding) => findingToNote(finding, detail)),
         notices: record.notices.slice(0, MAX_FINDINGS).map(({ check, count }) => ({ check, count })),
       };
     case 'session': {
@@ -47,10 +53,10 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean): Led
       return {
         ...common,
         kind: 'session',
-        ...projectPosition(record, detail),
+        ...positionToNote(record, detail),
         worktree: record.worktree.id,
         started: record.started,
-        ended: record.ended,
+        ended: closedAt(record),
         governed: record.governed,
         state: record.state,
         proposal,
@@ -60,6 +66,8 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean): Led
         ahead,
         behind,
         note: detail ? note : undefined,
+        exitCode: record.failure?.exitCode,
+        signal: record.failure?.signal,
       };
     }
     case 'ack': {
@@ -67,4 +75,9 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean): Led
       return { ...common, kind: 'ack', marker, check, count, until, reason };
     }
   }
+}
+
+export function noteText(record: LocalRecord, clone: string, detail: boolean): string | undefined {
+  const note = toNote(record, clone, detail);
+  return note && serializeRecord(note);
 }

@@ -1,17 +1,10 @@
-import { LEDGER_REF, type Refs } from '../git/refs.ts';
-import { resolveName } from '../git/run.ts';
-import { messageOf } from '../host/errors.ts';
-import { withLock } from '../host/lock.ts';
 import { DAY } from '../host/units.ts';
 import { noteIdOf, notePathOf } from '../ledger/notes.ts';
-import { serializeRecord } from '../ledger/records.ts';
-import { logError } from './error-log.ts';
-import { privateDir } from './layout.ts';
-import { beginWrite, finishWrite, lastWritten, type Written, wasInterrupted } from './ledger-state.ts';
-import { repair } from './reconcile.ts';
-import { readRecord, type Store, shelve, unshelve } from './records.ts';
-import type { LocalRecord } from './schemas.ts';
-import { toNote } from './to-note.ts';
+import { readLedgerState, saveLedgerState, writeNotes } from './ledger-state.ts';
+import { reconcile, withLedgerLock } from './reconcile.ts';
+import { isSettled, nameOf, readRecord, type Store, shelve, unshelve } from './records.ts';
+import type { LedgerState, LocalRecord } from './schemas.ts';
+import { noteText } from './to-note.ts';
 
 export interface Transaction {
   store: Store;
@@ -20,88 +13,62 @@ export interface Transaction {
   drop(record: LocalRecord): void;
 }
 
-const REPAIR_ATTEMPTS = 3;
-
-/** Writers queue: compare-and-swap alone keeps every record, but takes many rounds when dozens write at once. */
-export function withLedgerLock<T>(store: Store, work: () => Promise<T>): Promise<T> {
-  return withLock(privateDir(store.commonDir, 'ledger.lock'), work);
+/** A marker's time tells teammates that its clone is still there, so a check renews it once a day. */
+function isRenewed(record: LocalRecord, before: LocalRecord | undefined): boolean {
+  if (record.kind !== 'marker' || before?.kind !== 'marker') return false;
+  return record.checkedAt !== before.checkedAt && Math.abs(record.checkedAt - (before.at ?? 0)) > DAY;
 }
 
-async function repairWithRetry(store: Store, detail?: boolean): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await repair(store, detail);
-    } catch (cause) {
-      if (attempt < REPAIR_ATTEMPTS) continue;
-      const error = new Error(`cannot write the ledger: ${messageOf(cause)}`, { cause });
-      if (store.mode !== 'hook') throw error;
-      return logError(store.commonDir, 'ledger', error);
-    }
-  }
-}
-
-function isAligned(store: Store, tip: string | undefined, detail: boolean): boolean {
-  const written = lastWritten(store);
-  return written !== undefined && written.commit === tip && written.detail === detail && !wasInterrupted(store);
-}
-
-/** Repairs the ledger if its ref is not where this clone left it, or its notes were made under another `gate.detail`. */
-export async function alignLedger(store: Store, refs: Refs, detail: boolean): Promise<void> {
-  if (store.mode === 'read' || isAligned(store, refs.tips.get(LEDGER_REF), detail)) return;
-  await withLedgerLock(store, async () => {
-    // Most often another writer moved the ref after the caller looked.
-    if (!isAligned(store, await resolveName(store, LEDGER_REF), detail)) await repairWithRetry(store, detail);
-  });
-}
-
-function begin(store: Store, written: Written | undefined, texts: Map<string, string | undefined>): Transaction {
-  const noteOf = (record: LocalRecord | undefined): string | undefined => {
-    const projected = record && toNote(record, store.clone, written?.detail ?? false);
-    return projected && serializeRecord(projected);
+/** Keeps `state` up to date, and collects the changed notes in `texts`. There is no state if the ledger is unusable. */
+function begin(store: Store, state: LedgerState | undefined, texts: Map<string, string | undefined>): Transaction {
+  const textOf = (record?: LocalRecord): string | undefined =>
+    record && noteText(record, store.clone, state?.detail ?? false);
+  const changeNote = ({ notePath }: LocalRecord, text?: string): void => {
+    if (state && !state.writing) saveLedgerState(store, Object.assign(state, { writing: true }));
+    if (notePath && !state?.frozen.includes(notePath)) texts.set(notePath, text);
   };
-  const changeNote = ({ notePath }: LocalRecord, text: string | undefined): void => {
-    if (texts.size === 0) beginWrite(store);
-    if (notePath && !written?.frozen.includes(notePath)) texts.set(notePath, text);
+  const list = (record: LocalRecord, added: number, unsettled: boolean): void => {
+    if (!state) return;
+    state.count += added;
+    state.unsettled = [
+      ...state.unsettled.filter((name) => name !== nameOf(record)),
+      ...(unsettled ? [nameOf(record)] : []),
+    ];
   };
   return {
     store,
     put(record) {
       const before = readRecord(store, record.kind, record.id);
       const notePath =
-        before?.notePath ?? (written && notePathOf(noteIdOf(written.format, { ...record, clone: store.clone })));
+        before?.notePath ?? (state && notePathOf(noteIdOf(state.format, { ...record, clone: store.clone })));
       const next = { ...record, rev: before?.rev, at: before?.at, notePath };
-      // A marker's time tells teammates that its clone is still there, so it is renewed daily.
-      const due =
-        next.kind === 'marker' &&
-        Math.abs(next.checkedAt - (next.at ?? 0)) > DAY &&
-        next.checkedAt !== (before as typeof next)?.checkedAt;
-      if (due || noteOf(next) !== noteOf(before)) {
+      if (isRenewed(next, before) || textOf(next) !== textOf(before)) {
         Object.assign(next, { rev: (before?.rev ?? 0) + 1, at: Date.now() });
-        changeNote(next, noteOf(next));
+        changeNote(next, textOf(next));
       }
       shelve(store, next);
+      list(next, before ? 0 : 1, !isSettled(next));
     },
     drop(record) {
-      changeNote(record, undefined);
-      unshelve(store, record.kind, record.id);
+      changeNote(record);
+      unshelve(store, record);
+      list(record, -1, false);
     },
   };
 }
 
 /** Runs `work`, which must read what it changes, alone among this clone's writers. Its notes go out in one commit. */
 export function transact<T>(store: Store, work: (transaction: Transaction) => T): Promise<T> {
-  if (store.mode === 'read') throw new Error('the ledger was opened for reading');
   return withLedgerLock(store, async () => {
-    if (!lastWritten(store) || wasInterrupted(store)) await repairWithRetry(store);
-    const written = lastWritten(store);
-    const behind = wasInterrupted(store);
+    let state = readLedgerState(store);
+    if (!state || state.writing) state = await reconcile(store).then(() => readLedgerState(store));
+    // If that failed, the notes stay behind, and the next attempt takes these changes along.
+    const behind = state?.writing;
     const texts = new Map<string, string | undefined>();
-    const result = work(begin(store, written, texts));
-    // If the repair above failed, the flag stays and the next one takes these changes along.
-    if (written && !behind && wasInterrupted(store)) {
-      const edits = [...texts].map(([path, text]) => ({ path, text }));
-      await finishWrite(store, written, edits).catch(() => repairWithRetry(store));
-    }
+    const result = work(begin(store, state, texts));
+    const edits = [...texts].map(([path, text]) => ({ path, text }));
+    if (state && behind) saveLedgerState(store, state);
+    else if (state) await writeNotes(store, state, edits).catch(() => reconcile(store));
     return result;
   });
 }

@@ -1,6 +1,6 @@
 import { openWorkspace, type Workspace } from '../config/workspace.ts';
 import { viewerOf } from '../session/by-hand.ts';
-import { refreshDebt } from '../session/end.ts';
+import { refreshDebt } from '../session/refresh.ts';
 import { locate } from '../store/identity.ts';
 import { listRecords, markersWithFindings } from '../store/records.ts';
 import { retireRemoved } from '../store/retention.ts';
@@ -14,7 +14,7 @@ export async function refreshMarkers({ store, repo, config }: Workspace): Promis
   const worktree = config.bare ? indebted.find((found) => typeof found !== 'string') : repo;
   if (!worktree) return;
   const workspace = await openWorkspace(store, worktree);
-  await refreshDebt(workspace, await viewerOf(workspace));
+  await refreshDebt(workspace, { viewer: await viewerOf(workspace) });
 }
 
 /** Retires the markers of the worktrees that are gone, and brings the `worktrees` finding up to date. */

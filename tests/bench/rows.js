@@ -33,7 +33,7 @@ const asked = (session) => session.declare('ask', '-m', 'Which one?');
 const stateIs =
   (state) =>
   (result, { main, session }) =>
-    silent(result) && JSON.parse(main.read(`.git/gate/state/unsettled/${session.id}.json`)).state === state;
+    silent(result) && JSON.parse(main.read(`.git/gate/store/unsettled/session.${session.id}.json`)).state === state;
 
 function gitHook(name, args, input) {
   return ({ main, remote }) => {
@@ -210,7 +210,7 @@ export const ROWS = [
   {
     name: 'status, with no cache',
     prepare(scene) {
-      rmSync(scene.main.path('.git/gate/state/cache'), { recursive: true, force: true });
+      rmSync(scene.main.path('.git/gate/store/cache'), { recursive: true, force: true });
       return typed('status')(scene);
     },
   },

@@ -5,7 +5,7 @@ import { eventually } from './world.js';
 
 /** Changes fields of an unsettled session's private record. */
 export function editSession({ repo, id }, change) {
-  const file = repo.path(`.git/gate/state/unsettled/${id}.json`);
+  const file = repo.path(`.git/gate/store/unsettled/session.${id}.json`);
   const record = JSON.parse(readFileSync(file, 'utf8'));
   writeFileSync(file, JSON.stringify({ ...record, ...change(record) }));
 }

@@ -129,7 +129,7 @@ test(
     const wrapper = repo.start(CLI, ['run', '--', 'sh', '-c', 'echo $$; exec sleep 3600']);
     const agent = Number(await eventually(() => wrapper.output.stdout));
     await eventually(() =>
-      repo.read(`.git/gate/state/unsettled/${only(repo).id}.json`).includes(`"process":{"pid":${agent},`),
+      repo.read(`.git/gate/store/unsettled/session.${only(repo).id}.json`).includes(`"process":{"pid":${agent},`),
     );
     wrapper.kill('SIGKILL');
     await eventually(() => !isAlive(wrapper.pid));

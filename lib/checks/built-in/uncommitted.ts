@@ -1,30 +1,40 @@
-import { sortChanges } from '../../evidence/whose-file.ts';
+import { type OwnedChange, whoseChanges } from '../../evidence/whose-file.ts';
 import { operationIn } from '../../git/operation.ts';
 import { counted } from '../../host/text.ts';
-import type { Check, Outcome } from '../check.ts';
+import type { Check } from '../check.ts';
+
+const files = ({ length }: unknown[]): string => counted(length, 'uncommitted file');
+
+function doubtIn(debt: OwnedChange[]): string {
+  const unsure = debt.filter((change) => change.unsure).length;
+  if (unsure === 0) return '';
+  return unsure === debt.length ? " that may be a person's" : `, the last ${unsure} of which may be a person's`;
+}
 
 export const uncommitted: Check = {
-  async run({ repo, status, quiet, inUse }, { max = 0 }) {
+  async run({ store, repo, status, timeline, owedBy }, { max = 0 }) {
     const [{ changes }, operation] = await Promise.all([status(), operationIn(repo)]);
+    if (changes.length === 0) return {};
+    const owned = await whoseChanges(store, await timeline(), repo, changes);
+    for (const { party, session } of owned) if (party === 'debt' && session) owedBy(session);
     // Conflicts and staged files only follow from a half-done operation, which has a finding of its own.
-    const independent = operation && operation !== 'bisect' ? changes.filter(({ untracked }) => untracked) : changes;
-    const { debt, personal } = await sortChanges(repo, independent, quiet);
+    const independent = operation && operation !== 'bisect' ? owned.filter(({ untracked }) => untracked) : owned;
+    const of = (wanted: OwnedChange['party']): OwnedChange[] => independent.filter(({ party }) => party === wanted);
 
-    const notices: Outcome['notices'] = [];
-    const notice = (count: number, why: string): void => {
-      if (count > 0) notices.push({ count, summary: `${counted(count, 'uncommitted file')} ${why}` });
-    };
-    notice(personal.length, "changed between sessions: a person's own work");
-    if (inUse) notice(debt.length, 'in use by an open session');
-    if (inUse || debt.length <= max) return { notices };
+    const notices = [
+      { count: of('personal').length, summary: `${files(of('personal'))} of a person's own` },
+      { count: of('in use').length, summary: `${files(of('in use'))} in use by an open session`, inUse: true },
+    ].filter(({ count }) => count > 0);
+    const debt = of('debt').sort((a, b) => Number(a.unsure) - Number(b.unsure));
+    if (debt.length <= max) return { notices };
     return {
       notices,
       finding: {
         count: debt.length,
         limit: max,
-        summary: `${counted(debt.length, 'uncommitted file')} (limit ${max})`,
+        summary: `${files(debt)}${doubtIn(debt)}${max > 0 ? ` (limit ${max})` : ''}`,
         items: debt.map(({ path }) => path),
-        remedy: "Read them, commit only what is yours or an earlier agent's, and ask the user about the rest.",
+        remedy: `Read them, and commit what is an agent's finished work. Leave the rest${doubtIn(debt) && ", and any that may be a person's,"} as it is.`,
       },
     };
   },

@@ -1,16 +1,21 @@
 import type { Proc } from '../host/platform.ts';
-import type { Cues } from '../store/schemas.ts';
+import type { Briefing, Cues } from '../store/schemas.ts';
 
 // What the adapters turn each agent's hooks into, and what they turn back into that agent's reply.
 
-export type EventKind = 'start' | 'prompt' | 'tool' | 'result' | 'stop' | 'interrupt' | 'error' | 'end';
+/** The hooks that fire between a start and an end. */
+export const TURN_HOOKS = ['prompt', 'tool', 'permission', 'result', 'stop', 'interrupt', 'error'] as const;
+export type TurnHook = (typeof TURN_HOOKS)[number];
+export type HookKind = 'start' | TurnHook | 'end';
 export type Source = 'startup' | 'resume' | 'clear' | 'compact' | 'fork';
 
-export interface SessionEvent {
-  kind: EventKind;
+export interface Hook {
+  kind: HookKind;
   /** The agent's own session id. */
   id: string;
   cwd?: string;
+  /** The agent's record of the conversation. It grows when the model answers, and not between two firings of a stop. */
+  transcript?: string;
   subagent?: boolean;
   /** It may be a subagent's, under an id of its own, so it opens no session. */
   anonymous?: boolean;
@@ -21,29 +26,27 @@ export interface SessionEvent {
   prompt?: string;
   /** Tool and result: the agent's own ask-the-user tool. */
   asksUser?: boolean;
-  /** Tool: the agent's own way to make a worktree. */
-  makesWorktree?: boolean;
+  /** That tool's question, or what a permission prompt asks for. */
+  question?: string;
   /** Tool and result: the shell command, and what it printed. */
   command?: string;
   output?: string;
   /** Stop: equal for two firings of one stop, and as different as the payload allows for the next. */
   fingerprint?: string;
-  /** Stop: a file that grows when the model answers, and not between two firings of one stop. */
-  transcript?: string;
   /** Stop: the payload lists a running task or a schedule that will wake the agent. */
   hasTasks?: boolean;
+  /** End: whether a person quit, where the payload says. */
+  byPerson?: boolean;
+  /** Error and end: what went wrong, where the agent says. */
+  cause?: string;
 }
 
-export interface Reply {
-  /** For the model. */
-  context?: string;
+export interface Reply extends Partial<Briefing> {
   /** The first prompt will bring this context too. */
   kept?: boolean;
   /** The reason to block a stop. */
   block?: string;
-  /** For the person, at a stop that is allowed. */
-  advice?: string;
-  /** The tool call is a bare `declare` or `end`, which needs no permission prompt. */
+  /** The tool call only declares or ends, and runs none of the worktree's code, so it needs no permission prompt. */
   approve?: boolean;
 }
 
@@ -59,5 +62,7 @@ export interface AgentProfile {
   isAgent(proc: Proc): boolean;
   /** Whether that process serves several sessions. */
   isDaemon?(proc: Proc): boolean;
+  /** Matches the command line of an agent that does one task and exits, with no person to talk to. */
+  headless?: RegExp;
   cues: Cues;
 }

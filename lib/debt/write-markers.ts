@@ -1,0 +1,103 @@
+import type { Finding } from '../checks/check.ts';
+import { watchedSince } from '../evidence/whose-file.ts';
+import { randomId } from '../host/hash.ts';
+import { fileClock } from '../store/fired.ts';
+import {
+  currentSessions,
+  listRecords,
+  markersWithFindings,
+  readRecord,
+  type Store,
+  unsettledMarkers,
+} from '../store/records.ts';
+import { retire } from '../store/retention.ts';
+import { closedAt, type Marker, type Session, type StampedFinding, sessionToShow } from '../store/schemas.ts';
+import type { Transaction } from '../store/transaction.ts';
+import type { CheckResults, WorktreeResult } from './run-checks.ts';
+
+/** Files that an open session is using are no finding for a while. An ack of them holds when they become one again. */
+function ackedWhileInUse(store: Store, { check }: Finding, previous: Marker | undefined): Earlier | undefined {
+  if (!previous?.notices.some((notice) => notice.check === check && notice.inUse)) return undefined;
+  const acks = listRecords(store, 'ack').filter((ack) => ack.marker.id === previous.id && ack.check === check);
+  const [ack] = acks.sort((a, b) => (b.at ?? 0) - (a.at ?? 0));
+  return ack && (ack.at ?? 0) >= Math.min(...currentSessions(store).map(({ started }) => started))
+    ? { ...ack, stamp: ack.id, since: ack.at ?? 0 }
+    : undefined;
+}
+
+type Earlier = Pick<StampedFinding, 'count' | 'bytes' | 'unknown' | 'stamp' | 'since'>;
+
+/** A finding keeps its stamp, and so its ack, for as long as it does not grow. */
+export function stamped(store: Store, finding: Finding, previous: Marker | undefined): StampedFinding {
+  const carriers = finding.machineWide ? markersWithFindings(store) : [previous ?? []].flat();
+  const before: Earlier | undefined =
+    carriers.flatMap(({ findings }) => findings).find(({ check }) => check === finding.check) ??
+    ackedWhileInUse(store, finding, previous);
+  const same =
+    before !== undefined &&
+    finding.count <= before.count &&
+    (finding.bytes ?? 0) <= (before.bytes ?? 0) &&
+    finding.unknown === before.unknown;
+  return { ...finding, stamp: same ? before.stamp : randomId(), since: before?.since ?? Date.now() };
+}
+
+function nextMarker(store: Store, results: CheckResults, result: WorktreeResult, closing: Session[]): Marker {
+  const { worktree, position, notices, expires } = result;
+  const previous = readRecord(store, 'marker', worktree.id);
+  const findings = result.findings.map((finding) => stamped(store, finding, previous));
+
+  const isHere = (session: Session): boolean => session.worktree.id === worktree.id && !session.unlisted;
+  const ended = closing
+    .filter(isHere)
+    .sort((a, b) => a.openedAt - b.openedAt)
+    .at(-1);
+  const shown = ended && sessionToShow(readRecord(store, 'session', previous?.lastSession ?? ''), ended);
+  // Debt that a session found here and did not add to stays with whoever left it.
+  const isInherited = findings.every(({ stamp }) => previous?.findings.some((old) => old.stamp === stamp));
+  const dated = result.owedBy.flatMap((id) => readRecord(store, 'session', id) ?? []);
+  const author =
+    dated.sort((a, b) => a.openedAt - b.openedAt).at(-1) ??
+    ended ??
+    [results.viewer ?? []].flat().find((viewer) => viewer.briefed && isHere(viewer));
+  const leaver =
+    findings.length === 0 ? undefined : isInherited ? previous : { agent: author?.agent, session: author?.id };
+  // A check that could not tell may yet need the timeline of any session that was here.
+  const inDoubt = findings.some(({ unknown }) => unknown)
+    ? [...(previous?.owedBy ?? []), ...closing.map(({ id }) => id)]
+    : [];
+
+  return {
+    ...{ branch: previous?.branch, branchShared: previous?.branchShared, head: previous?.head, ...position },
+    ...{ kind: 'marker', id: worktree.id, worktree, findings, notices, expires },
+    agent: leaver?.agent,
+    session: leaver?.session,
+    owedBy: [...new Set([...result.owedBy, ...inDoubt])],
+    lastSession: shown?.id ?? previous?.lastSession,
+    lastEnd: (ended && closedAt(ended)) ?? previous?.lastEnd,
+    checkedAt: results.startedAt,
+    watchedSince: watchedSince(store, previous) ?? fileClock(store),
+  };
+}
+
+/** Records what the checks found, and returns this worktree's marker. `closing` are the sessions that they close. */
+export function writeMarkers(transaction: Transaction, results: CheckResults, closing: Session[], by?: string): Marker {
+  const { store } = transaction;
+  const markerOf = (result: WorktreeResult): Marker => ({ ...nextMarker(store, results, result, closing), by });
+  const here = markerOf(results.here);
+  const written = [here, ...results.elsewhere.map(markerOf)].filter(({ id, owedBy = [] }) => {
+    // Checks that started later and finished first know better, unless these account for a session's end.
+    const checkedAt = readRecord(store, 'marker', id)?.checkedAt ?? 0;
+    const isOutdated = checkedAt > results.startedAt && checkedAt <= Date.now();
+    return !isOutdated || closing.some((session) => session.worktree.id === id || owedBy.includes(session.id));
+  });
+  for (const marker of written) transaction.put(marker);
+  for (const marker of unsettledMarkers(store)) {
+    const findings = marker.findings.filter(
+      ({ check, machineWide }) => !(machineWide && results.machineWide.has(check)),
+    );
+    if (results.removed.some(({ id }) => id === marker.id)) retire(transaction, marker);
+    else if (written.includes(here) && marker.id !== here.id && findings.length < marker.findings.length)
+      transaction.put({ ...marker, findings });
+  }
+  return here;
+}

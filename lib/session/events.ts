@@ -1,0 +1,78 @@
+import type { Sighting } from '../evidence/activity.ts';
+import type { Liveness, ProcessRef } from '../host/liveness.ts';
+import type { Activity, Briefing, Declaration, Position, Session, Worktree } from '../store/schemas.ts';
+
+// All that can happen to a session, and all that can follow. transition.ts says what leads to what.
+
+/** A hook of the session's agent, between its start and its end. */
+export type TurnEvent = { sighting?: Sighting; subagent?: boolean } & (
+  | /** `echo` is a block's reason coming back as a prompt. */
+  { kind: 'prompt'; echo?: boolean }
+  | { kind: 'tool'; asksUser?: boolean; question?: string; declares?: boolean }
+  | { kind: 'permission'; question?: string }
+  | { kind: 'result'; asksUser?: boolean }
+  /** `firedAt` is when the hook started, and `at` is when it decides. */
+  | { kind: 'stop'; fingerprint: string; progress?: number; firedAt: number; at: number }
+  | { kind: 'interrupt' }
+  | { kind: 'error'; cause?: string }
+);
+
+export type SessionEvent =
+  /** `fresh` is the session as it would be with no past. It takes over the processes of its `predecessors`. */
+  | { kind: 'open'; fresh: Session; predecessors: Session[] }
+  | { kind: 'briefed'; pending?: Briefing; assigned: string[] }
+  | TurnEvent
+  /** A hook that the launcher noted without starting Node. */
+  | { kind: 'deferred'; sighting: Sighting }
+  /** The declaration has been judged. `finished` is whether the session's agent is gone. */
+  | {
+      kind: 'declare';
+      declaration: Declaration;
+      finished: boolean;
+      position?: Position;
+      worktree?: Worktree;
+      advice?: string;
+    }
+  /** Request lines from a sandbox, by their ids. */
+  | { kind: 'requests'; ids: string[] }
+  /** Its end hook, or `git gate end`. `spawned` are processes to record as its own. */
+  | { kind: 'end'; sighting: Sighting; spawned: ProcessRef[]; byPerson?: boolean; cause?: string }
+  /** `git gate run` saw the agent exit. */
+  | { kind: 'exit'; sighting: Sighting; code: number; signal?: string }
+  /** The checks have recorded what a finished session left. */
+  | {
+      kind: 'checked';
+      at: number;
+      fileTime: number;
+      lastSeen: number;
+      liveness: Liveness;
+      owing: boolean;
+      leftRunning: Activity['leftRunning'];
+      made: Worktree[];
+      position?: Position;
+    }
+  /** A declaration that was true no longer is. */
+  | ({ kind: 'lapse' } & Pick<Session, 'state' | 'declaration'>)
+  /** The remote has its branch, or is about to. */
+  | ({ kind: 'branch-shared' } & Pick<Position, 'branchShared' | 'pushing'>)
+  /** A later session of the same agent has taken over its processes. */
+  | { kind: 'adopted' }
+  /** For a run: its agent has started as this process. */
+  | { kind: 'launched'; process: ProcessRef }
+  /** For a run: its agent has opened a session of its own, or could not be started. */
+  | { kind: 'replaced'; successor?: string };
+
+export type Effect =
+  /** Nothing has changed: send the event again with the facts that git has about the session's work. */
+  | { kind: 'read-facts' }
+  /** Block the stop. `refused` is the declaration that does not hold, if there is one. */
+  | { kind: 'block'; refused?: Declaration; teach: boolean }
+  /** Its start was never answered, so tell it of debt now. */
+  | { kind: 'brief' }
+  | ({ kind: 'say' } & Partial<Briefing>)
+  | { kind: 'serve'; ids: string[] };
+
+export interface Step {
+  session: Session;
+  effects: Effect[];
+}

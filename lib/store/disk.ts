@@ -1,0 +1,68 @@
+import { mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import * as v from 'valibot';
+import { isWithin, listNames, overwrite, readText, removeFile, replaceFile } from '../host/files.ts';
+import { withLock } from '../host/lock.ts';
+
+/** How a store reaches its files. */
+export interface Disk {
+  read(path: string): string | undefined;
+  list(directory: string): string[];
+  /** Readers see the old text or the new, never a part. */
+  write(path: string, text: string): void;
+  /** In place: it is quicker, needs no free space, and leaves the end of a longer text. */
+  overwrite(path: string, text: string): void;
+  remove(path: string): void;
+  makeDirectory(path: string, mode?: number): void;
+  /** Deletes the directory, or with `keptAs` renames it. */
+  removeDirectory(path: string, keptAs?: string): void;
+  /** Now, by the clock that stamps files, which on a file server or in a virtual machine is not this process's. */
+  touch(path: string): number;
+  lock<T>(path: string, work: () => Promise<T>): Promise<T>;
+}
+
+export const realDisk: Disk = {
+  read: readText,
+  list: listNames,
+  write: replaceFile,
+  overwrite,
+  remove: removeFile,
+  makeDirectory: (path, mode) => void mkdirSync(path, { recursive: true, mode }),
+  removeDirectory: (path, keptAs) =>
+    keptAs ? renameSync(path, keptAs) : rmSync(path, { recursive: true, force: true }),
+  touch(path) {
+    overwrite(path, '\n');
+    return statSync(path).ctimeMs;
+  },
+  lock: withLock,
+};
+
+/** Reads the real files and keeps every change in memory. A command that must not write runs the usual code on this. */
+export function scratchDisk(): Disk {
+  const changed = new Map<string, string | undefined>();
+  const removed: string[] = [];
+  const isRemoved = (path: string): boolean => removed.some((directory) => isWithin(path, directory));
+  const write = (path: string, text?: string): void => void changed.set(path, text);
+  return {
+    read: (path) => (changed.has(path) || isRemoved(path) ? changed.get(path) : readText(path)),
+    list(directory) {
+      const names = new Set(isRemoved(directory) ? [] : listNames(directory));
+      for (const [path, text] of changed)
+        if (dirname(path) === directory) names[text === undefined ? 'delete' : 'add'](basename(path));
+      return [...names];
+    },
+    write,
+    overwrite: write,
+    remove: write,
+    makeDirectory() {},
+    removeDirectory: (path) => void removed.push(path),
+    touch: () => Date.now(),
+    lock: (_path, work) => work(),
+  };
+}
+
+/** The value in a private file. Nothing if the file is absent, is not JSON or does not match its schema. */
+export function parseChecked<T>(schema: v.GenericSchema<unknown, T>, text: string | undefined): T | undefined {
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text, { abortEarly: true });
+  return result.success ? result.output : undefined;
+}

@@ -1,0 +1,40 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isWritable } from '../git/access.ts';
+import type { Repo } from '../git/repo.ts';
+import { realDisk, scratchDisk } from './disk.ts';
+import { cloneId } from './identity.ts';
+import { storeDir } from './layout.ts';
+import { checkUnsettled } from './reconcile.ts';
+import type { Store } from './records.ts';
+
+/** `read` changes no file. `write` throws where it cannot write. `try` writes what it can, and is for hooks. */
+export type Access = 'read' | 'write' | 'try';
+
+const SET_GROUP_ID = 0o2000;
+
+/** Git marks the directories of a `core.sharedRepository` clone so. */
+export const isSharedClone = (commonDir: string): boolean => (statSync(commonDir).mode & SET_GROUP_ID) !== 0;
+
+export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, access: Access): Promise<Store> {
+  const readOnly = access === 'read' || !isWritable(commonDir);
+  if (readOnly && access === 'write')
+    throw new Error(`${commonDir} is read-only, so nothing can be recorded. \`git gate check\` looks without writing.`);
+  const disk = readOnly ? scratchDisk() : realDisk;
+  const store: Store = {
+    commonDir,
+    disk,
+    readOnly,
+    tolerant: access !== 'write',
+    clone: await cloneId(commonDir, disk),
+    mode: readOnly ? 'read' : 'write',
+  };
+  // Records hold what people and their agents wrote.
+  if (!existsSync(storeDir(commonDir)) && !isSharedClone(commonDir)) {
+    disk.makeDirectory(join(storeDir(commonDir), '..'));
+    disk.makeDirectory(storeDir(commonDir), 0o700);
+  }
+  if (existsSync(join(commonDir, 'gate/state'))) await (await import('./migrate.ts')).migrate(store);
+  await checkUnsettled(store);
+  return store;
+}
