@@ -2,7 +2,9 @@ import { describeProcesses } from '../../lib/checks/describe-processes.ts';
 import type { Leftover } from '../../lib/evidence/whose-process.ts';
 import { groupBy } from '../../lib/host/groups.ts';
 import type { Proc } from '../../lib/host/platform.ts';
-import { counted } from '../../lib/host/text.ts';
+import { counted, quoted } from '../../lib/host/text.ts';
+import { ID_PATTERN } from '../../lib/ledger/records.ts';
+import { readRecord } from '../../lib/store/records.ts';
 import { refreshMarkers } from '../../lib/sweep/after-sweep.ts';
 import { type Cleaned, endLeftovers } from '../../lib/sweep/end-processes.ts';
 import { type CleanPlan, planClean, type Selection } from '../../lib/sweep/plan-clean.ts';
@@ -40,7 +42,11 @@ async function carryOut(shown: CleanPlan, options: CleanOptions): Promise<Cleane
 }
 
 export async function runClean(options: CleanOptions): Promise<number> {
-  const plan = await planClean(await workspaceHere('read'), options);
+  const workspace = await workspaceHere('read');
+  for (const id of options.sessions ?? [])
+    if (!ID_PATTERN.test(id) || !readRecord(workspace.store, 'session', id))
+      throw new Error(`unknown session ${quoted(id, 80)}. \`git gate clean --json\` shows each process's session.`);
+  const plan = await planClean(workspace, options);
   if (!options.json) await printPlan(plan);
 
   const count = plan.end.length;

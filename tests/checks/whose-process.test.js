@@ -1,4 +1,5 @@
 import { chmodSync, closeSync, openSync, readlinkSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { UNSHARE } from '../helpers/confined.js';
@@ -234,13 +235,13 @@ test(
   inWorld(async (world) => {
     const repo = world.repo();
     repo.gate('init', '--agent', 'claude');
-    repo.write({
-      '../hook': JSON.parse(repo.read('.claude/settings.local.json')).hooks.SessionEnd[0].hooks[0].command,
-    });
-    const sessions = await Promise.all(Array.from({ length: 16 }, () => agentWithShell(repo)));
-    const end = (session) => {
-      const [, , { input }] = session.hookCall('SessionEnd', { reason: 'other' });
-      return session.sh(`echo '${input}' | CLAUDE_CODE_SESSION_ID=${session.id} sh -c "$(cat ../hook)"`);
+    const { command } = JSON.parse(repo.read('.claude/settings.local.json')).hooks.SessionEnd[0].hooks[0];
+    const sessions = Array.from({ length: 16 }, () => startSession(repo));
+    const end = async (session, index) => {
+      await sleep(index * 30);
+      const [, , options] = session.hookCall('SessionEnd', { reason: 'other' });
+      await session.shell.start('sh', ['-c', command], options).done;
+      await session.kill();
     };
     await Promise.all(sessions.map(end));
     await world.workersDone();

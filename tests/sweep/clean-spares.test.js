@@ -154,6 +154,7 @@ test(
     assert.match(stdout, 'Ended 2 processes.');
     for (const pid of [stranger, working]) assert.match(stderr, `pid ${pid} is left alone, since no finished session`);
     assert.equal([first, second, unnamed, stranger, working].map(isAlive), [false, false, true, true, true]);
+    assert.match(repo.gate('clean', '--yes', '--session', 'nobody').stderr, 'unknown session "nobody"');
     const again = repo.gate('clean', '--yes', String(first));
     assert.equal([again.code, isAlive(unnamed)], [0, true]);
     assert.match(again.stdout, 'No longer running');

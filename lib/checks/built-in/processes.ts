@@ -54,7 +54,7 @@ function adviceOn(rest: Verdict[]): string {
     agents.length > 0
       ? ` An agent is ended only when its pid is named (${agents.map(({ proc }) => proc.pid).join(' ')}).`
       : '';
-  return `\`git gate clean\` shows what can be ended, and \`git gate ack processes -m WHY\` keeps it.${forAgents}`;
+  return `\`git gate clean\` lists it and ends nothing. If the user wants it kept: \`git gate ack processes -m WHY\`.${forAgents}`;
 }
 
 export const processes: Check = {
@@ -75,7 +75,7 @@ export const processes: Check = {
     const outlived = ({ length }: Verdict[]): string => `${counted(length, 'process', 'processes')} outlived a session`;
     const remedies = [
       safe &&
-        `\`${safe.command}\` ends ${rest.length > 0 ? `the ${safe.what} that nobody uses` : debt.length > 1 ? 'them' : 'it'}.`,
+        `\`${safe.command}\` ends ${rest.length > 0 ? 'only what nobody uses' : debt.length > 1 ? 'them' : 'it'}.`,
       rest.length > 0 && `Ask the user about ${safe ? 'the rest' : 'this'}: ${adviceOn(rest)}`,
     ];
     return {
