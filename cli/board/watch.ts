@@ -13,10 +13,13 @@ const LEAVE = '\x1b[?7h\x1b[?25h\x1b[?1049l';
 /** A reading of the board, as a view with so many rows in each section. */
 export type Reading = (limit: number) => View;
 
-/** Gives each section as many rows as the window has room for. */
+/** Gives each section as many rows as the window has room for. The suggested commands are the first to go. */
 async function frame(reading: Reading, height: number): Promise<string[]> {
+  const whole = await boardLines(reading(height));
+  if (whole.length <= height) return whole;
   for (let limit = height; ; limit = Math.floor(limit * 0.8)) {
-    const lines = await boardLines(reading(limit));
+    const view = reading(limit);
+    const lines = await boardLines({ ...view, sections: view.sections.map((section) => ({ ...section, steps: [] })) });
     if (lines.length <= height || limit <= 1) return lines.slice(0, height);
   }
 }
