@@ -2,6 +2,7 @@ import { dismissesSession, isDismissal } from '../../lib/board/dismissals.ts';
 import { debtOf } from '../../lib/board/marker.ts';
 import { namesIn } from '../../lib/board/names.ts';
 import { RECENT_RECORDS } from '../../lib/board/read-team.ts';
+import { findingPhrase } from '../../lib/debt/messages.ts';
 import { plain } from '../../lib/host/text.ts';
 import type { Kind } from '../../lib/ledger/records.ts';
 import { print, printJson, warn } from '../output.ts';
@@ -11,7 +12,6 @@ import {
   branchCell,
   type Cell,
   findingsText,
-  findingText,
   joined,
   kindText,
   markerRemark,
@@ -46,7 +46,7 @@ function cellsOf(entry: Entry): [Cell, Cell, string] {
     return [
       state,
       quiet(''),
-      `${dismissesSession(entry) ? `session ${entry.marker.id}` : findingText(entry)} ${said(entry.reason)}`,
+      `${dismissesSession(entry) ? `session ${entry.marker.id}` : findingPhrase(entry)} ${said(entry.reason)}`,
     ];
   }
   const state: Cell = entry.retired

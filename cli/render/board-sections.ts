@@ -4,6 +4,7 @@ import { debtOf } from '../../lib/board/marker.ts';
 import type { Names } from '../../lib/board/names.ts';
 import { lastHeard } from '../../lib/board/sections.ts';
 import type { Board, BoardMarker, BoardSession, Row } from '../../lib/board/types.ts';
+import { findingPhrase } from '../../lib/debt/messages.ts';
 import { ackText } from '../../lib/debt/report-text.ts';
 import { groupBy } from '../../lib/host/groups.ts';
 import { plain } from '../../lib/host/text.ts';
@@ -16,7 +17,6 @@ import {
   type Cell,
   distanceCell,
   findingsText,
-  findingText,
   joined,
   markerRemark,
   ownerOf,
@@ -157,7 +157,7 @@ export function ackedSection(sources: Source[], limit: number): Section {
   );
   return table('Acked', items, limit, [...PLACE_COLUMNS, 'Accepted'], ({ finding, ack, ...item }) => [
     ...placeCells(item, finding.since),
-    { text: `${findingText(finding)}, ${ackText(ack)}`, tone: ack.agent ? 'warn' : undefined },
+    { text: `${findingPhrase(finding)}, ${ackText(ack)}`, tone: ack.agent ? 'warn' : undefined },
   ]);
 }
 

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { mayBeRunning, type StateWord, stateWordOf } from '../../lib/board/attention.ts';
-import type { BoardFinding, BoardMarker, BoardSession, Settled } from '../../lib/board/types.ts';
+import type { BoardMarker, BoardSession, Settled } from '../../lib/board/types.ts';
+import { findingPhrases } from '../../lib/debt/messages.ts';
 import { plain, quoted } from '../../lib/host/text.ts';
-import { formatAge, formatDuration, formatSize } from '../../lib/host/units.ts';
+import { formatAge, formatDuration } from '../../lib/host/units.ts';
 import type { Kind } from '../../lib/ledger/records.ts';
 import { SHOWN_NOTE_LENGTH } from '../../lib/session/messages.ts';
 
@@ -126,19 +127,10 @@ export function sessionRemark(session: BoardSession): string {
   return joined([whyText(session), words && said(words)]);
 }
 
-type Counted = Pick<BoardFinding, 'check' | 'count' | 'limit' | 'bytes' | 'unknown'>;
+const LISTED_FINDINGS = 8;
 
-export function findingText({ check, count, limit, bytes, unknown }: Counted): string {
-  const extras = joined([bytes ? formatSize(bytes) : false, limit ? `limit ${limit}` : false], ', ');
-  return `${plain(check, 40)} ${unknown ? 'unknown' : count}${extras && ` (${extras})`}`;
-}
-
-const LISTED = 8;
-
-export function findingsText(findings: Counted[]): string {
-  const rest = findings.length - LISTED;
-  return joined([...findings.slice(0, LISTED).map(findingText), rest > 0 && `${rest} more`], ', ');
-}
+export const findingsText = (findings: Parameters<typeof findingPhrases>[0]): string =>
+  findingPhrases(findings, LISTED_FINDINGS);
 
 export function markerRemark({ vanished, removed, retired }: BoardMarker): string {
   return joined([vanished && SETTLED.vanished, (removed || retired) && 'its worktree is gone']);

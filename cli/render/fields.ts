@@ -1,12 +1,13 @@
 import { stateWordOf } from '../../lib/board/attention.ts';
 import { dismissesSession, isDismissal } from '../../lib/board/dismissals.ts';
 import type { BoardFinding, BoardMarker, BoardSession } from '../../lib/board/types.ts';
+import { findingPhrase } from '../../lib/debt/messages.ts';
 import { ackText } from '../../lib/debt/report-text.ts';
 import type { WorkSummary } from '../../lib/git/work-summary.ts';
 import { counted, plain, plainLines, quoted } from '../../lib/host/text.ts';
 import { formatAge, formatDuration } from '../../lib/host/units.ts';
 import type { Entry } from '../board/entries.ts';
-import { branchCell, findingText, joined, markerRemark, whyText } from './cells.ts';
+import { branchCell, joined, markerRemark, whyText } from './cells.ts';
 
 // One record in full, as labelled lines of plain text.
 
@@ -88,7 +89,7 @@ function findingField({ here }: BoardMarker, finding: BoardFinding): Field {
   const acked = ack && (isDismissal(ack) ? `dropped by ${quoted(ack.by ?? 'unknown', 40)}` : ackText(ack));
   const advice = remedy && `${here ? '' : 'In that worktree: '}${plain(remedy, 2000)}`;
   const lines = [
-    `${summary ? plain(summary, 1000) : findingText(finding)}, since ${timeText(since)}`,
+    `${summary ? plain(summary, 1000) : findingPhrase(finding)}, since ${timeText(since)}`,
     ...(items ?? files ?? []).map((item) => `  ${quoted(item, 1000)}`),
     ...(ack ? [`${acked} (ack ${ack.id})`] : advice ? [advice] : []),
   ];
@@ -102,7 +103,7 @@ function markerFields(marker: BoardMarker): Field[] {
     ['Commit', marker.head],
     ['Left by', marker.session && `session ${marker.session}`],
     ...marker.findings.map((finding) => findingField(marker, finding)),
-    ...marker.notices.map((notice): Field => ['Notice', plain(notice.summary ?? findingText(notice), 400)]),
+    ...marker.notices.map((notice): Field => ['Notice', plain(notice.summary ?? findingPhrase(notice), 400)]),
   ];
 }
 
@@ -110,7 +111,7 @@ function kindFields(entry: Entry, work?: WorkSummary): Field[] {
   if (entry.kind === 'session') return sessionFields(entry, work);
   if (entry.kind === 'marker') return markerFields(entry);
   return [
-    ['Accepts', dismissesSession(entry) ? 'a session' : findingText(entry)],
+    ['Accepts', dismissesSession(entry) ? 'a session' : findingPhrase(entry)],
     ['Of', entry.marker.id],
     ['Until', isDismissal(entry) ? 'for good' : timeText(entry.until)],
     ['Reason', words(entry.reason)],

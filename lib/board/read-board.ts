@@ -7,7 +7,9 @@ import { messageOf } from '../host/errors.ts';
 import { acksInForce } from '../ledger/acks.ts';
 import type { AckRecord } from '../ledger/records.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from '../session/probe.ts';
+import { recheckHere } from '../session/refresh.ts';
 import { lastFetch } from '../store/last-fetch.ts';
+import { checkWholeStore } from '../store/reconcile.ts';
 import { listRecords } from '../store/records.ts';
 import { toNote } from '../store/to-note.ts';
 import { doubtsOf, warningsOf } from './alerts.ts';
@@ -60,6 +62,7 @@ function baseOf({ refs, config }: Workspace): { base: string | null; problem?: s
 
 export async function readBoard(workspace: Workspace, extent: Extent = 'all'): Promise<Board> {
   const { store, refs, config } = workspace;
+  await checkWholeStore(store);
   const probe = probeOf(workspace);
   const { base, problem } = baseOf(workspace);
   const remote: Remote = { name: config.remote, refs, base };
@@ -71,6 +74,7 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
   const [hasLeft, sessions] = await Promise.all([
     team.sessions.some(isCurrent) ? leftTheRemote(workspace) : undefined,
     localSessions(workspace, probe, stored, base, acks),
+    recheckHere(workspace),
   ]);
   const local = { sessions, markers: localMarkers(workspace, probe, inForce) };
 

@@ -1,9 +1,8 @@
+import * as v from 'valibot';
 import type { Workspace } from '../config/workspace.ts';
 import { LEDGER_REF } from '../git/refs.ts';
-import { readJson, replaceFile } from '../host/files.ts';
-import { logError } from '../store/error-log.ts';
-import { stateDir } from '../store/layout.ts';
-import { lastWritten } from '../store/ledger-state.ts';
+import { cache } from '../store/cache.ts';
+import { readLedgerState } from '../store/ledger-state.ts';
 import { readOthers } from '../store/team-notes.ts';
 import { isCurrent } from './attention.ts';
 import { type Remote, type Team, teamOf } from './team-rows.ts';
@@ -20,6 +19,9 @@ export const RECENT_RECORDS = 200;
 /** Raise it when `teamOf` or a row's fields change. */
 const CACHE_FORMAT = 1;
 
+/** The rows were checked as notes, and a file that was cut short does not parse. */
+const Saved = v.object({ key: v.string(), team: v.custom<Team>((team) => typeof team === 'object' && team !== null) });
+
 function withoutPast(team: Team): Team {
   const times = Float64Array.from([...team.sessions, ...team.markers], ({ at }) => at).sort();
   const since = times.at(-RECENT_RECORDS) ?? 0;
@@ -30,25 +32,19 @@ function withoutPast(team: Team): Team {
 
 /** Everything that `teamOf` depends on. This clone's own writes move the local ledger without touching its guests. */
 function cacheKey({ store, refs }: Workspace, { name, base }: Remote): string {
-  const written = lastWritten(store);
-  const local = refs.tips.get(LEDGER_REF);
+  const state = readLedgerState(store);
   const fetched = [...refs.tips].filter(([ref]) => !ref.startsWith('refs/heads/') && ref !== LEDGER_REF);
-  const guests = written && written.commit === local ? written.guests : local;
+  const guests = state ? state.guests : refs.tips.get(LEDGER_REF);
   return JSON.stringify([CACHE_FORMAT, store.clone, name, base, guests, fetched, [...refs.targets]]);
 }
 
 async function readRecent(workspace: Workspace, remote: Remote): Promise<Team> {
-  const { store } = workspace;
-  const file = stateDir(store.commonDir, 'cache', 'board.json');
+  const file = cache(workspace.store, 'board', Saved);
   const key = cacheKey(workspace, remote);
-  const saved = readJson<{ key: string; team: Team }>(file);
+  const saved = file.read();
   if (saved?.key === key) return saved.team;
   const team = withoutPast(await readTeam(workspace, remote, 'all'));
-  try {
-    if (store.mode !== 'read' && team.failures.length === 0) replaceFile(file, JSON.stringify({ key, team }));
-  } catch (error) {
-    logError(store.commonDir, 'cache', error);
-  }
+  if (team.failures.length === 0) file.write({ key, team });
   return team;
 }
 

@@ -1,9 +1,11 @@
+import * as v from 'valibot';
 import type { Workspace } from '../config/workspace.ts';
 import { type BranchList, clonedAt, lastWholeFetch } from '../git/fetch-heads.ts';
 import { remoteTip } from '../git/refs.ts';
 import { findRemote } from '../git/remote-config.ts';
-import { readJson, replaceFile } from '../host/files.ts';
-import { stateDir } from '../store/layout.ts';
+import { cache } from '../store/cache.ts';
+
+const Kept = v.object({ at: v.number(), branches: v.array(v.string()) });
 
 /** Whether the remote is known to have lacked this branch at some time after `since`. */
 export type HasLeft = (branch: string, since: number) => boolean;
@@ -18,10 +20,10 @@ export async function leftTheRemote({ store, repo, refs, config: { remote } }: W
   if (!fetchesAll || refspecs.some((refspec) => refspec.startsWith('^'))) return () => false;
 
   // The next fetch of a single branch overwrites FETCH_HEAD, so the list is kept.
-  const file = stateDir(store.commonDir, 'cache', `branches-${encodeURIComponent(remote)}.json`);
-  const kept = readJson<BranchList>(file);
+  const file = cache<BranchList>(store, `branches of ${remote}`, Kept);
+  const kept = file.read();
   const fresh = await lastWholeFetch(repo, remote, kept?.at ?? 0);
-  if (fresh && store.mode !== 'read') replaceFile(file, JSON.stringify(fresh));
+  if (fresh) file.write(fresh);
   const list = fresh ?? kept;
   if (list) {
     const branches = new Set(list.branches);

@@ -95,7 +95,7 @@ test(
         for (const secret of [world.dir, 'sleep', 'test@example.com']) assert.not.match(text, secret);
       }
     }
-    assert.match(remote.gate('status').stdout, /ready +secret-branch[^$]*Debt \(1\)\n.*\n.*uncommitted 2\n/);
+    assert.match(remote.gate('status').stdout, /ready +secret-branch[^$]*Debt \(1\)\n.*\n.*2 uncommitted files\n/);
   }),
 );
 

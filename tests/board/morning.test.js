@@ -2,7 +2,7 @@ import { chmodSync, existsSync, statSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { blocks } from '../helpers/docs.js';
-import { startSession } from '../helpers/stand-in.js';
+import { StandIn, startSession } from '../helpers/stand-in.js';
 import { findingRecord, markerRecord, sessionRecord, writeLedger } from '../helpers/team-ledger.js';
 import { CLI, DAY, inWorld, later } from '../helpers/world.js';
 import { call } from './library.js';
@@ -222,6 +222,65 @@ test(
     assert.match(repo.run('bash', ['-c', `${prompt}\necho "\${PS1@P}"`]).stdout, line);
     const { statusLine } = JSON.parse(blocks('docs/board.md', 'json')[0]);
     assert.is(repo.run('sh', ['-c', statusLine.command], { input: '{}' }).stdout, `${line}\n`);
+  }),
+);
+
+test(
+  "the board gives an agent's own question, its wait for permission and its failure, and show has the conversation",
+  inWorld(async (world) => {
+    const { repo } = governedClone(world);
+    const [curious, waits, failed] = ['curious', 'waits', 'failed'].map((name) => worked(repo, name));
+    for (const session of [curious, waits, failed]) session.prompt('Clean up.');
+    curious.tool('', { tool_name: 'AskUserQuestion', tool_input: { questions: [{ question: 'Tabs or spaces?' }] } });
+    waits.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'make deploy' } });
+    failed.hook('StopFailure', { error: 'rate_limit' });
+    await failed.end();
+    const ready = new StandIn(repo.worktree('ready'));
+    ready.hook('SessionStart', { source: 'startup', transcript_path: world.path('ready.jsonl') });
+    ready.prompt('Retry the uploads.');
+    ready.repo.commit({ 'retry.txt': 'x' });
+    ready.declare('merge');
+    ready.stop({ last_assistant_message: 'They retry now.' });
+    await ready.end();
+
+    const { stdout } = repo.gate('status');
+    assert.match(stdout, /asking +curious .*Tabs or spaces\?/);
+    assert.match(stdout, /asking +waits .*make deploy/);
+    assert.match(stdout, /error +failed .*rate.limit/);
+    assert.match(
+      repo.gate('show', 'ready').stdout,
+      /Asked +> Retry the uploads.\nAnswered +> They retry now.[^$]*ready.jsonl\n/,
+    );
+  }),
+);
+
+test(
+  'a file that a person has since committed is no debt, and a damaged record hides no question',
+  inWorld(async (world) => {
+    const { repo } = governedClone(world);
+    const session = worked(repo, 'topic');
+    session.prompt();
+    session.repo.write({ 'left.txt': 'x' });
+    session.declare('ask', '-m', 'Keep it?');
+    await session.end();
+    assert.match(session.repo.gate('status').stdout, '1 uncommitted file');
+    session.repo.commit({ 'left.txt': 'x' });
+    assert.match(session.repo.gate('status').stdout, 'no debt');
+
+    repo.gate('end');
+    const emptied = repo.run('find', [
+      '.git/gate',
+      '-name',
+      `session.${session.id}.json`,
+      '-print',
+      '-exec',
+      'truncate',
+      '-s0',
+      '{}',
+      '+',
+    ]);
+    assert.ok(emptied.stdout);
+    assert.equal(waiting(repo), [session.id]);
   }),
 );
 

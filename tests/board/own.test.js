@@ -159,9 +159,10 @@ test(
     const session = startSession(repo);
     assert.is(repo.gate('status', '--strict').code, 0);
 
+    session.prompt();
     repo.write({ 'scratch.txt': 'x' });
     session.shell.gate('end');
-    assert.match(repo.gate('status').stdout, /Debt \(1\)\n.*\n +you +\* main +claude .*uncommitted 1\n/);
+    assert.match(repo.gate('status').stdout, /Debt \(1\)\n.*\n +you +\* main +claude .*1 uncommitted file\n/);
     assert.match(repo.gate('show', repo.marker().id).stdout, '"scratch.txt"');
     assert.is(repo.gate('status', '--strict', '--json').code, 1);
 

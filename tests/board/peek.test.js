@@ -60,10 +60,13 @@ test(
       return code === 0 ? stdout : `failed: ${stderr}`;
     };
     assert.match(attempt(server.url), /^failed.*wants credentials.*GIT_GATE_TOKEN_HOST/);
-    assert.match(attempt(withLogin(encodeURIComponent(server.password))), 'processes 7');
+    assert.match(attempt(withLogin(encodeURIComponent(server.password))), '7 leftover processes');
     assert.match(attempt(withLogin('wrong-canary')), /^failed.*refused the credentials/);
     assert.match(attempt(`${server.url}?token=canary`), /^failed/);
-    assert.match(attempt(server.url, { GIT_GATE_TOKEN: server.password, GIT_GATE_TOKEN_HOST: host }), 'processes 7');
+    assert.match(
+      attempt(server.url, { GIT_GATE_TOKEN: server.password, GIT_GATE_TOKEN_HOST: host }),
+      '7 leftover processes',
+    );
 
     const seen = server.requests().length;
     const foreign = { GIT_GATE_TOKEN: server.password, GH_TOKEN: server.password, GITLAB_TOKEN: server.password };
@@ -72,7 +75,7 @@ test(
     assert.is(server.requests().length, seen + 2, 'no token was tried');
 
     server.rememberPassword();
-    assert.match(attempt(server.url, { GIT_GATE_TOKEN: 'expired', GIT_GATE_TOKEN_HOST: host }), 'processes 7');
+    assert.match(attempt(server.url, { GIT_GATE_TOKEN: 'expired', GIT_GATE_TOKEN_HOST: host }), '7 leftover processes');
   }),
 );
 

@@ -119,7 +119,7 @@ test(
     writeLedger(repo, [owing('A', 'a-new', 1), owing('B', 'b', 5), owing('A', 'a-old', 9), lost, question, noticed]);
     const { stdout } = repo.gate('status');
     assert.match(stdout, /Gone +lost .*50d.*silent for 30 days\n +A +a-old .* 9d .*\n +A +a-new .*\n +B +b /);
-    assert.match(stdout, /Notices \(1\)\n.*\n +Teammate .*unpushed 4/);
+    assert.match(stdout, /Notices \(1\)\n.*\n +Teammate .*4 unpushed commits/);
     assert.not.match(stdout, 'Needs a human');
 
     writeLedger(repo, [lost, ackRecord(lost, lost.findings[0])]);
@@ -137,7 +137,7 @@ test(
     writeLedger(remote, [markerRecord({ findings: [findingRecord('locks', 1)] })], 'refs/notes/gate');
     const assertSeesDebt = ({ code, stdout, stderr }) => {
       assert.equal([code, stderr], [1, '']);
-      assert.match(stdout, /Teammate .*locks 1/);
+      assert.match(stdout, /Teammate .*1 stale git lock/);
     };
     const [ci, frozen] = ['ci', 'frozen'].map((name) => world.clone(`file://${remote.dir}`, name, '--depth=1'));
     assert.match(ci.gate('status', '--strict').stdout, 'git fetch origin +refs/notes/gate:refs/notes/gate');
