@@ -1,5 +1,4 @@
 import { asLines } from './history.ts';
-import { NO_MONITOR } from './no-monitor.ts';
 import { gitBytes } from './run.ts';
 
 /** `COMMIT PARENT`: the change from the second to the first. */
@@ -22,7 +21,7 @@ async function diffs<T>(
   flags: string[],
   parse: (part: string) => T,
 ): Promise<Map<Step, T>> {
-  const output = await gitBytes({ commonDir }, [...DIFF, ...flags], { input: asLines(steps), config: [NO_MONITOR] });
+  const output = await gitBytes({ commonDir }, [...DIFF, ...flags], { input: asLines(steps) });
   const parts = output.toString('latin1').split(/(?<=^|\n)[0-9a-f]{40,64}\n/);
   return new Map(steps.map((step, index) => [step, parse(parts[index + 1] ?? '')]));
 }

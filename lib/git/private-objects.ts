@@ -5,7 +5,6 @@ import { under, walk } from '../host/tree.ts';
 import { HOUR } from '../host/units.ts';
 import { asLines } from './history.ts';
 import { readUnstagedIndex } from './index-file.ts';
-import { NO_MONITOR } from './no-monitor.ts';
 import { readReflog } from './reflog.ts';
 import { git, gitBytes } from './run.ts';
 import { objectSizes } from './tracked.ts';
@@ -39,14 +38,13 @@ export async function packObjects(
   const tips = [...(await objectSizes(gitDir, others)).keys()];
   const objects = await gitBytes(own, ['rev-list', '--objects', '--missing=allow-promisor', ...flags, '--stdin'], {
     ...OPTIONS,
-    config: [NO_MONITOR],
     input: asLines([...tips, ...(head ? [`^${head}`, `^${head}^{tree}`] : [])]),
   });
   if (objects.length === 0) return;
   mkdirSync(directory, { recursive: true });
   await git(own, ['pack-objects', '--quiet', join(directory, 'objects')], {
     ...OPTIONS,
-    config: [NO_MONITOR, 'core.fsync=pack'],
+    config: ['core.fsync=pack'],
     input: objects,
   });
 }

@@ -3,7 +3,6 @@ import { digestFile } from '../host/file-bytes.ts';
 import type { RawPath } from '../host/tree.ts';
 import { HOUR } from '../host/units.ts';
 import { asLines } from './history.ts';
-import { NO_MONITOR } from './no-monitor.ts';
 import { formatOf } from './objects.ts';
 import type { Repo } from './repo.ts';
 import { git, gitBytes } from './run.ts';
@@ -11,33 +10,16 @@ import { git, gitBytes } from './run.ts';
 export interface Tracked {
   blob: string;
   isSubmodule: boolean;
-  /** Marked assume-unchanged or skip-worktree, so `git status` does not look at it. */
-  unwatched: boolean;
 }
 
 export async function trackedFiles(repo: Repo): Promise<Map<RawPath, Tracked>> {
-  const listing = (await gitBytes(repo, ['ls-files', '-z', '--stage', '-v'], { config: [NO_MONITOR] })).toString(
-    'latin1',
-  );
+  const listing = (await gitBytes(repo, ['ls-files', '-z', '--stage'])).toString('latin1');
   return new Map(
-    [...listing.matchAll(/(\S) (\d+) (\w+) \d\t([^\0]*)\0/g)].map(([, tag = '', mode, blob = '', path = '']) => [
+    [...listing.matchAll(/(\d+) (\w+) \d\t([^\0]*)\0/g)].map(([, mode, blob = '', path = '']) => [
       path,
-      { blob, isSubmodule: mode === '160000', unwatched: /[a-zS]/.test(tag) },
+      { blob, isSubmodule: mode === '160000' },
     ]),
   );
-}
-
-/** The staged, changed and untracked paths. It starts no file system monitor, and takes no monitor's word. */
-export async function uncommittedPaths(repo: Repo): Promise<{ path: string; untracked: boolean; deleted: boolean }[]> {
-  // Given as a setting, the listing of untracked files reaches submodules too.
-  const config = [NO_MONITOR, 'status.showUntrackedFiles=all'];
-  const flags = ['--porcelain', '-z', '--ignore-submodules=none', '--no-renames', '--no-branch'];
-  const entries = [...(await git(repo, ['status', ...flags], { config })).matchAll(/(..) ([^\0]*)\0/g)];
-  return entries.map(([, label = '', path = '']) => ({
-    path,
-    untracked: label === '??',
-    deleted: label.includes('D'),
-  }));
 }
 
 /** Whether the file's own bytes are that blob. No filter or line-ending rule has a say. */

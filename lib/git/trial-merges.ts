@@ -5,7 +5,6 @@ import { once } from '../host/async.ts';
 import { writeText } from '../host/files.ts';
 import { SECOND } from '../host/units.ts';
 import { asLines } from './history.ts';
-import { NO_MONITOR } from './no-monitor.ts';
 import { topOf } from './repo.ts';
 import { type GitOptions, git, tryGit } from './run.ts';
 
@@ -48,7 +47,6 @@ export async function withTrialMerges<T>(commonDir: string, work: (trials: Trial
     }
     return git({ root: scratch }, args, {
       ...options,
-      config: [NO_MONITOR, ...(options?.config ?? [])],
       env: { GIT_DIR: commonDir, GIT_OBJECT_DIRECTORY: scratch },
     });
   };

@@ -8,7 +8,7 @@ import { ifPresent, listNames, readJson, readText, removeFile, replaceFile } fro
 import { withLock } from '../host/lock.ts';
 import { removeTree } from '../host/tree.ts';
 import { HOUR, SECOND } from '../host/units.ts';
-import { privateDir } from '../store/layout.ts';
+import { pathOf } from '../store/layout.ts';
 
 /** All that is needed to put back what was swept, and the journal of taking it away and of giving it back. */
 export type Rescue = WorktreeRescue | BranchRescue;
@@ -52,7 +52,7 @@ type Part = 'rescue.json' | 'spare.json' | 'caches.json' | 'files' | 'files~' | 
 export const CLAIM = 'gate-rescue';
 
 export function partOf(commonDir: string, { name }: Pick<Rescue, 'name'>, part: Part = ''): string {
-  return privateDir(commonDir, 'rescues', name, part);
+  return join(pathOf(commonDir, 'rescue', name), part);
 }
 
 /** Keeps the commit that was checked out, and its history, from `git gc`. No uncommitted file is ever under it. */
@@ -87,7 +87,7 @@ export async function startRescue<Kind extends Rescue>(commonDir: string, wanted
 
 /** Oldest first. */
 export function listRescues(commonDir: string): Rescue[] {
-  return listNames(privateDir(commonDir, 'rescues'))
+  return listNames(pathOf(commonDir, 'rescue'))
     .flatMap((name) => {
       const rescue = readJson<Rescue>(partOf(commonDir, { name }, 'rescue.json'));
       return rescue ? [{ ...rescue, name }] : [];
@@ -115,24 +115,24 @@ export function release(gitDir: string, rescue: Rescue): void {
 
 /** One step takes it off the list, so a rescue is never seen half deleted. */
 export async function discard(commonDir: string, rescue: Rescue): Promise<void> {
-  mkdirSync(privateDir(commonDir, 'trash'), { recursive: true });
-  renameSync(partOf(commonDir, rescue), privateDir(commonDir, 'trash', rescue.id));
+  mkdirSync(pathOf(commonDir, 'trash'), { recursive: true });
+  renameSync(partOf(commonDir, rescue), pathOf(commonDir, 'trash', rescue.id));
   await destroy(commonDir, rescue.id);
 }
 
 async function destroy(commonDir: string, id: Rescue['id']): Promise<void> {
   await setRef(commonDir, pinOf(id));
-  removeTree(privateDir(commonDir, 'trash', id));
+  removeTree(pathOf(commonDir, 'trash', id));
 }
 
 /** Finishes the deletions that were cut short. One that fails was reported then, and must not stop all later sweeps. */
 export async function emptyTrash(commonDir: string): Promise<void> {
-  for (const id of listNames(privateDir(commonDir, 'trash'))) await destroy(commonDir, id).catch(() => {});
+  for (const id of listNames(pathOf(commonDir, 'trash'))) await destroy(commonDir, id).catch(() => {});
 }
 
 /** Sweeps, restores and purges of one clone take turns. */
 export function exclusively<T>(commonDir: string, work: () => Promise<T>): Promise<T> {
-  const path = privateDir(commonDir, 'sweep.lock');
+  const path = pathOf(commonDir, 'lock', 'sweep');
   const whileFresh = (): Promise<T> => {
     // From another container, only its age tells whether a lock is still held.
     const timer = setInterval(() => ifPresent(() => lutimesSync(path, new Date(), new Date())), SECOND);

@@ -4,8 +4,9 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { isScaffolding } from '../evidence/whose-file.ts';
 import { operationIn } from '../git/operation.ts';
 import { type Repo, repoAt } from '../git/repo.ts';
+import { readStatus } from '../git/status.ts';
 import { type Submodule, submoduleWithWork } from '../git/submodules.ts';
-import { isBlob, trackedFiles, uncommittedPaths } from '../git/tracked.ts';
+import { trackedFiles } from '../git/tracked.ts';
 import { isWithin, nearestStats } from '../host/files.ts';
 import { counted, quoted } from '../host/text.ts';
 import { childOf, type Entry, parentOf, type RawPath, readable, statOf, under, walk } from '../host/tree.ts';
@@ -76,7 +77,7 @@ export async function takeInventory(worktree: Repo, tree?: string, deadline = In
 
 async function askGit(worktree: Repo, deadline: number): Promise<Inventory> {
   const { root, gitDir } = worktree;
-  const [changes, tracked] = await Promise.all([uncommittedPaths(worktree), trackedFiles(worktree)]);
+  const [{ changes }, tracked] = await Promise.all([readStatus(worktree), trackedFiles(worktree)]);
   const changed = new Set(changes.map(({ path }) => path));
   const found: Inventory = { directories: [], unchanged: [], cached: [], unique: [], submodules: [], editedAt: 0 };
   const hold = (reason: string, path: string): void => {
@@ -115,7 +116,7 @@ async function askGit(worktree: Repo, deadline: number): Promise<Inventory> {
   // A cache that git tracks any part of, or does not ignore, is a directory like any other.
   const knownToGit = foldedParents([...changed, ...[...tracked.keys()].map(readable)]);
   const caches = new Set<RawPath>();
-  let uncommitted = changes.filter((change) => !isScaffolding(worktree, change)).length;
+  const uncommitted = changes.filter((change) => !isScaffolding(worktree, change)).length;
   await visit(
     '',
     ({ path }) => !caches.has(path),
@@ -129,11 +130,9 @@ async function askGit(worktree: Repo, deadline: number): Promise<Inventory> {
         return;
       }
       const file = changed.has(readable(path)) ? undefined : tracked.get(path);
-      const isHiddenEdit = file?.unwatched && stats.isFile() && !isBlob(under(root, path), stats.size, file.blob);
-      if (isHiddenEdit) uncommitted++;
-      if (file && !isHiddenEdit && stats.isFile()) found.unchanged.push({ ...entry, blob: file.blob });
+      if (file && stats.isFile()) found.unchanged.push({ ...entry, blob: file.blob });
       else found.unique.push(entry);
-      if (!file || isHiddenEdit) found.editedAt = Math.max(found.editedAt, stats.mtimeMs);
+      if (!file) found.editedAt = Math.max(found.editedAt, stats.mtimeMs);
     },
   );
   // Last, so that a deadline cuts short the part that says least.

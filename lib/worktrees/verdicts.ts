@@ -1,27 +1,32 @@
+import * as v from 'valibot';
 import type { LinkedWorktree } from '../git/repo.ts';
-import { readJson, replaceFile } from '../host/files.ts';
-import { stateDir } from '../store/layout.ts';
+import { type Cache, cache } from '../store/cache.ts';
 import type { Store } from '../store/records.ts';
 
-/** What examining a worktree came to, kept so that an end need not examine them all. Sweep never relies on it. */
-export interface Verdict {
-  at: number;
+const Verdict = v.object({
+  at: v.number(),
   /** Its last sign of activity at that time, which also tells it from a later worktree of the same name. */
-  sign: number;
-  activeAt: number;
-  held: boolean;
+  sign: v.number(),
+  activeAt: v.number(),
+  held: v.boolean(),
   /** It took too long to do at every end. */
-  slow?: boolean;
-}
+  slow: v.optional(v.boolean()),
+});
 
-const fileOf = ({ commonDir }: Store): string => stateDir(commonDir, 'worktrees.json');
+/** What examining a worktree came to, kept so that an end need not examine them all. Sweep never relies on it. */
+export type Verdict = v.InferOutput<typeof Verdict>;
+
+type Named = [LinkedWorktree['name'], Verdict];
+
+const saved = (store: Store): Cache<Named[]> => cache(store, 'worktrees', v.array(v.tuple([v.string(), Verdict])));
 
 export function loadVerdicts(store: Store): Map<LinkedWorktree['name'], Verdict> {
-  return new Map(readJson<[string, Verdict][]>(fileOf(store)));
+  return new Map(saved(store).read());
 }
 
 /** Replaces all that were saved. */
 export function saveVerdicts(store: Store, examined: { worktree?: LinkedWorktree; verdict?: Verdict }[]): void {
-  const entries = examined.flatMap(({ worktree, verdict }) => (worktree && verdict ? [[worktree.name, verdict]] : []));
-  replaceFile(fileOf(store), JSON.stringify(entries));
+  saved(store).write(
+    examined.flatMap(({ worktree, verdict }): Named[] => (worktree && verdict ? [[worktree.name, verdict]] : [])),
+  );
 }

@@ -74,7 +74,7 @@ async function idleWorktrees(
   const isIdle = ({ verdict }: Nominee): boolean =>
     verdict !== undefined && !verdict.held && verdict.activeAt <= cutoff;
 
-  const isThorough = store.mode === 'read';
+  const isThorough = store.readOnly;
   const stopsEarly = !isThorough && nominees.length > MANY;
   const time = isThorough ? timeout / 3 : BUDGET.time;
   let deadline = Date.now() + time;
