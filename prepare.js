@@ -1,20 +1,28 @@
-// Builds the package when npm installs it from a checkout or a git URL.
+// Builds the package when it is installed from a checkout or a git URL.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const root = dirname(fileURLToPath(import.meta.url));
+const leadsTo = (path) => (path && existsSync(path) ? realpathSync(path) : undefined);
 
-// For `npm install -g git+URL`, npm runs a second install in a temporary clone and lets it inherit --global.
-// That one installs no build tools, and links the clone, which is about to be deleted, where the package belongs.
+// A global install brings no build tools.
 if (!existsSync(join(root, 'node_modules/esbuild'))) {
   execFileSync('npm', ['ci', '--global=false', '--include=dev', '--ignore-scripts'], { cwd: root, stdio: 'inherit' });
 }
-const installed = join(process.env.npm_config_global_prefix ?? '', 'lib/node_modules/git-session-gate');
-if (root.includes('/_cacache/tmp/git-clone') && existsSync(installed) && realpathSync(installed) === root) {
-  unlinkSync(installed);
-  mkdirSync(installed);
+
+// For `npm install -g git+URL`, npm clones into its cache and runs a second install there, which inherits --global.
+// That links the clone where the package belongs. npm then unpacks through the link and deletes the clone, and no
+// setting in a package prevents it. So the link gives way to a directory.
+const cache = leadsTo(process.env.npm_config_cache);
+if (cache && root.startsWith(cache + sep)) {
+  const globalModules = execFileSync('npm', ['root', '--global'], { encoding: 'utf8' }).trim();
+  const installed = join(globalModules, process.env.npm_package_name);
+  if (leadsTo(installed) === root) {
+    unlinkSync(installed);
+    mkdirSync(installed);
+  }
 }
 
 await import('./build.js');
