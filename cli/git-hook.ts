@@ -1,9 +1,11 @@
-// What the scripts in .githooks call: `git-hook pre-push REMOTE` and `git-hook post-checkout LEDGERS`.
+// What the scripts in .githooks call: `git-hook pre-push REMOTE` and `git-hook post-checkout LEDGERS [new-worktree]`.
 import { readFileSync } from 'node:fs';
+import { isWritable } from '../lib/git/access.ts';
 import { parsePushedRefs } from '../lib/git/caller.ts';
 import { namedRepo } from '../lib/git/named-repo.ts';
 import { findRepo, type Repo } from '../lib/git/repo.ts';
 import { withDeadline } from '../lib/host/async.ts';
+import { plain } from '../lib/host/text.ts';
 import { SECOND } from '../lib/host/units.ts';
 import { onCheckout } from '../lib/sharing/post-checkout.ts';
 import { debtBeforePush } from '../lib/sharing/pre-push.ts';
@@ -32,12 +34,19 @@ async function prePush(repo: Repo, remote: string): Promise<number> {
   return 0;
 }
 
-async function postCheckout(repo: Repo, ledgers: string): Promise<number> {
+async function wire(repo: Repo): Promise<void> {
+  const { wireNewWorktree } = await import('../lib/install/agents/new-worktree.ts');
+  for (const todo of await wireNewWorktree(repo)) warn(`git gate: ${plain(todo, 2000)}`);
+}
+
+async function postCheckout(repo: Repo, ledgers: string, occasion?: string): Promise<number> {
+  if (occasion === 'new-worktree' && isWritable(repo.commonDir))
+    await wire(repo).catch((error) => logError(repo.commonDir, 'new worktree', error));
   warn(await onCheckout(await workspaceHere('repair', repo), ledgers));
   return 0;
 }
 
-async function main([hook = '', argument = '']: string[]): Promise<number> {
+async function main([hook = '', argument = '', occasion]: string[]): Promise<number> {
   // Under `git --git-dir=…`, a hook runs wherever the user stands, which may be in another repository.
   const repo = process.env.GIT_GATE === '0' ? undefined : (namedRepo() ?? findRepo('.'));
   const handle = hook === 'pre-push' ? prePush : hook === 'post-checkout' ? postCheckout : undefined;
@@ -46,7 +55,7 @@ async function main([hook = '', argument = '']: string[]): Promise<number> {
   const late = (): never => {
     throw new Error('ran out of time');
   };
-  return withDeadline(handle(repo, argument), DEADLINE - process.uptime() * SECOND, late).catch((error) => {
+  return withDeadline(handle(repo, argument, occasion), DEADLINE - process.uptime() * SECOND, late).catch((error) => {
     logError(repo.commonDir, hook, error);
     return 0;
   });

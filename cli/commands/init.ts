@@ -1,10 +1,11 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
+import { markFired } from '../../lib/store/fired.ts';
 import { command, currentRepo } from '../command.ts';
 import { carryOut, dryRunOption, printTodo } from '../render/plan-output.ts';
 
 export const init = command({
   usage: 'init',
-  describe: 'Wire agent hooks, git hooks and the fetch refspec',
+  describe: 'Set this clone up: hooks for your agents and for git',
   options: (yargs) =>
     yargs.parserConfiguration({ 'duplicate-arguments-array': true }).options({
       agent: {
@@ -24,12 +25,15 @@ export const init = command({
   async run({ agent, govern, shared, user, dryRun = false }) {
     if (shared && user) throw new Error('choose one of --shared and --user.');
     const { planInit } = await import('../../lib/install/init.ts');
-    const plan = await planInit(currentRepo(), {
+    const repo = currentRepo();
+    const plan = await planInit(repo, {
       names: agent?.flatMap((list) => list.match(/[^\s,]+/g) ?? list),
       scope: shared ? 'shared' : user ? 'user' : 'local',
       govern,
     });
     await carryOut(plan.steps, dryRun);
+    // What is older than this is a person's own work.
+    if (!dryRun) markFired(repo.commonDir, 'gate', 'init');
     printTodo([...plan.todo, ...plan.obstacles()]);
     return plan.incomplete ? 1 : 0;
   },

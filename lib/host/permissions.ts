@@ -4,6 +4,8 @@ import { dirname } from 'node:path';
 // Whoever can write to a repository must still be able to after the gate has run there as someone else.
 
 const GROUP_WRITE = 0o020;
+const GROUP_ALL = 0o070;
+const SETGID = 0o2000;
 const STICKY = 0o1000;
 
 const isRoot = (): boolean => process.getuid?.() === 0;
@@ -28,8 +30,11 @@ export function inheritAccess(path: string, directory: Stats, modeBits = 0o666):
   }
 }
 
-/** Makes a directory for the gate's files, with any that are missing above it. Throws under sudo. */
-export function makeDirectory(path: string): Stats {
+/**
+ * Makes a directory for the gate's files, with any that are missing above it. Throws under sudo. In a shared
+ * directory the group gets access whatever `mode` says.
+ */
+export function makeDirectory(path: string, mode = 0o777): Stats {
   const found = statSync(path, { throwIfNoEntry: false });
   if (found && isSudoUsers(found)) {
     throw Object.assign(new Error(`nothing is written to ${path} under sudo`), { code: 'EACCES' });
@@ -37,7 +42,7 @@ export function makeDirectory(path: string): Stats {
   if (found) return found;
   const parent = makeDirectory(dirname(path));
   // `recursive` accepts a directory that another process has just made.
-  mkdirSync(path, { recursive: true });
-  inheritAccess(path, parent, 0o2777);
+  mkdirSync(path, { recursive: true, mode });
+  inheritAccess(path, parent, mode | SETGID | GROUP_ALL);
   return statSync(path);
 }

@@ -1,12 +1,9 @@
 import { ADAPTERS, adapterNamed } from '../agents/list.ts';
 import type { Scope } from '../agents/setup.ts';
-import { loadConfig } from '../config/load-config.ts';
-import { isScaffolding } from '../evidence/whose-file.ts';
+import { type Config, loadConfig } from '../config/load-config.ts';
 import type { Repo } from '../git/repo.ts';
-import { readStatus } from '../git/status.ts';
 import { messageOf } from '../host/errors.ts';
-import { counted } from '../host/text.ts';
-import { knownWorktreeId } from '../store/identity.ts';
+import { shellWord } from '../host/text.ts';
 import { launchContextOf, loadAgent } from './agents/hook-file.ts';
 import { allAgents, isInUse } from './agents/in-use.ts';
 import { obstaclesAt } from './agents/obstacles.ts';
@@ -15,6 +12,7 @@ import { cloneOf } from './clone.ts';
 import { planGitWiring } from './git-hooks/wiring.ts';
 import { planGovern } from './govern.ts';
 import type { Plan } from './plan.ts';
+import { testCommand } from './test-command.ts';
 
 export interface InitOptions {
   /** Absent for those that are in use here. */
@@ -31,12 +29,10 @@ export interface InitPlan extends Plan {
   obstacles(): string[];
 }
 
-/** Until a worktree has a marker, nothing tells a person's changes from a session's. */
-async function earlierWork(repo: Repo): Promise<string[]> {
-  if (knownWorktreeId(repo)) return [];
-  const { length } = (await readStatus(repo)).changes.filter((change) => !isScaffolding(repo, change));
-  const advice = `The first session will take ${counted(length, 'uncommitted file')} here for debt. Commit first, or run \`git gate ack uncommitted -m "Mine"\`.`;
-  return length > 0 ? [advice] : [];
+function verifyAdvice(repo: Repo, { verify, bare }: Config): string[] {
+  const command = !verify && !bare && testCommand(repo.root);
+  const line = command && `git config gate.verify ${shellWord(command)}`;
+  return line ? [`If work should count as ready only when the tests pass, run \`${line}\`.`] : [];
 }
 
 export async function planInit(repo: Repo, { names, scope, govern }: InitOptions): Promise<InitPlan> {
@@ -59,7 +55,7 @@ export async function planInit(repo: Repo, { names, scope, govern }: InitOptions
       ...hooks.todo,
       ...gitWiring.todo,
       ...config.problems,
-      ...(config.bare ? [] : await earlierWork(repo).catch(() => [])),
+      ...verifyAdvice(repo, config),
     ],
     incomplete: names !== undefined && hooks.unwired.length > 0,
     obstacles: () =>

@@ -2,12 +2,11 @@ import { existsSync, realpathSync } from 'node:fs';
 import type { Adapter } from '../agents/adapter.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
-import { withLock } from '../host/lock.ts';
-import { privateDir } from '../store/layout.ts';
-import { type Agent, launchContextOf, loadAgent } from './agents/hook-file.ts';
+import { type Agent, launchContextOf, loadAgent, reaches } from './agents/hook-file.ts';
 import { obstaclesAt } from './agents/obstacles.ts';
 import { planAgents, planLauncher } from './agents/wiring.ts';
 import { type Clone, cloneOf } from './clone.ts';
+import { withInstallLock } from './install-lock.ts';
 import { launcherPath } from './launcher.ts';
 
 export interface Launch {
@@ -17,10 +16,9 @@ export interface Launch {
 }
 
 async function wire(clone: Clone, agent: Agent, directory: string): Promise<string[]> {
-  const isReached = (): boolean => Object.keys(launchContextOf(clone, agent, clone.root, directory).files).length > 0;
+  const isReached = (): boolean => reaches(clone, agent, clone.root, directory);
   if (isReached() && planLauncher(clone).length === 0) return [];
-  // Runs that start together edit the same files.
-  return withLock(privateDir(clone.commonDir, 'install.lock'), async () => {
+  return withInstallLock(clone, async () => {
     const { steps, todo } = await planAgents(clone, isReached() ? [] : [agent], 'local', [clone.root]);
     const isNew = todo.length === 0 && !(isReached() && existsSync(launcherPath(clone.commonDir))) && steps.length > 0;
     for (const step of steps) await step.apply();

@@ -245,7 +245,10 @@ test(
   inWorld((world) => {
     const home = homeOf(world);
     home.git('init', '-q');
-    assert.match(home.gate('init', '--agent', 'codex').stdout, 'also your own settings file. Add --user');
+    assert.match(
+      home.gate('init', '--agent', 'codex').stdout,
+      'also your own settings file. Run `git gate init --agent codex --user`',
+    );
     assert.not.ok(existsSync(home.path(FILES.codex)));
   }),
 );
@@ -273,13 +276,16 @@ test(
 );
 
 test(
-  'work from before the first marker is pointed out, with a way to keep it',
+  'init notes when it ran, since older work is not debt, and a dry run does not',
   inWorld((world) => {
     const repo = world.repo();
-    repo.write({ 'mine.txt': 'x' });
-    const [, advice] = /1 uncommitted file.*`(git gate ack .*)`/.exec(succeeds(repo, 'init', '--agent', 'claude'));
-    assert.is(repo.run('sh', ['-c', advice]).code, 0);
-    assert.is(succeeds(repo, 'start'), '');
+    const stamp = repo.path('.git/gate/fired/gate.init');
+    repo.gate('init', '--agent', 'claude', '--dry-run');
+    assert.not.ok(existsSync(stamp));
+    repo.gate('init', '--agent', 'claude');
+    rmSync(stamp);
+    assert.match(repo.gate('init', '--agent', 'claude').stdout, 'Nothing to change');
+    assert.ok(existsSync(stamp));
   }),
 );
 

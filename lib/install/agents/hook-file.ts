@@ -107,6 +107,11 @@ export function launchContextOf(clone: Clone, agent: Agent, root: string, direct
   return { directory, args: [], root, main: clone.main ?? root, files: Object.fromEntries(read), lookUp };
 }
 
+/** Whether the agent, started in `directory`, reads the gate's hooks from any file. */
+export function reaches(clone: Clone, agent: Agent, root: string, directory = root): boolean {
+  return Object.keys(launchContextOf(clone, agent, root, directory).files).length > 0;
+}
+
 export function receiptOf({ commonDir }: Clone, { path }: HookFile): FileReceipt | undefined {
   return readReceipt(commonDir).files[receiptKey(commonDir, files.realPath(path))];
 }

@@ -1,7 +1,7 @@
 import { type LaunchContext, type Obstacle, obstacleIf } from '../../agents/setup.ts';
 import { type Clone, shown } from '../clone.ts';
 import { readUserFile } from '../user-file.ts';
-import { type Agent, launchContextOf } from './hook-file.ts';
+import { type Agent, reaches } from './hook-file.ts';
 import { extensionsIn } from './json-text.ts';
 
 /** The gate edits such files as they are, but an agent that is strict about JSON drops them whole. */
@@ -19,7 +19,7 @@ export function obstaclesAt(clone: Clone, agent: Agent, context: LaunchContext):
     return [...paths.flatMap((path) => syntaxObstacles(clone, agent, path)), ...agent.obstacles(context)];
   const scope = agent.topOnly?.includes('local') ? ' --user' : '';
   return obstacleIf(
-    Object.keys(launchContextOf(clone, agent, context.root).files).length > 0,
+    reaches(clone, agent, context.root),
     'started in a subdirectory, it reads none of the hooks',
     `Start it in ${context.root}, or run \`git gate init --agent ${agent.name}${scope}\`.`,
   );

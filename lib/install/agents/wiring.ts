@@ -2,7 +2,8 @@ import { chmodSync, existsSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Scope } from '../../agents/setup.ts';
 import { tryGit } from '../../git/run.ts';
-import { isWithin, readText, replaceFile } from '../../host/files.ts';
+import { isWithin, readText, removeFile, replaceFile } from '../../host/files.ts';
+import { pathOf } from '../../store/layout.ts';
 import { type Clone, isTracked, shown } from '../clone.ts';
 import { launcherPath, launcherScript } from '../launcher.ts';
 import type { Plan, Step } from '../plan.ts';
@@ -25,6 +26,8 @@ export function planLauncher(clone: Clone): Step[] {
   const apply = (): void => {
     replaceFile(path, script);
     chmodSync(path, 0o755);
+    // It holds the last failure of the launcher that this one replaces.
+    removeFile(pathOf(clone.commonDir, 'log', 'launcher'));
   };
   return [{ summary: `write ${shown(clone, path)}, which finds Node and git-gate for the hooks`, apply }];
 }
@@ -49,15 +52,23 @@ function targets(clone: Clone, agent: Agent, scope: Scope, roots: string[]): Hoo
 
 /** Why an untracked hook file cannot go where the agent looks for one. */
 async function inTheWay(file: HookFile): Promise<string | undefined> {
+  const init = `git gate init --agent ${file.agent.name}`;
   // As in a repository of dotfiles. A project's hooks there would act in every repository.
   if (realPath(file.path) === realPath(hookFile(file.agent, 'user', file.root).path)) {
-    return 'is also your own settings file. Add --user';
+    return `is also your own settings file. Run \`${init} --user\``;
   }
-  const instead = 'Add --user (your own settings) or --shared (edit that file)';
+  const instead = `Use your own settings with \`${init} --user\`, or edit that file with \`${init} --shared\``;
   if (await isCommitted(file)) return `is committed, and a change would dirty the tree. ${instead}`;
   // A `.gitignore` outranks info/exclude.
   const rule = existsSync(file.path) ? '' : await ignoreRule(file.root, file.agent.files[file.scope]);
   return rule.startsWith('!') ? `would dirty the tree, because of the ignore rule ${rule}. ${instead}` : undefined;
+}
+
+/** Whether a plain `init` would leave this agent without hooks in some worktree. */
+export async function needsOtherScope(clone: Clone, agent: Agent): Promise<boolean> {
+  for (const file of distinct(targets(clone, agent, 'local', clone.roots)))
+    if (!hasHooks(file) && (await inTheWay(file))) return true;
+  return false;
 }
 
 /** The pattern that decides whether the file is ignored, unless it is in info/exclude. */
@@ -86,9 +97,7 @@ export async function planAgents(clone: Clone, agents: Agent[], scope: Scope, ro
     if (obstacle) {
       if (hasHooks(file) || plan.unwired.includes(agent)) continue;
       plan.unwired.push(agent);
-      plan.todo.push(
-        `${agent.title} is not set up: ${shown(clone, file.path)} ${obstacle} to \`git gate init --agent ${agent.name}\`.`,
-      );
+      plan.todo.push(`${agent.title} is not set up: ${shown(clone, file.path)} ${obstacle}.`);
       continue;
     }
     // Hooks that are there already, in the user's settings, are changed only by `--user`.

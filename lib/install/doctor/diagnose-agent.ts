@@ -1,7 +1,7 @@
 import type { Obstacle } from '../../agents/setup.ts';
 import { messageOf } from '../../host/errors.ts';
 import { exec } from '../../host/exec.ts';
-import { counted, quoted } from '../../host/text.ts';
+import { counted, quoted, shellWord } from '../../host/text.ts';
 import { formatAge, SECOND } from '../../host/units.ts';
 import { lastFired } from '../../store/fired.ts';
 import {
@@ -16,7 +16,7 @@ import {
 } from '../agents/hook-file.ts';
 import { isInUse } from '../agents/in-use.ts';
 import { obstaclesAt } from '../agents/obstacles.ts';
-import { isCommitted } from '../agents/wiring.ts';
+import { isCommitted, needsOtherScope } from '../agents/wiring.ts';
 import { type Clone, shown } from '../clone.ts';
 import type { Diagnosis } from '../plan.ts';
 
@@ -30,7 +30,18 @@ export interface AgentHealth {
   diagnoses: Diagnosis[];
 }
 
-const initFor = ({ name }: Agent, flag = ''): string => `\`git gate init --agent ${name}${flag}\``;
+/** The command that gives an agent hooks in every worktree, also where its project file is committed. */
+export async function setUpCommand(clone: Clone, agent: Agent): Promise<string> {
+  return `\`git gate init --agent ${agent.name}${(await needsOtherScope(clone, agent)) ? ' --user' : ''}\``;
+}
+
+/** The command that brings this file up to date. `--shared` writes only in the worktree that it is run in. */
+async function rewriteCommand(clone: Clone, file: HookFile): Promise<string> {
+  const { agent, scope, root } = file;
+  const shared = scope === 'shared' || (scope === 'local' && (await isCommitted(file)));
+  const git = shared && root !== clone.root ? `git -C ${shellWord(root)}` : 'git';
+  return `\`${git} gate init --agent ${agent.name}${shared ? ' --shared' : scope === 'user' ? ' --user' : ''}\``;
+}
 
 function some(paths: string[]): string {
   return paths.slice(0, 3).join(', ') + (paths.length > 3 ? ` and ${paths.length - 3} more` : '');
@@ -41,12 +52,10 @@ async function fileProblems(clone: Clone, file: HookFile): Promise<Obstacle[]> {
   try {
     const state = stateOf(file);
     if (state === 'absent') return [];
-    const flag = async (): Promise<string> =>
-      file.scope === 'user' ? ' --user' : file.scope === 'shared' || (await isCommitted(file)) ? ' --shared' : '';
     const edited = weakened(file);
     if (state === 'stale') {
       return [
-        { finding: `${name} lacks some hooks, or has old ones`, fix: `Run ${initFor(file.agent, await flag())}.` },
+        { finding: `${name} lacks some hooks, or has old ones`, fix: `Run ${await rewriteCommand(clone, file)}.` },
       ];
     }
     return edited.length === 0
@@ -54,7 +63,7 @@ async function fileProblems(clone: Clone, file: HookFile): Promise<Obstacle[]> {
       : [
           {
             finding: `in ${name}, a matcher, async or a short timeout holds back ${edited.join(', ')}`,
-            fix: `Delete those entries and run ${initFor(file.agent, await flag())}.`,
+            fix: `Delete those entries and run ${await rewriteCommand(clone, file)}.`,
           },
         ];
   } catch (error) {
@@ -62,7 +71,7 @@ async function fileProblems(clone: Clone, file: HookFile): Promise<Obstacle[]> {
   }
 }
 
-function reach(clone: Clone, agent: Agent, directory: string): Line[] {
+async function reach(clone: Clone, agent: Agent, directory: string): Promise<Line[]> {
   const contexts = clone.roots.map((root) => launchContextOf(clone, agent, root));
   const missed = contexts.filter(({ files }) => Object.keys(files).length === 0).map(({ root }) => root);
   const here = clone.roots.includes(clone.root) ? [launchContextOf(clone, agent, clone.root, directory)] : [];
@@ -79,7 +88,7 @@ function reach(clone: Clone, agent: Agent, directory: string): Line[] {
   const topOnly = scopes.length > 0 && scopes.every((scope) => agent.topOnly?.some((only) => only === scope));
   return [
     missed.length > 0
-      ? { finding: `its hooks do not reach ${some(missed)}`, fix: `Run ${initFor(agent)}.` }
+      ? { finding: `its hooks do not reach ${some(missed)}`, fix: `Run ${await setUpCommand(clone, agent)}.` }
       : {
           finding: `its hooks reach ${counted(contexts.length, 'worktree')}${topOnly ? ', if it is started at the top' : ''}`,
         },
@@ -110,8 +119,11 @@ export async function diagnoseAgent(clone: Clone, agent: Agent, directory: strin
 
   const lines: Line[] = [];
   if (wired.length > 0) lines.push({ finding: `configured in ${some(wired.map(({ path }) => shown(clone, path)))}` });
-  if (configured) lines.push(...broken, ...reach(clone, agent, directory), ...(await banner(agent)));
-  else if (isInUse(clone, agent)) lines.push({ finding: `found here, but not set up. ${initFor(agent)} would do it` });
+  // What a broken file would reach can be told only once it is mended.
+  if (broken.length > 0) lines.push(...broken);
+  else if (configured) lines.push(...(await reach(clone, agent, directory)), ...(await banner(agent)));
+  else if (isInUse(clone, agent))
+    lines.push({ finding: `found here, but not set up. ${await setUpCommand(clone, agent)} would do it` });
   if (fired.size > 0) {
     const ages = times.map(([kind, at]) => `${kind} ${at === undefined ? 'never' : formatAge(at)}`);
     lines.push({ finding: `last fired: ${ages.join(', ')}` });

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
-import { type Config, loadConfig } from '../../config/load-config.ts';
+import { join } from 'node:path';
+import { CONFIG_FILE, type Config, loadConfig } from '../../config/load-config.ts';
 import { pendingApprovals } from '../../config/trust.ts';
 import { isWritable } from '../../git/access.ts';
 import { findBase } from '../../git/base.ts';
@@ -13,12 +14,13 @@ import { counted, shellWord } from '../../host/text.ts';
 import { DAY, formatAge } from '../../host/units.ts';
 import { loggedErrors } from '../../store/error-log.ts';
 import { privateDir } from '../../store/layout.ts';
-import { allAgents, isOnPath } from '../agents/in-use.ts';
+import type { Agent } from '../agents/hook-file.ts';
+import { allAgents, isInUse, isOnPath } from '../agents/in-use.ts';
 import { type Clone, cloneOf, shown } from '../clone.ts';
 import { diagnoseGitWiring } from '../git-hooks/wiring.ts';
 import { launcherPath, launcherScript } from '../launcher.ts';
 import type { Diagnosis } from '../plan.ts';
-import { type AgentHealth, diagnoseAgent } from './diagnose-agent.ts';
+import { type AgentHealth, diagnoseAgent, setUpCommand } from './diagnose-agent.ts';
 
 export interface Health {
   ok: boolean;
@@ -94,10 +96,10 @@ async function configHealth(repo: Repo, config: Config): Promise<Diagnosis[]> {
       fix: 'Correct it, or fetch that branch.',
     })),
     ...problems.map((finding) => ({ subject, finding, fix: 'Correct that setting.' })),
-    ...ignored.map((key) => ({
+    ...[...new Set(ignored)].map((key) => ({
       subject,
       finding: `${key} in .gitgate is ignored`,
-      fix: `Take it out, and set it for yourself with \`git config ${key} VALUE\`.`,
+      fix: `Run \`git config --file ${shellWord(join(repo.root, CONFIG_FILE))} --unset-all ${key}\`. It can be set only in your own git config.`,
     })),
   ];
 }
@@ -108,11 +110,26 @@ function swallowedErrors({ commonDir }: Clone): Diagnosis[] {
   const recent = loggedErrors(commonDir).filter(({ at }) => Date.now() - at < 7 * DAY);
   const latest = new Map(recent.map(({ at, where, message }) => [`${where}: ${message}`, at]));
   if (latest.size === 0) return [{ subject, finding: 'none swallowed in the last week' }];
-  const fix = `Mend the cause if it lasts, then clear the log: rm ${shellWord(privateDir(commonDir))}/*.log*`;
+  const fix = `Mend the cause if it lasts, then run \`rm ${shellWord(privateDir(commonDir))}/*.log*\` to clear the log.`;
   return [...latest]
     .sort(([, a], [, b]) => b - a)
     .slice(0, SHOWN_ERRORS)
     .map(([text, at]) => ({ subject, finding: `${formatAge(at)}, ${text}`, ...(Date.now() - at < DAY && { fix }) }));
+}
+
+async function noAgent(clone: Clone, all: Agent[]): Promise<Diagnosis> {
+  const found = all.filter((agent) => isInUse(clone, agent));
+  const commands = await Promise.all(
+    (found.length > 0 ? found : all.slice(0, 1)).map((agent) => setUpCommand(clone, agent)),
+  );
+  const others =
+    found.length > 0
+      ? ''
+      : `, or name another: ${all
+          .map(({ name }) => name)
+          .slice(1)
+          .join(', ')}`;
+  return { subject: 'agents', finding: 'none is set up', fix: `Run ${commands.join(' and ')}${others}.` };
 }
 
 export async function diagnose(repo: Repo, cwd: string): Promise<Health> {
@@ -127,11 +144,10 @@ export async function diagnose(repo: Repo, cwd: string): Promise<Health> {
     launcherHealth(clone).then((line) => [{ subject: 'launcher', ...line }], failed('launcher')),
     diagnoseGitWiring(repo, config.remote).catch(failed('git')),
   ]);
-  const noAgent = { subject: 'agents', finding: 'none is set up', fix: 'Run `git gate init --agent NAME`.' };
   const diagnoses: Diagnosis[] = [
     ...surroundings(clone),
     ...launcher,
-    ...(agents.some(({ configured }) => configured) ? [] : [noAgent]),
+    ...(agents.some(({ configured }) => configured) ? [] : [await noAgent(clone, all)]),
     ...agents.flatMap((agent) => agent.diagnoses),
     ...gitWiring,
     ...(await configHealth(repo, config)),

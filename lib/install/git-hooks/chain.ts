@@ -56,10 +56,19 @@ function chainStep(repo: Repo, hook: GitHook, path: string): Step[] {
   return [{ summary: `write ${relative(repo.root, path)}${moved}`, apply }];
 }
 
-export async function planGitHook(repo: Repo, hook: GitHook): Promise<Plan> {
+function scriptSteps(repo: Repo, hook: GitHook): Step[] {
   const script = join(repo.commonDir, SCRIPTS, hook);
   const write = { summary: `write ${relative(repo.root, script)}`, apply: () => writeScript(script, SOURCES[hook]) };
-  const steps = readText(script) === SOURCES[hook] ? [] : [write];
+  return readText(script) === SOURCES[hook] ? [] : [write];
+}
+
+/** Brings up to date the gate's own scripts, where `init` has installed them. It touches no hook of the user's. */
+export function planScriptRenewal(repo: Repo): Step[] {
+  return existsSync(join(repo.commonDir, SCRIPTS)) ? GIT_HOOKS.flatMap((hook) => scriptSteps(repo, hook)) : [];
+}
+
+export async function planGitHook(repo: Repo, hook: GitHook): Promise<Plan> {
+  const steps = scriptSteps(repo, hook);
   const slot = await slotFor(repo, hook);
   if ('path' in slot) return { steps: [...steps, ...chainStep(repo, hook, slot.path)], todo: [] };
   return { steps, todo: slot.added ? [] : [slot.instruction] };
