@@ -94,7 +94,4 @@ for (const [name, source] of outputs) if (HOT.includes(name)) saveBytecode(join(
 // Git answers `git gate --help` with the manual page.
 const help = execFileSync(process.execPath, [join(dist, 'git-gate'), 'help'], { encoding: 'utf8' });
 const roff = help.replaceAll('-', '\\-').replaceAll('…', '...');
-writeFileSync(
-  join(dist, 'git-gate.1'),
-  `.TH GIT-GATE 1\n.SH DESCRIPTION\n.nf\n${roff}\nFor one command's options: git gate help COMMAND\n`,
-);
+writeFileSync(join(dist, 'git-gate.1'), `.TH GIT-GATE 1\n.SH DESCRIPTION\n.nf\n${roff}\n`);

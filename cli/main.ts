@@ -5,14 +5,14 @@ import packageJson from '../package.json' with { type: 'json' };
 import type { Command } from './command.ts';
 import { COMMANDS } from './commands/list.ts';
 import { enterRepo } from './enter-repo.ts';
-import { drained, streamOf, warn } from './output.ts';
+import { examplesOf, nameOf, overview } from './help.ts';
+import { drained, print, streamOf, warn } from './output.ts';
 
 async function parse(args: string[]): Promise<number | undefined> {
   const { default: yargs } = await import('yargs/yargs');
   let chosen: (() => Promise<number | undefined>) | undefined;
   const parser = yargs(args)
     .scriptName('git gate')
-    .usage('Makes coding-agent sessions answer for what they leave behind.\n\nUsage: $0 <command> [options]')
     .detectLocale(false)
     .version(packageJson.version)
     .alias('h', 'help')
@@ -34,27 +34,35 @@ async function parse(args: string[]): Promise<number | undefined> {
     });
   for (const command of COMMANDS) {
     const { usage, describe, options = (builder: Argv): Argv => builder } = command;
-    parser.command(usage, describe as string, options, (parsed) => {
-      chosen = () => runCommand(command, parsed);
-    });
+    parser.command(
+      usage,
+      describe as string,
+      (builder) => options(builder).example(examplesOf(command)),
+      (parsed) => {
+        chosen = () => runCommand(command, parsed);
+      },
+    );
   }
   await parser.parseAsync();
   return chosen?.();
 }
 
-const nameOf = ({ usage }: Command): string | undefined => usage.split(' ')[0];
-
 /** These change nothing in a repository, and work outside one. */
 const ANYWHERE = ['completion', 'peek'];
 
 async function runCommand(command: Command, args: ArgumentsCamelCase): Promise<number | undefined> {
-  if (!ANYWHERE.includes(nameOf(command) ?? '')) enterRepo();
+  if (!ANYWHERE.includes(nameOf(command))) enterRepo();
   return command.run(args);
 }
 
-function main(args: string[]): Promise<number | undefined> {
+async function main(args: string[]): Promise<number | undefined> {
   // `git gate --help` never gets here: git turns it into a request for a manual page.
-  if (args.length === 0 || args[0] === 'help') return parse([...args.slice(1, 2), '--help']);
+  if (args.length === 0 || ['help', '-h', '--help'].includes(args[0] ?? '')) {
+    const topic = COMMANDS.find((command) => nameOf(command) === args[1]);
+    if (topic) return parse([nameOf(topic), '--help']);
+    print(overview(COMMANDS));
+    return 0;
+  }
   const bare =
     args.length === 1 && COMMANDS.find((command) => nameOf(command) === args[0] && !command.usage.includes('<'));
   // With nothing to parse, yargs would only add its 25 ms.

@@ -20,16 +20,18 @@ async function run(file) {
     });
   }
   const code = await new Promise((resolve) => child.on('close', resolve));
-  const [total, passed] = ['Total', 'Passed'].map((label) =>
+  const [total, passed, skipped] = ['Total', 'Passed', 'Skipped'].map((label) =>
     Number(new RegExp(`${label}: +(\\d+)`).exec(output)?.[1] ?? 0),
   );
   // A file that crashes, or exits before its summary, counts as a failure.
-  const failed = total - passed || Number(code !== 0 || total === 0);
-  console.log(failed ? `FAIL ${file}\n${output}` : `ok   ${file} (${passed})`);
-  return { passed, failed };
+  const failed = total - passed || Number(code !== 0 || total + skipped === 0);
+  console.log(failed ? `FAIL ${file}\n${output}` : `ok   ${file} (${passed}${skipped ? `, ${skipped} skipped` : ''})`);
+  return { passed, failed, skipped };
 }
 
 const results = await mapLimited(files, availableParallelism(), run);
-const [passed, failed] = ['passed', 'failed'].map((key) => results.reduce((sum, result) => sum + result[key], 0));
-console.log(`\n${passed} passed, ${failed} failed`);
+const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((key) =>
+  results.reduce((sum, result) => sum + result[key], 0),
+);
+console.log(`\n${passed} passed, ${failed} failed, ${skipped} skipped`);
 process.exitCode = failed > 0 || passed === 0 ? 1 : 0;

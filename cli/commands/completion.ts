@@ -7,11 +7,7 @@ const SHELLS = ['bash', 'zsh', 'fish'];
 export const completion = command({
   usage: 'completion [shell]',
   describe: 'Print a completion script for `git gate` and `git-gate`',
-  options: (yargs) =>
-    yargs
-      .positional('shell', { choices: SHELLS, describe: 'Default: $SHELL, or else bash' })
-      .example('eval "$(git gate completion)"', 'in ~/.bashrc, or after compinit in ~/.zshrc')
-      .example('git gate completion fish | source', 'in config.fish'),
+  options: (yargs) => yargs.positional('shell', { choices: SHELLS, describe: 'Default: $SHELL, or else bash' }),
   async run({ shell = SHELLS.find((name) => name === basename(process.env.SHELL ?? '')) ?? 'bash' }) {
     const { SCRIPTS } = await import('../../lib/install/completion.ts');
     print(SCRIPTS[shell] ?? '');

@@ -22,7 +22,7 @@ import { trust } from './trust.ts';
 import { uninstall } from './uninstall.ts';
 import { worker } from './worker.ts';
 
-/** In the order of the help text. */
+/** Each also needs a place and an example in help.ts. */
 export const COMMANDS: Command[] = [
   init,
   status,

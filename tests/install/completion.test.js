@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { inWorld } from '../helpers/world.js';
@@ -15,10 +16,10 @@ const DRIVERS = {
 
 for (const [name, script] of Object.entries(DRIVERS)) {
   const [shell] = name.split(',');
-  test(
+  const isInstalled = spawnSync('sh', ['-c', `command -v ${shell}`]).status === 0;
+  (isInstalled ? test : test.skip)(
     `commands and flags are completed in ${name}`,
     inWorld((world) => {
-      if (world.run('sh', ['-c', `command -v ${shell}`]).code !== 0) return;
       const candidates = (line) => world.run(shell, ['-c', script, shell, line]).stdout.split(/\s+/);
       assert.ok(candidates('doc').includes('doctor'));
       assert.ok(candidates('init --g').includes('--govern'));
