@@ -15,7 +15,8 @@ export interface Audience {
   reminds: boolean;
 }
 
-const MAX_BYTES = 1950;
+/** With the line on declaring, which a governed session also gets, this stays under 2 KB. */
+const MAX_BYTES = { governed: 1550, ungoverned: 1950 };
 
 /** How much is shown of a finding's targets, of a marker's findings and of a list of markers. Tried in this order. */
 interface Depth extends Detail {
@@ -142,7 +143,7 @@ export function briefingFor(all: InheritedDebt, { governed, wasTold, reminds }: 
   let context = '';
   for (const depth of DEPTHS) {
     context = render(debt, governed, reminder, depth);
-    if (Buffer.byteLength(context) <= MAX_BYTES) break;
+    if (Buffer.byteLength(context) <= MAX_BYTES[governed ? 'governed' : 'ungoverned']) break;
   }
   const mentioned = [...findingsOf(localMarkers(debt)), ...known, ...debt.onBranch.flatMap(({ findings }) => findings)];
   const what =

@@ -10,7 +10,7 @@ export type TurnEvent = { sighting?: Sighting; subagent?: boolean } & (
   { kind: 'prompt'; echo?: boolean }
   | { kind: 'tool'; asksUser?: boolean; question?: string; declares?: boolean }
   | { kind: 'permission'; question?: string }
-  | { kind: 'result'; asksUser?: boolean }
+  | { kind: 'result' }
   /** `firedAt` is when the hook started, and `at` is when it decides. */
   | { kind: 'stop'; fingerprint: string; progress?: number; firedAt: number; at: number }
   | { kind: 'interrupt' }

@@ -1,7 +1,5 @@
-import { statSync } from 'node:fs';
 import { loadConfig } from '../config/load-config.ts';
 import { openWorkspace } from '../config/workspace.ts';
-import { sightingReader } from '../evidence/sightings.ts';
 import { findRepo, type Repo } from '../git/repo.ts';
 import { withDeadline } from '../host/async.ts';
 import { refOf } from '../host/liveness.ts';
@@ -9,23 +7,23 @@ import { processStart, startWorker } from '../host/self.ts';
 import { SECOND } from '../host/units.ts';
 import { stopDeferring } from '../store/deferred-events.ts';
 import { logError } from '../store/error-log.ts';
-import { fileClock } from '../store/fired.ts';
 import { locate } from '../store/identity.ts';
 import { openStore } from '../store/open-store.ts';
 import { readRecord, type Store } from '../store/records.ts';
 import { isOpen, type Session } from '../store/schemas.ts';
 import { dispatch } from './dispatch.ts';
 import { endSession } from './end.ts';
-import type { Effect, TurnEvent } from './events.ts';
+import type { Effect } from './events.ts';
 import { findAgent } from './find-session.ts';
-import { bareGateCommand, declares } from './gate-command.ts';
-import type { AgentProfile, Hook, Reply, TurnHook } from './hook.ts';
+import { bareGateCommand } from './gate-command.ts';
+import type { AgentProfile, Hook, Reply } from './hook.ts';
 import { DEFER_EVERYTHING, writeRules } from './launcher-rules.ts';
-import { BLOCK_PREFIX, blockText, howToDeclare } from './messages.ts';
+import { blockText, howToDeclare } from './messages.ts';
 import { isSameStart } from './open.ts';
 import { prepareRefresh, publishAfterEnd } from './refresh.ts';
 import { serveRequests } from './serve.ts';
 import { begin, brief, startUnrecorded } from './start.ts';
+import { sightingOf, turnEvent } from './turn-event.ts';
 
 // Turns one hook into events for its session, and their effects into a reply.
 
@@ -88,41 +86,6 @@ async function end(store: Store, session: Session | undefined, { hook, repo }: H
   return {};
 }
 
-function sizeOf(path: string | undefined): number | undefined {
-  try {
-    return path ? statSync(path).size : undefined;
-  } catch {
-    // The stop is gated all the same.
-    return undefined;
-  }
-}
-
-function turnEvent(store: Store, session: Session, { hook, payload }: HookCall): TurnEvent {
-  const { subagent, asksUser, question, cause, command = '', fingerprint = '' } = hook;
-  const kind = hook.kind as TurnHook;
-  // While its ask-the-user tool waits, the agent does no work.
-  const seen = sightingReader(store, session)({ kind: asksUser ? 'question' : kind, at: fileClock(store), payload });
-  const sighting = { ...seen, hasTasks: seen.hasTasks || hook.hasTasks };
-  const stop = {
-    fingerprint,
-    progress: kind === 'stop' ? sizeOf(hook.transcript) : undefined,
-    firedAt: processStart(),
-    at: Date.now(),
-  };
-  const echo = hook.prompt?.includes(BLOCK_PREFIX);
-  return {
-    kind,
-    sighting,
-    subagent,
-    asksUser,
-    question,
-    cause,
-    echo,
-    declares: declares(command),
-    ...stop,
-  } as TurnEvent;
-}
-
 async function answer(store: Store, session: Session, effect: Effect, { hook, repo }: HookCall): Promise<Reply> {
   if (effect.kind === 'say') return { context: effect.context, notice: effect.notice };
   if (effect.kind === 'block') {
@@ -152,7 +115,8 @@ async function duringSession(store: Store, known: Session | undefined, call: Hoo
   const before = readRecord(store, 'session', hook.id);
   if (!before || !isOpen(before)) return opened;
 
-  const { session, effects } = await dispatch(store, hook.id, turnEvent(store, before, call));
+  const event = turnEvent(hook, sightingOf(store, before, hook, call.payload));
+  const { session, effects } = await dispatch(store, hook.id, event);
   if (effects[0]) return answer(store, session, effects[0], call);
   if (hook.subagent) return {};
   if (hook.kind === 'result') return { context: await serveRequests(store, session, hook) };

@@ -54,7 +54,7 @@ export function assertIncidentReported(text) {
   assert.match(text, /audio: 326 processes match .* \(limit 2\).*pid \d+/);
   assert.match(text, /capture: 25 files, 600 MB \(limit 20 files, 512 MB\).*capture-live/);
   assert.match(text, /job-locks: 1 lock older than 2d.*render\.lock/);
-  assert.match(text, /uncommitted: 2 uncommitted files.*README\.md.*notes\.txt/);
-  assert.match(text, /worktrees: 1 worktree idle for over 5d.*forgotten.*git gate sweep/);
-  assert.not.match(text, /fresh\.lock|pkill|killall|git stash|git push|reset --hard/);
+  assert.match(text, /2 uncommitted files.*README\.md.*notes\.txt/);
+  assert.match(text, /1 worktree idle for over 5d.*forgotten/);
+  assert.not.match(text, /fresh\.lock|pkill|killall|gate sweep|git stash|git push|reset --hard/);
 }

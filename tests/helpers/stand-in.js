@@ -53,6 +53,22 @@ export class StandIn {
     return this.hook('PreToolUse', { tool_name: 'Bash', tool_input: { command }, ...fields });
   }
 
+  /** A whole tool call, during which `work` runs. */
+  call(work, tool_input = { command: 'work' }, tool_name = 'Bash') {
+    this.hook('PreToolUse', { tool_name, tool_input });
+    const result = work();
+    this.hook('PostToolUse', { tool_name, tool_input });
+    return result;
+  }
+
+  /** A whole turn with one such call. */
+  turnWith(...call) {
+    this.prompt();
+    const result = this.call(...call);
+    this.stop();
+    return result;
+  }
+
   stop(fields = {}) {
     return this.hook('Stop', { stop_hook_active: false, last_assistant_message: randomUUID(), ...fields });
   }

@@ -75,7 +75,7 @@ test(
       assert.is(code, 1);
       return stderr;
     };
-    assert.match(refusal('uncommitted', '-m', 'why'), 'no marker has a "uncommitted" finding');
+    assert.match(refusal('uncommitted', '-m', 'why'), 'the "uncommitted" check has found nothing to accept');
     assert.match(refusal('uncommitted'), 'needs a reason');
     assert.match(refusal('uncommitted', '-m', 'why', '--for', '7'), 'a number and a unit');
     for (const worktree of [repo.worktree('one'), repo.worktree('two')]) {

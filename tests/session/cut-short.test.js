@@ -79,10 +79,10 @@ test(
     const first = startSession(repo);
     repo.write({ 'left.txt': 'x' });
     await first.end();
-    rmSync(repo.path('.git/gate/state/beats'), { recursive: true });
-    repo.write({ '.git/gate/state/beats': '' });
+    rmSync(repo.path('.git/gate/store/events'), { recursive: true });
+    repo.write({ '.git/gate/store/events': '' });
     assert.match(startSession(repo).inherited, 'left.txt');
-    assert.match(repo.errors(), 'beats');
+    assert.match(repo.errors(), 'events');
   }),
 );
 

@@ -99,7 +99,7 @@ test(
 );
 
 test(
-  'notes come back whole, and the notice about long ones is given once',
+  'notes come back whole, however long',
   inWorld((world) => {
     const { session } = governed(world);
     for (const note of ['"quoted" and \'single\'\nsecond line\t👩‍💻 \\ $HOME', '--force or -f?', '007']) {
@@ -108,7 +108,6 @@ test(
     }
     const long = 'é'.repeat(5000);
     assert.match(session.declare('ask', '-m', long).stdout, 'stored whole');
-    assert.not.match(session.declare('ask', '-m', long).stdout, 'stored whole');
     assert.is(session.row().note, long);
   }),
 );
@@ -124,6 +123,7 @@ test(
     const { code, reply } = session.stop();
     assert.equal([code, Object.keys(reply)], [0, ['systemMessage']]);
     assert.is(session.stop().stdout, '');
+    session.prompt();
     session.declare('done');
     repo.commit({ 'more.txt': 'x' });
     repo.write({ 'dirty.txt': 'x' });

@@ -1,9 +1,6 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { judge } from '../../lib/session/judge-declaration.ts';
-import { afterSkipped, step, withDeclaration } from '../../lib/session/transition.ts';
-import { isReady } from '../../lib/store/schemas.ts';
 import { governed } from '../helpers/governed.js';
 import { StandIn } from '../helpers/stand-in.js';
 import { inWorld } from '../helpers/world.js';
@@ -43,59 +40,7 @@ class Turn {
   }
 }
 
-test('the gates never loop, end each turn declared and never call a false merge ready', () => {
-  const property = fc.property(fc.array(action, { maxLength: 60, size: 'max' }), fc.boolean(), (actions, hasWaker) => {
-    const fresh = () => ({ governed: true, state: 'active', turn: {} });
-    const tree = { dirty: [], ahead: 0 };
-    const facts = () => ({
-      hasWaker,
-      work: { ...tree, commit: `c${tree.ahead}`, base: 'main', against: [], behind: 0, landed: tree.ahead === 0 },
-    });
-    let record = fresh();
-    let turn = new Turn();
-    let now = 0;
-    const apply = (event) => {
-      record = step(record, event).record;
-    };
-
-    for (const next of actions) {
-      now += 10;
-      if (next.do === 'stop' && !next.fails) {
-        const stop = { kind: 'stop', fingerprint: `${now}`, firedAt: now, now };
-        const blocks = Array.from({ length: next.firings }, () => {
-          const result = step(record, stop, facts());
-          record = result.record;
-          return result.block;
-        });
-        assert.equal(blocks.slice(1).filter(Boolean), [], 'a second firing blocked');
-        turn.stopped(blocks[0]);
-        if (blocks[0]) {
-          assert.is(record.state, 'active', 'a second firing declared');
-          if (next.echo) apply({ kind: 'prompt', echo: true });
-        } else {
-          assert.ok(DECLARED.includes(record.state) && record.declaration, 'a turn ended undeclared');
-          if (isReady(record))
-            assert.equal([tree.dirty, tree.ahead > 0, record.declaration.commit], [[], true, `c${tree.ahead}`]);
-          if (record.state === 'parked') assert.ok(hasWaker);
-        }
-      } else if (next.do === 'declare') {
-        apply({ kind: 'tool', asksUser: false, declares: true });
-        record = withDeclaration(record, judge({ proposal: next.proposal, at: now }, facts()));
-        if (isReady(record)) assert.equal([tree.dirty, tree.ahead > 0], [[], true]);
-      } else if (['prompt', 'interrupt', 'clear', 'resume'].includes(next.do)) {
-        if (next.do === 'clear') record = fresh();
-        apply(next.do === 'interrupt' ? { kind: 'interrupt' } : { kind: 'prompt', echo: false });
-        turn = new Turn();
-      } else if (next.do === 'tool') apply({ kind: 'tool', asksUser: false, declares: false });
-      else if (next.do === 'subagent') record = afterSkipped(record, 'tool');
-      else if (next.do === 'dirty') tree.dirty = ['file'];
-      else if (next.do === 'commit') Object.assign(tree, { dirty: [], ahead: tree.ahead + 1 });
-    }
-  });
-  fc.assert(property, { seed: SEED, numRuns: 3000 });
-});
-
-test('the same holds through the CLI on a real repository', async () => {
+test('through the CLI, the gates never loop, end each turn declared and never call a false merge ready', async () => {
   const play = (actions) => async (world) => {
     let { repo, session } = governed(world, { commits: 0 });
     const truth = { dirty: false, head: undefined, declaredAt: undefined };
@@ -134,7 +79,9 @@ test('the same holds through the CLI on a real repository', async () => {
         else session.hook('Interrupt');
         turn = new Turn();
       } else if (next.do === 'dirty' || next.do === 'commit') {
+        session.tool();
         repo.write({ 'work.txt': String(index) });
+        session.hook('PostToolUse', { tool_name: 'Bash' });
         truth.dirty = next.do === 'dirty';
         if (!truth.dirty) truth.head = repo.commit({ 'work.txt': String(index) });
       } else session.tool('ls', next.do === 'subagent' ? { agent_id: 'a1' } : {});

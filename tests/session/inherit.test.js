@@ -63,7 +63,7 @@ test(
     const debt = leaveDebt(first);
     await first.kill();
     const text = repo.gate('start').stdout;
-    assert.match(text, 'In other worktrees');
+    assert.match(text, /In ".*side", left/);
     assert.not.match(text, 'Yours to clear');
     repo.gate('end');
     await assertInheritsThenClears(repo, debt);

@@ -79,7 +79,7 @@ test(
       '-c',
       'touch b; setsid sleep 3600 >/dev/null 2>&1 &',
     );
-    assert.match(stderr, /processes: 1 process.*uncommitted: 1.*asking/s);
+    assert.match(stderr, /1 process.*1 uncommitted file.*asking/s);
   }),
 );
 

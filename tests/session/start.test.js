@@ -38,6 +38,7 @@ test(
       worktree.write({ [long]: 'x' });
       worktree.gate('end');
     }
+    repo.git('config', 'gate.govern', 'true');
     const text = startSession(repo).inherited;
     assert.ok(Buffer.byteLength(text) <= 2000);
     assert.match(text, 'check-0: 200 files');
@@ -73,14 +74,13 @@ test(
       await session.end();
       assert.is(repo.marker().state, 'ok');
     }
-    assert.match(repo.gate('check').stdout, "3 uncommitted files changed between sessions: a person's own work");
+    assert.match(repo.gate('check').stdout, "3 uncommitted files of a person's own");
 
     const meddler = startSession(repo);
     repo.write({ 'draft.txt': 'the agent was here' });
     await meddler.kill();
     const text = startSession(repo).inherited;
-    assert.match(text, '1 uncommitted file (limit 0): "draft.txt"');
-    assert.match(text, 'ask the user about the rest');
+    assert.match(text, '1 uncommitted file: "draft.txt"');
   }),
 );
 
@@ -144,6 +144,7 @@ test(
     assert.is(told.length, 1);
     assert.is(repo.json('status').markers.filter(({ state }) => state === 'debt').length, 1);
     await told[0].kill();
+    repo.git('config', 'gate.govern', 'true');
     assert.match(startSession(repo).inherited, /Yours to clear.*\n- spool/);
   }),
 );

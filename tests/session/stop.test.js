@@ -29,7 +29,7 @@ test(
     session.prompt();
     const short = session.stop().block;
     assert.not.match(short, '\n');
-    for (const part of ['merge|done|close|ask|park', 'Declare last', 'git gate help declare'])
+    for (const part of ['merge, done, close, ask and park', 'Declare last', 'git gate help declare'])
       assert.match(short, part);
   }),
 );
@@ -38,17 +38,17 @@ test(
   'an agent that will not declare is declared for: done if committed, else asking',
   inWorld((world) => {
     const { repo, session } = governed(world);
-    const ignoreBlock = () => {
+    const ignoreBlock = (files = {}) => {
       session.prompt();
       assert.ok(session.stop().block);
       session.tool();
+      repo.write(files);
       assert.equal(outcome(session.stop()), SILENCE);
       assert.ok(session.row().automatic);
     };
     ignoreBlock();
     assert.equal(standing(session), ['awaiting', 'done', false]);
-    repo.write({ 'left.txt': 'x' });
-    ignoreBlock();
+    ignoreBlock({ 'left.txt': 'x' });
     assert.equal(standing(session), ['asking', 'ask', false]);
   }),
 );
@@ -233,7 +233,7 @@ test(
     const { repo, session } = governed(world);
     await session.kill();
     const idle = startSession(repo);
-    assert.equal(standing(session), ['asking', 'ask', false]);
+    assert.equal(standing(session), ['error', null, false]);
     await idle.end();
     assert.equal(standing(idle), ['idle', null, false]);
   }),

@@ -30,7 +30,7 @@ for (const [way, announce] of Object.entries(WAYS)) {
       announce(session);
       repo.worktree('side').write({ 'left.txt': 'x' });
       await session.kill();
-      assert.match(startSession(repo).inherited, /other worktrees.*side.*left\.txt/s);
+      assert.match(startSession(repo).inherited, /Not yours.*side.*left\.txt/s);
     }),
   );
 }
@@ -91,7 +91,15 @@ for (const [what, steps, expected] of [
     inWorld((world) => {
       const repo = world.repo();
       const tidy = `git commit -qm Work --allow-empty; here=$PWD; cd ${repo.dir}; ${steps}; git worktree remove -f $here`;
-      const { stderr } = repo.gate('run', '--worktree', 'side', '--', 'sh', '-c', `${tidy}; git gate declare close`);
+      const { stderr } = repo.gate(
+        'run',
+        '--worktree',
+        'side',
+        '--',
+        'sh',
+        '-c',
+        `${tidy}; git gate declare close; true`,
+      );
       assert.not.match(stderr, 'failed');
       const [{ proposal, ended }] = repo.json('status').sessions;
       assert.equal([proposal, typeof ended, repo.errors()], [expected, 'number', '']);

@@ -111,8 +111,11 @@ test(
   'a broken ledger, config or launcher fails neither a push nor a new worktree',
   inWorld(async (world) => {
     const { remote, a } = sharing(world);
-    a.write({ '.git/gate/state/debt': 'not a directory', '.git/gate/state/told': '', '.gitgate': '[[' });
+    for (const name of ['unsettled', 'cache'])
+      rmSync(a.path('.git/gate/store', name), { recursive: true, force: true });
+    a.write({ '.git/gate/store/unsettled': 'not a directory', '.git/gate/store/cache': '', '.gitgate': '[[' });
     await assertPushLands(remote, a);
+    assert.match(a.errors(), 'cache');
     a.worktree('one');
     a.git('config', 'gate.prePush', 'block');
     a.write({ '.git/gate-hook': 'exit 1' });

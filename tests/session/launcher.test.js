@@ -42,10 +42,7 @@ test(
       [false, false, true],
     );
     session.declare('ask', '-m', 'which one?');
-    assert.equal(
-      [startsNode('PostToolUse', TOOL), startsNode('PreToolUse', { ...TOOL, agent_id: 'a1' }), startsNode('Stop')],
-      [false, false, false],
-    );
+    assert.equal([startsNode('PostToolUse', TOOL), startsNode('Stop')], [false, false]);
     assert.equal([startsNode('PreToolUse', TOOL), startsNode('PreToolUse', TOOL)], [true, false]);
     assert.ok(session.stop().block, 'the skipped stop ended the turn');
 
@@ -55,7 +52,7 @@ test(
     const tasks = { background_tasks: [{ id: 'b1', status: 'running' }] };
     session.stop(tasks);
     assert.is(session.declare('park', '-m', 'the build').code, 0);
-    assert.not.ok(startsNode('Stop', tasks));
+    assert.is(session.stop(tasks).stdout, '');
     assert.match(session.stop({ background_tasks: [] }).block, 'no live waker');
   }),
 );
