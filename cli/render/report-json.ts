@@ -3,7 +3,7 @@ import { type Acks, unacked } from '../../lib/ledger/acks.ts';
 import type { Marker, StampedFinding } from '../../lib/store/schemas.ts';
 
 export function findingJson(
-  { check, count, limit, bytes, unknown, summary, items, remedy, stamp }: StampedFinding,
+  { check, count, limit, bytes, unknown, summary, items, remedy, safe, stamp }: StampedFinding,
   acks?: Acks,
 ): object {
   const ack = acks?.get(stamp);
@@ -16,6 +16,7 @@ export function findingJson(
     summary,
     items,
     remedy,
+    safe,
     ack: ack && { by: ack.by, agent: ack.agent, until: ack.until, reason: ack.reason },
   };
 }

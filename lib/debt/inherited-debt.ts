@@ -1,12 +1,13 @@
 import type { TeamDebt, Workspace } from '../config/workspace.ts';
-import type { Presence } from '../evidence/presence.ts';
+import { type Presence, requireViewOfLeftovers } from '../evidence/presence.ts';
+import { findLeftovers } from '../evidence/whose-process.ts';
 import { DAY } from '../host/units.ts';
 import { type Acks, unacked } from '../ledger/acks.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
 import { told } from '../store/cache.ts';
-import { currentSessions, readRecord, unsettledMarkers } from '../store/records.ts';
+import { currentSessions, readRecord, type Store, unsettledMarkers } from '../store/records.ts';
 import { RETENTION } from '../store/retention.ts';
-import { closedAt, type Marker, type StampedFinding } from '../store/schemas.ts';
+import { closedAt, type Marker, type Session, type StampedFinding, type Worktree } from '../store/schemas.ts';
 
 /** The clone's debt after the checks have run. */
 export interface Report {
@@ -27,13 +28,34 @@ export interface InheritedDebt {
 
 const GREEN_FOR = 7 * DAY;
 
-/** Whether a start can believe the markers, and need not run the checks. */
-export function canSkipChecks({ store, worktree }: Workspace, presences: Presence[], acks: Acks): boolean {
+/**
+ * Whether a start can believe the markers, and need not run the checks. An agent outlives its own end hook, so the
+ * last session is most often still owing. That is no reason to check if it has left nothing since.
+ */
+export async function canSkipChecks(
+  { store, worktree }: Workspace,
+  presences: Presence[],
+  acks: Acks,
+): Promise<boolean> {
   const marker = readRecord(store, 'marker', worktree.id);
   if (!marker || marker.stale || marker.findings.length > 0) return false;
   if (Math.abs(Date.now() - marker.checkedAt) > GREEN_FOR || Date.now() >= (marker.expires ?? Infinity)) return false;
-  if (presences.some(({ liveness }) => liveness !== 'live')) return false;
-  return unsettledMarkers(store).every(({ stale, findings }) => !stale && unacked(findings, acks).length === 0);
+  if (unsettledMarkers(store).some(({ stale, findings }) => stale || unacked(findings, acks).length > 0)) return false;
+  const absent = presences.filter(({ liveness }) => liveness !== 'live').map(({ session }) => session);
+  if (absent.length === 0) return true;
+  if (absent.some((session) => !closedAt(session) || session.activity.leftRunning || isOwedFor(store, session)))
+    return false;
+  const leftovers = await requireViewOfLeftovers(presences)
+    .then(() => findLeftovers(presences))
+    .catch(() => undefined);
+  return leftovers?.length === 0;
+}
+
+/** Whether a marker dates something to the session. `checked` are more worktrees where one may. */
+export function isOwedFor(store: Store, session: Session, checked: Worktree[] = []): boolean {
+  const worktrees = [session.worktree, ...(session.former ?? []), ...checked];
+  const markers = [...worktrees.flatMap(({ id }) => readRecord(store, 'marker', id) ?? []), ...unsettledMarkers(store)];
+  return markers.some(({ owedBy }) => owedBy?.includes(session.id));
 }
 
 /** Processes are shown to every worktree too, and two sessions should not race to clear the same thing. */

@@ -2,7 +2,7 @@ import type { CheckContext } from '../checks/check.ts';
 import { isMachineWide, runSuite, type SuiteResult, unknownFinding } from '../checks/suite.ts';
 import { loadConfig } from '../config/load-config.ts';
 import { positionOf, type Workspace } from '../config/workspace.ts';
-import { type Presence, requireFullView } from '../evidence/presence.ts';
+import { type Presence, requireViewOfLeftovers } from '../evidence/presence.ts';
 import { timelineOf } from '../evidence/timeline.ts';
 import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
 import { readRefs } from '../git/refs.ts';
@@ -73,7 +73,7 @@ export async function runChecks(workspace: Workspace, order: CheckOrder): Promis
   // Started first, so that git works while the process table is read.
   order.status(workspace.repo).catch(() => {});
   const leftovers = once(() => findLeftovers(presences));
-  const seen = await requireFullView(presences)
+  const seen = await requireViewOfLeftovers(presences)
     .then(leftovers)
     .catch(() => undefined);
   const timeline = timelineOf(store, { presences, viewer, leftovers: seen });

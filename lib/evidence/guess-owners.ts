@@ -5,7 +5,8 @@ import type { Proc } from '../host/platform.ts';
 import { lineage, type ProcessTable, platform } from '../host/processes.ts';
 import { tmuxServerOf, unvisitedPanes } from '../host/tmux.ts';
 import { SECOND } from '../host/units.ts';
-import { closedAt, type Session } from '../store/schemas.ts';
+import { isOpen, type Session } from '../store/schemas.ts';
+import { workAt } from './activity.ts';
 import { isApplication, isShared } from './daemons.ts';
 import type { Presence } from './presence.ts';
 import { isMarked } from './process-marks.ts';
@@ -21,7 +22,9 @@ const SERVER_STARTUP = 300;
 
 /** Whether the session was at work at that time. macOS and tmux round times down to the second. */
 function wasWorking(session: Session, time: number): boolean {
-  return time > session.started - SECOND && time <= (closedAt(session) ?? Date.now());
+  // An open session's latest hooks may not be in its timeline yet.
+  if (isOpen(session)) return time > session.started - SECOND;
+  return [time, time + SECOND / 2, time + SECOND].some((at) => workAt(session.activity, at));
 }
 
 /** The latest of the sessions, unless one of them is still going and may own the process. */

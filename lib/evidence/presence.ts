@@ -2,7 +2,7 @@ import { diedWithContainer, isLocal, type Liveness, livenessOf } from '../host/l
 import { findProcess, inSandbox, platform } from '../host/processes.ts';
 import { DAY, HOUR } from '../host/units.ts';
 import { ID_PATTERN } from '../ledger/records.ts';
-import { lastSeen } from '../store/activity.ts';
+import { lastSeen } from '../store/deferred-events.ts';
 import { currentSessions, readRecord, type Store } from '../store/records.ts';
 import { closedAt, isOpen, type Session, wasGivenUp } from '../store/schemas.ts';
 

@@ -51,6 +51,8 @@ export type SessionEvent =
       made: Worktree[];
       position?: Position;
     }
+  /** A start found that it has left nothing, without running the checks. */
+  | { kind: 'released' }
   /** A declaration that was true no longer is. */
   | ({ kind: 'lapse' } & Pick<Session, 'state' | 'declaration'>)
   /** The remote has its branch, or is about to. */

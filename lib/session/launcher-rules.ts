@@ -21,7 +21,7 @@ const STOP: TurnEvent = { kind: 'stop', fingerprint: '', firedAt: Infinity, at: 
 const READINGS: Record<TurnHook, TurnEvent[]> = {
   prompt: [{ kind: 'prompt' }, { kind: 'prompt', echo: true }, { kind: 'prompt', subagent: true }],
   tool: [{ kind: 'tool' }, { kind: 'tool', declares: true }, { kind: 'tool', subagent: true }],
-  permission: [{ kind: 'permission' }],
+  permission: [{ kind: 'permission' }, { kind: 'permission', question: 'Another?' }],
   result: [{ kind: 'result' }],
   stop: [STOP, { kind: 'interrupt' }, { kind: 'error' }],
   interrupt: [{ kind: 'interrupt' }],

@@ -88,8 +88,16 @@ export async function freshSession(workspace: Workspace, presences: Presence[], 
   };
 }
 
-/** Records the session as open, or reopens it. Returns nothing if another hook has just done that. */
-export function openSession(store: Store, fresh: Session, source: Source): Promise<Session | undefined> {
+/**
+ * Records the session as open, or reopens it. Returns nothing if another hook has just done that.
+ * `spent` are owing sessions that have turned out to owe nothing.
+ */
+export function openSession(
+  store: Store,
+  fresh: Session,
+  source: Source,
+  spent: string[],
+): Promise<Session | undefined> {
   return transact(store, (transaction) => {
     const earlier = readRecord(store, 'session', fresh.id);
     if (earlier && isSameStart(earlier, fresh.process)) return undefined;
@@ -97,6 +105,7 @@ export function openSession(store: Store, fresh: Session, source: Source): Promi
     const { session } = apply(transaction, fresh.id, { kind: 'open', fresh, predecessors });
     // They let go only now, so that a kill in between leaves no process without an owner.
     for (const { id } of predecessors) apply(transaction, id, { kind: 'adopted' });
+    for (const id of spent) apply(transaction, id, { kind: 'released' });
     if (session.run && session.run !== session.id && session.governed)
       apply(transaction, session.run, { kind: 'replaced', successor: session.id });
     return session;

@@ -1,5 +1,5 @@
 import { readTeamDebt, type Workspace } from '../config/workspace.ts';
-import type { Report } from '../debt/inherited-debt.ts';
+import { isOwedFor, type Report } from '../debt/inherited-debt.ts';
 import { type CheckOrder, type CheckResults, runChecks } from '../debt/run-checks.ts';
 import { stamped, writeMarkers } from '../debt/write-markers.ts';
 import { currentPresences, type Presence } from '../evidence/presence.ts';
@@ -38,12 +38,11 @@ function statusOnce(): CheckOrder['status'] {
 /** A session is owing while one of its processes runs, or a marker dates something to it. */
 function isOwing(store: Store, session: Session, { leftovers, here, elsewhere }: CheckResults): boolean {
   if (leftovers?.some((left) => left.session.id === session.id && left.tie !== 'shared') ?? true) return true;
-  const worktrees = [session, here, ...elsewhere].map(({ worktree }) => worktree).concat(session.former ?? []);
-  const markers = [
-    ...worktrees.flatMap(({ id }) => readRecord(store, 'marker', id) ?? []),
-    ...markersWithFindings(store),
-  ];
-  return markers.some(({ owedBy }) => owedBy?.includes(session.id));
+  return isOwedFor(
+    store,
+    session,
+    [here, ...elsewhere].map(({ worktree }) => worktree),
+  );
 }
 
 function checkedEvent(store: Store, { session, liveness }: Presence, results?: CheckResults): SessionEvent {

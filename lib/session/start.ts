@@ -67,7 +67,7 @@ export async function brief(
     (presence): Presence =>
       presence.session.id === viewer.id ? { ...presence, liveness: 'live', finished: false, present: true } : presence,
   );
-  const green = known?.green ?? canSkipChecks(workspace, presences, team.acks);
+  const green = known?.green ?? (await canSkipChecks(workspace, presences, team.acks));
   const report = green ? undefined : await refreshDebt(workspace, { viewer, presences });
 
   return transact(store, (transaction) => {
@@ -102,15 +102,18 @@ export async function brief(
 export async function begin(workspace: Workspace, opening: Opening, options: BriefOptions = {}): Promise<Started> {
   const { store } = workspace;
   const [presences, team] = await Promise.all([currentPresences(store), readTeamDebt(workspace)]);
-  const green = canSkipChecks(workspace, presences, team.acks);
+  const [green, fresh] = await Promise.all([
+    canSkipChecks(workspace, presences, team.acks),
+    freshSession(workspace, presences, opening),
+  ]);
   const { onBranch, others } = inheritedDebt(workspace, team);
   const isQuiet = green && onBranch.length + others.length === 0;
   trace('start', green ? 'every marker is green and no session has gone, so no checks run' : 'the checks must run');
 
-  const fresh = await freshSession(workspace, presences, opening);
   const greeting = addressedTo(fresh, { context: '' });
+  const spent = green ? presences.filter(({ finished }) => finished).map(({ session }) => session.id) : [];
   const answered = isQuiet ? { briefed: true, pending: keptIf(options.keep, greeting) } : {};
-  const opened = await openSession(store, { ...fresh, ...answered }, opening.source);
+  const opened = await openSession(store, { ...fresh, ...answered }, opening.source, spent);
   const session = opened ?? readRecord(store, 'session', fresh.id) ?? fresh;
   if (opened && isQuiet) return { session, debt: NO_DEBT, ...greeting };
   return brief(workspace, session, { ...options, source: opening.source }, { team, green });

@@ -105,6 +105,7 @@ function declare(session: Session, event: EventOf<'declare'>): Session {
   const { declaration, position, worktree = session.worktree, advice } = event;
   const isOver = event.finished || !isOpen(session);
   if (declaration.flaw && (isOver || holds(session))) return session;
+  if (declaration.proposal === 'park' && !isOpen(session)) return session;
   const former = [...(session.former ?? []), session.worktree].filter(({ id }) => id !== worktree.id);
   const moved = { ...afterHook(atWork(session), 'declare'), ...position, worktree, former, advice };
   return withDeclaration(moved, declaration);
@@ -177,23 +178,31 @@ function leave(session: Session, at: number, facts?: Facts): Session | 'needs fa
   return withDeclaration(session, declareFor(facts, at));
 }
 
+function settled(session: Session): Session {
+  const { phase, activity } = session;
+  if (!('at' in phase)) return session;
+  return {
+    ...session,
+    phase: { ...phase, name: 'settled' },
+    activity: { marks: shortened(activity.marks, SETTLED_MARKS) },
+  };
+}
+
 function checked(session: Session, event: EventOf<'checked'>, facts?: Facts): Step {
   const { phase } = session;
-  const name = event.owing ? 'owing' : 'settled';
   const past = isOpen(session) ? advance(session.activity, { kind: 'death', at: event.fileTime }) : session.activity;
-  const activity = event.owing
-    ? { ...past, leftRunning: event.leftRunning }
-    : { marks: shortened(past.marks, SETTLED_MARKS) };
-  if ('at' in phase) return step({ ...session, activity, phase: { ...phase, name } });
+  const activity = { ...past, leftRunning: event.leftRunning };
+  const owingOrNot = (closed: Session): Step => step(event.owing ? closed : settled(closed));
+  if ('at' in phase) return owingOrNot({ ...session, activity });
 
   const left = leave(session, event.at, facts);
   if (left === 'needs facts') return step(session, { kind: 'read-facts' });
   const how = phase.name === 'ending' ? 'ended' : event.liveness === 'gone' ? 'died' : 'silent';
-  return step({
+  return owingOrNot({
     ...left,
     // A declared session stays pinned to the commit that it declared.
     ...(!session.declaration?.commit && event.position),
-    phase: { name, how, at: how === 'ended' ? event.at : event.lastSeen || event.at },
+    phase: { name: 'owing', how, at: how === 'ended' ? event.at : event.lastSeen || event.at },
     former: [...(session.former ?? []), ...event.made],
     activity,
     pending: undefined,
@@ -222,6 +231,8 @@ export function transition(session: Session | undefined, event: SessionEvent, fa
       return step(exit(session, event));
     case 'checked':
       return checked(session, event, facts);
+    case 'released':
+      return step(settled(session));
     case 'lapse':
       return step({ ...session, state: event.state, declaration: event.declaration });
     case 'branch-shared':

@@ -82,7 +82,7 @@ test(
       worktree.write({ 'left.txt': 'x' });
       worktree.gate('end');
     }
-    assert.match(refusal('uncommitted', '-m', 'why'), /several markers.*\n.*--marker/);
+    assert.match(refusal('uncommitted', '-m', 'why'), /several worktrees.*\n.*--marker/);
     assert.is(repo.gate('ack', 'uncommitted', '-m', 'why', '--marker', 'two').code, 0);
     assert.equal(
       repo
