@@ -6,10 +6,11 @@ import { asLines } from './history.ts';
 import { formatOf } from './objects.ts';
 import type { Repo } from './repo.ts';
 import { git, gitBytes } from './run.ts';
+import type { Change } from './status.ts';
 
 export interface Tracked {
   blob: string;
-  isSubmodule: boolean;
+  isSubmodule?: boolean;
 }
 
 export async function trackedFiles(repo: Repo): Promise<Map<RawPath, Tracked>> {
@@ -20,6 +21,14 @@ export async function trackedFiles(repo: Repo): Promise<Map<RawPath, Tracked>> {
       { blob, isSubmodule: mode === '160000' },
     ]),
   );
+}
+
+/** The files that git neither tracks nor ignores: all that `readStatus` finds where no tracked file has changed. */
+export async function untrackedFiles(repo: Repo): Promise<Change[]> {
+  const listing = await git(repo, ['ls-files', '-z', '--others', '--exclude-standard'], {
+    env: { GIT_WORK_TREE: repo.root },
+  });
+  return listing.split('\0').flatMap((path) => (path ? { path, untracked: true, deleted: false } : []));
 }
 
 /** Whether the file's own bytes are that blob. No filter or line-ending rule has a say. */

@@ -2,16 +2,17 @@ import { readFileSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isScaffolding } from '../evidence/whose-file.ts';
+import type { Index } from '../git/index-file.ts';
 import { operationIn } from '../git/operation.ts';
 import { type Repo, repoAt } from '../git/repo.ts';
-import { readStatus } from '../git/status.ts';
+import { type Change, readStatus } from '../git/status.ts';
 import { type Submodule, submoduleWithWork } from '../git/submodules.ts';
-import { trackedFiles } from '../git/tracked.ts';
+import { type Tracked, trackedFiles, untrackedFiles } from '../git/tracked.ts';
 import { isWithin, nearestStats } from '../host/files.ts';
 import { counted, quoted } from '../host/text.ts';
 import { childOf, type Entry, parentOf, type RawPath, readable, statOf, under, walk } from '../host/tree.ts';
 import { handMade, isCache } from './caches.ts';
-import { pristineInventory } from './pristine.ts';
+import { readPristine } from './pristine.ts';
 
 /** All that a linked worktree holds, sorted by where else it can be had. */
 export interface Inventory {
@@ -69,15 +70,27 @@ export function keepingCaches(found: Inventory): Inventory {
 /** `tree` is that of the commit that is checked out. Throws if any part cannot be read. */
 export async function takeInventory(worktree: Repo, tree?: string, deadline = Infinity): Promise<Inventory> {
   const [operation, busySubmodule] = await Promise.all([operationIn(worktree), submoduleWithWork(worktree)]);
-  const found = (tree && pristineInventory(worktree, tree, deadline)) || (await askGit(worktree, deadline));
+  const pristine = tree ? readPristine(worktree, tree, deadline) : undefined;
+  const found = pristine?.inventory ?? (await sortFiles(worktree, await askGit(worktree, pristine?.index), deadline));
   if (busySubmodule) found.hold = `a submodule has work that exists only here: ${quoted(busySubmodule)}`;
   if (operation) found.uncommitted = `a half-done ${operation}`;
   return found;
 }
 
-async function askGit(worktree: Repo, deadline: number): Promise<Inventory> {
-  const { root, gitDir } = worktree;
+interface GitView {
+  changes: Change[];
+  tracked: Map<RawPath, Tracked>;
+}
+
+/** `untouched` is the index, if every tracked file is known to match it. */
+async function askGit(worktree: Repo, untouched?: Index): Promise<GitView> {
+  if (untouched) return { changes: await untrackedFiles(worktree), tracked: untouched.entries };
   const [{ changes }, tracked] = await Promise.all([readStatus(worktree), trackedFiles(worktree)]);
+  return { changes, tracked };
+}
+
+async function sortFiles(worktree: Repo, { changes, tracked }: GitView, deadline: number): Promise<Inventory> {
+  const { root, gitDir } = worktree;
   const changed = new Set(changes.map(({ path }) => path));
   const found: Inventory = { directories: [], unchanged: [], cached: [], unique: [], submodules: [], editedAt: 0 };
   const hold = (reason: string, path: string): void => {
