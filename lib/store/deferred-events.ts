@@ -36,7 +36,9 @@ export function deferredEvents({ commonDir, disk }: Store, id: string): Deferred
       const file = join(directory, name);
       const stats = statSync(file, { throwIfNoEntry: false });
       const kind = name.slice(0, name.indexOf('.'));
-      return stats ? { file, kind, at: stats.mtimeMs, payload: stats.size > 0 ? payloadOf(file) : '' } : [];
+      if (!stats) return [];
+      const at = Math.min(stats.mtimeMs, stats.birthtimeMs || Infinity);
+      return { file, kind, at, payload: stats.size > 0 ? payloadOf(file) : '' };
     })
     .sort((a, b) => a.at - b.at);
 }

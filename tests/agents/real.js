@@ -42,6 +42,13 @@ export const leakCommand = (world) =>
   `setsid sh -c 'echo $$ >${world.path('pid')}; exec sleep 3600' </dev/null >/dev/null 2>&1 & sleep 1`;
 export const leakedPid = (world) => Number(readFileSync(world.path('pid'), 'utf8'));
 
+/** An earlier session, run by hand, leaves this file. */
+export function leaveFile(repo, name = 'left.txt') {
+  repo.gate('start');
+  repo.write({ [name]: 'draft\n' });
+  repo.gate('end');
+}
+
 /** A step that runs the command which the block's own text gave. */
 export const declareAsTold = (choice) => (request) => ({
   sh: `${/^\S.* declare --session [\w.:@-]+$/m.exec(request)[0]} ${choice}`,

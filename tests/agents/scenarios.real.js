@@ -3,7 +3,18 @@ import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CLI, eventually, isAlive } from '../helpers/world.js';
-import { BLOCK, count, DEBT, declareAsTold, leakCommand, leakedPid, NAMES, STOP, withAgent } from './real.js';
+import {
+  BLOCK,
+  count,
+  DEBT,
+  declareAsTold,
+  leakCommand,
+  leakedPid,
+  leaveFile,
+  NAMES,
+  STOP,
+  withAgent,
+} from './real.js';
 
 // One table of scenarios, which every real agent must pass.
 
@@ -11,8 +22,8 @@ const leak = (world) => ({ sh: `echo draft >left.txt; ${leakCommand(world)}` });
 
 function assertToldOfLeak(request, world) {
   assert.is(count(request, DEBT), 1, request.slice(-3000));
-  assert.match(request, /uncommitted: .*left\.txt/);
-  assert.match(request, new RegExp(`processes: .*\\b${leakedPid(world)}\\b`));
+  assert.match(request, /uncommitted file.*left\.txt/);
+  assert.match(request, new RegExp(`outlived a session.*\\b${leakedPid(world)}\\b`));
 }
 
 async function leakAndDie(agent, world, repo) {
@@ -91,7 +102,7 @@ const SCENARIOS = {
 
   async 'inherited debt reaches the model once, and `end` clears it from the default sandbox'(agent) {
     const repo = agent.repo();
-    repo.write({ 'left.txt': 'draft\n' });
+    leaveFile(repo);
     let marker;
     const look = () => {
       marker = repo.marker();
@@ -105,6 +116,15 @@ const SCENARIOS = {
 
   async 'an undeclared stop is blocked once and then declared'(agent) {
     await assertGoverned(agent, agent.repo('--govern'));
+  },
+
+  async 'a model that follows its start line is never blocked'(agent) {
+    const repo = agent.repo('--govern');
+    const follow = (request) => ({ sh: `${/`(\S[^`]* declare --session \S+) CHOICE`/.exec(request)[1]} close` });
+    const { requests, last } = await agent.session(repo, [follow, STOP]);
+    assert.is(requests.length, 2);
+    assert.not.match(last, BLOCK);
+    assert.equal(agent.outcome(repo), { state: 'awaiting', proposal: 'close', ready: false });
   },
 
   async 'an agent that ignores the block and works on is not blocked again'(agent) {
@@ -212,7 +232,8 @@ const SCENARIOS = {
 
   async "the user's own hooks act from a subdirectory, and only where init ran"(agent, world) {
     const [repo, stranger] = [agent.repo('--user'), world.repo('stranger')];
-    for (const one of [repo, stranger]) one.write({ 'sub/left.txt': 'draft\n' });
+    leaveFile(repo, 'sub/left.txt');
+    stranger.write({ 'sub/left.txt': 'draft\n' });
     assert.is(count((await agent.session(repo, [], { directory: 'sub' })).last, DEBT), 1);
     assert.not.match((await agent.session(stranger)).last, 'git gate');
     assert.not.ok(existsSync(stranger.path('.git/gate')));

@@ -80,7 +80,8 @@ for (const agent of ['claude', 'codex', 'gemini', 'copilot', 'opencode']) {
       const calls = readdirSync(new URL(`../fixtures/payloads/${agent}`, import.meta.url)).flatMap((file, index) => {
         const event = Object.keys(adapter.events).find((name) => file.startsWith(`${name}.`));
         const kind = adapter.events[event];
-        if (!TURN_HOOKS.includes(kind)) return [];
+        // Copilot's subagents stop under ids of their own.
+        if (!TURN_HOOKS.includes(kind) || file === 'agentStop.subagent.json') return [];
         const captured = {
           ...(agent === 'opencode' && { session_id: 'one' }),
           ...payload(agent, file.slice(0, -5), repo),

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, truncateSync, utimesSync } from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -10,11 +10,14 @@ import { gateOk, sharing } from '../sync/team.js';
 
 const SEED = 20270103;
 
-const DAMAGE = [
-  (path) => truncateSync(path),
-  (path, share) => truncateSync(path, Math.floor(statSync(path).size * share)),
-  (path) => rmSync(path),
-];
+/** As a power cut does it, which leaves the file's time as it was. */
+function cutTo(path, share) {
+  const { size, mtimeMs } = statSync(path);
+  truncateSync(path, Math.floor(size * share));
+  utimesSync(path, mtimeMs / 1000, mtimeMs / 1000);
+}
+
+const DAMAGE = [(path) => cutTo(path, 0), cutTo, (path) => rmSync(path)];
 
 /** Each is given a governed session that has left a file and a process in a worktree of its own. */
 const STATES = {

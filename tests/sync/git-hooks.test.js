@@ -24,10 +24,13 @@ test(
   inWorld(async (world) => {
     const repo = withTeamDebt(world);
     repo.git('remote', 'set-url', 'origin', world.path('nowhere'));
-    assert.match(enter(repo), 'in another clone on "feature", left by "Teammate" with "claude" 2d ago: "processes" 1');
+    assert.match(
+      enter(repo),
+      'in another clone on "feature", left by "Teammate" with "claude" 2d ago: 1 leftover process',
+    );
     assert.is(enter(repo), '');
     writeLedger(repo, [debtOn('feature', 2)]);
-    assert.match(enter(repo), '"processes" 2');
+    assert.match(enter(repo), '2 leftover processes');
     assert.is(repo.errors(), '');
   }),
 );
@@ -123,7 +126,7 @@ test(
     assert.match(await push(repo, 'origin', 'HEAD:feature'), 'Teammate');
     assert.is(await push(repo), '');
     leaveDebt(side, 2);
-    assert.match(await push(repo), '"uncommitted" 2');
+    assert.match(await push(repo), '2 uncommitted files');
   }),
 );
 
@@ -137,7 +140,7 @@ test(
     for (const _ of [1, 2]) {
       const { code, stderr } = a.run('git', ['push']);
       assert.is(code, 1);
-      assert.match(stderr, /"uncommitted" 1\n.*gate.prePush is block/);
+      assert.match(stderr, /1 uncommitted file\n.*gate.prePush is block/);
     }
     await push(a.with({ GIT_GATE: '0' }));
     assert.is(ledgerTip(remote), before);

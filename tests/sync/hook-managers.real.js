@@ -18,7 +18,7 @@ async function assertBothWork(remote, repo) {
   const tells = (...args) => {
     const { code, stdout, stderr } = repo.run('git', args);
     assert.is(code, 0, stderr);
-    assert.match(stdout + stderr, '"uncommitted" 1');
+    assert.match(stdout + stderr, '1 uncommitted file');
   };
   tells('push', '--dry-run');
   assert.is(remote.git('ls-tree', 'refs/notes/gate'), '');
@@ -84,7 +84,7 @@ for (const first of ['Git LFS', 'init']) {
       repo.git('add', '.');
       repo.commit({ 'large.bin': 'large content' });
       leaveDebt(repo);
-      assert.match(await push(repo), '"uncommitted" 1');
+      assert.match(await push(repo), '1 uncommitted file');
       assert.is(markersOf(remote)[0].state, 'debt');
       assert.match(remote.git('show', 'main:large.bin'), 'git-lfs');
       assert.is(world.clone(`file://${remote.dir}`, 'b').read('large.bin'), 'large content');

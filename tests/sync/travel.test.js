@@ -27,10 +27,10 @@ for (const [transport, serve] of Object.entries(TRANSPORTS)) {
       a.write({ 'one.txt': 'x', 'two.txt': 'x' });
       session.declare('ask', '-m', 'Which one?');
       await session.end();
-      assert.match(await push(a, '-u', 'origin', 'feature'), /in this worktree on "feature".*"uncommitted" 2/);
+      assert.match(await push(a, '-u', 'origin', 'feature'), /in this worktree on "feature".*2 uncommitted files/);
 
       b.git('pull', '-q');
-      assert.match(said(b, 'checkout', 'feature'), /left by "User a" with "claude" \w+ ago: "uncommitted" 2/);
+      assert.match(said(b, 'checkout', 'feature'), /left by "User a" with "claude" \w+ ago: 2 uncommitted files/);
       const { state, proposal, branch } = b.session(session.id);
       assert.equal([state, proposal, branch], ['asking', 'ask', 'feature']);
 
@@ -188,7 +188,7 @@ test(
     gateOk(a, 'sync');
     const b = member(world, remote, 'b');
     said(b, 'fetch');
-    assert.match(said(b, 'checkout', 'public'), '"uncommitted" 1');
+    assert.match(said(b, 'checkout', 'public'), '1 uncommitted file');
   }),
 );
 

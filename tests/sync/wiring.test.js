@@ -133,7 +133,7 @@ for (const [name, setUp] of Object.entries(ELSEWHERE)) {
       script(repo, '../all-hooks/pre-push', `set -e\n${line}`);
       assert.not.match(init(repo), 'pre-push');
       leaveDebt(repo);
-      assert.match(await push(repo), '"uncommitted" 1');
+      assert.match(await push(repo), '1 uncommitted file');
       gateOk(repo, 'uninstall');
       assert.is(await push(repo), '');
     }),
@@ -162,7 +162,7 @@ test(
     for (const tool of ['git', 'cat', 'dirname', 'grep', 'mkdir', 'date'])
       symlinkSync(repo.run('sh', ['-c', `command -v ${tool}`]).stdout.trim(), world.path('tools', tool));
     const bare = repo.with({ PATH: world.path('tools') });
-    assert.match(await push(bare), '"uncommitted" 1');
+    assert.match(await push(bare), '1 uncommitted file');
     repo.write({ '.git/gate-hook': repo.read('.git/gate-hook').replace(/^node=.*/m, 'node=/gone') });
     assert.is((await push(bare)) + said(bare, 'checkout', '-b', 'side'), '');
     assert.match(repo.errors(), 'Node was not found');

@@ -1,12 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 
 /**
- * @typedef {{ sh: string } | { say: string } | { hang: true } | { tool: string, input: object }} Action
+ * @typedef {{ sh: string } | { say: string } | { hang: true } | { fail: number } | { tool: string, input: object }} Action
  * @typedef {Action | ((requestText: string) => Action | Promise<Action>)} Step
  */
 
 const OUT_OF_STEPS = { say: 'Nothing more to do.' };
-const KINDS = ['sh', 'say', 'hang', 'tool'];
+const KINDS = ['sh', 'say', 'hang', 'fail', 'tool'];
 
 /** @param {Step[]} steps */
 export function createScript(steps) {

@@ -26,6 +26,11 @@ export async function serveModel(format, script, shellCall) {
     const body = await json(request);
     const action = format.sideReply(body) ?? (await script.next(format.texts(body).join('\n')));
     if (action.hang) return;
+    if (action.fail) {
+      const error = { type: 'error', error: { type: 'invalid_request_error', message: 'Scripted failure.' } };
+      response.writeHead(action.fail, { 'content-type': 'application/json' }).end(JSON.stringify(error));
+      return;
+    }
     const reply = action.sh === undefined ? action : shellCall(action.sh);
     const { type, content } = format.encode(reply, { body, path, id: ++served });
     response.writeHead(200, { 'content-type': type }).end(content);
