@@ -62,7 +62,8 @@ async function runCheck(context: CheckContext, configured: ConfiguredCheck): Pro
 export async function runSuite(context: CheckContext, config: Config, done: Set<string>): Promise<SuiteResult> {
   const checks = config.checks.filter((configured) => !(isMachineWide(configured) && done.has(configured.name)));
   // A project's own checks stand for its incidents, so they rank with the built-in ones that cost the most.
-  const rank = ({ kind }: ConfiguredCheck): number => (BUILT_IN.includes(kind) ? BUILT_IN.indexOf(kind) : 1.5);
+  const rank = ({ kind }: ConfiguredCheck): number =>
+    BUILT_IN.includes(kind) ? BUILT_IN.indexOf(kind) : BUILT_IN.indexOf('uncommitted') - 0.5;
   const results = await Promise.all(
     checks.toSorted((a, b) => rank(a) - rank(b)).map((configured) => runCheck(context, configured)),
   );

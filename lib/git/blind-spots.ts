@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { memo } from '../host/memo.ts';
 import { parentOf, type RawPath, statOf } from '../host/tree.ts';
+import { isPlainIndex } from './plain-index.ts';
 import type { Repo } from './repo.ts';
 import { git, gitBytes, NO_HOOKS } from './run.ts';
 
@@ -16,6 +17,8 @@ export interface BlindSpots {
 const BLIND_SPOT = /\0(?=[a-zS]|. 160000)(.) (\d+) \w+ 0\t([^\0]*)/g;
 
 export async function readBlindSpots(repo: Repo, timeout?: number): Promise<BlindSpots> {
+  const spots: BlindSpots = { unwatched: [], submodules: [] };
+  if (isPlainIndex(repo.gitDir)) return spots;
   const env = { GIT_WORK_TREE: repo.root };
   const listing = await gitBytes(repo, ['ls-files', '-z', '-v', '--stage', '--sparse'], { timeout, env });
   // A sparse checkout leaves out whole directories, so one look serves all the files in each.
@@ -23,7 +26,6 @@ export async function readBlindSpots(repo: Repo, timeout?: number): Promise<Blin
   const isThere = (path: RawPath): boolean => statOf(repo.root, path) !== undefined;
   const isOnDisk = (path: RawPath): boolean => looked(parentOf(path), () => isThere(parentOf(path))) && isThere(path);
 
-  const spots: BlindSpots = { unwatched: [], submodules: [] };
   for (const [, tag, mode, path = ''] of `\0${listing.toString('latin1')}`.matchAll(BLIND_SPOT)) {
     if (mode === '160000') spots.submodules.push(path);
     // Git itself looks into a sparse directory that is on the disk.

@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { isPlainIndex } from '../../lib/git/plain-index.ts';
 import { eventually, inWorld } from '../helpers/world.js';
 import { withoutPrivilege } from './users.js';
 
@@ -69,6 +70,22 @@ for (const flag of ['--assume-unchanged', '--skip-worktree']) {
     }),
   );
 }
+
+test(
+  'a hidden edit is seen in every form of the index, and the usual form is read without a process',
+  inWorld((world) => {
+    const forms = [[[]], [['--object-format=sha256']], [[], '--index-version=4'], [[], '--split-index']];
+    for (const [index, [init, form]] of forms.entries()) {
+      const repo = world.repo(`repo-${index}`, { init });
+      repo.commit(Object.fromEntries(Array.from({ length: 9 }, (_, length) => [`a${'x'.repeat(length)}`, ''])));
+      assert.ok(isPlainIndex(repo.path('.git')));
+      repo.git('update-index', '--assume-unchanged', 'axxxxxxx');
+      if (form) repo.git('update-index', form);
+      repo.write({ axxxxxxx: 'edited' });
+      assert.equal(uncommitted(repo), ['axxxxxxx'], String([init, form]));
+    }
+  }),
+);
 
 test(
   'the files that a sparse checkout leaves out are not deletions, but one under --assume-unchanged is',

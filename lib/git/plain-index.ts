@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, listNames } from '../host/files.ts';
+
+// The layout is that of gitformat-index(5). Reading it spares every check a process, and a line of output for each file.
+
+const VERSION_2 = 'DIRC\0\0\0\x02';
+const STAT_BYTES = 40;
+/** In the upper half of an entry's mode. */
+const GITLINK = 0xe000;
+/** The other bits of an entry's flags mark assume-unchanged, skip-worktree or a conflict. */
+const NAME_LENGTH = 0xfff;
+
+function arePlain(index: Buffer, idBytes: number): boolean {
+  let at = 12;
+  for (let left = index.readUInt32BE(8); left > 0; left--) {
+    const nameAt = at + STAT_BYTES + idBytes + 2;
+    const length = nameAt < index.length ? index.readUInt16BE(nameAt - 2) : NAME_LENGTH;
+    const end = nameAt + length;
+    if (length >= NAME_LENGTH || index[end] !== 0 || index[end - 1] === 0) return false;
+    if (index.readUInt16BE(at + 26) === GITLINK) return false;
+    at += (end - at + 8) & ~7;
+  }
+  // An extension or the checksum follows, unless the ids have another length.
+  return at + idBytes === index.length || /^[A-Z]{4}$/.test(index.toString('latin1', at, at + 4));
+}
+
+/** Whether the index is sure to have no submodule and no entry that git overlooks. False in any doubt. */
+export function isPlainIndex(gitDir: string): boolean {
+  const index = ifPresent(() => readFileSync(join(gitDir, 'index')));
+  if (!index || index.length < 12 || index.toString('latin1', 0, 8) !== VERSION_2) return false;
+  const isSplit = listNames(gitDir).some((name) => name.startsWith('sharedindex.'));
+  return !isSplit && [20, 32].some((idBytes) => arePlain(index, idBytes));
+}
