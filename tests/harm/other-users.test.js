@@ -89,6 +89,20 @@ async function assertRecorded(repo, viewer) {
 }
 
 testAsRoot(
+  "in a shared clone a second user's agent is recorded, and the first user's still is",
+  inWorld(async (world) => {
+    const [owner, colleague] = sharedClone(world);
+    await assertRecorded(owner, colleague);
+    await assertRecorded(colleague, owner);
+    await assertRecorded(owner, colleague);
+    assert.equal(
+      colleague.json('doctor').diagnoses.filter(({ fix }) => fix),
+      [],
+    );
+  }),
+);
+
+testAsRoot(
   'records that only the first user can write are shared by the fix that doctor prints',
   inWorld(async (world) => {
     const [owner, colleague] = sharedClone(world);

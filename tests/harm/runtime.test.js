@@ -10,10 +10,8 @@ test(
   inWorld((world) => {
     const repo = world.repo();
     repo.write({ '../old.cjs': 'delete process.getBuiltinModule;' });
-    // OLD_NODE names a real one.
-    const [node, ...flags] = process.env.OLD_NODE ? [process.env.OLD_NODE] : ['node', '-r', world.path('old.cjs')];
     for (const args of [['status'], ['hook', 'claude', 'SessionStart'], ['git-hook', 'pre-push']]) {
-      const { code, stderr } = repo.run(node, [...flags, CLI, ...args]);
+      const { code, stderr } = repo.run('node', ['--require', world.path('old.cjs'), CLI, ...args]);
       assert.match(stderr, /^git gate: .*Node 20\.19 or later.*\n$/);
       assert.is(code, 1);
     }
