@@ -9,8 +9,10 @@ import type { AckRecord } from '../ledger/records.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from '../session/probe.ts';
 import { recheckHere } from '../session/refresh.ts';
 import { lastFetch } from '../store/last-fetch.ts';
+import { readLedgerState } from '../store/ledger-state.ts';
 import { checkWholeStore } from '../store/reconcile.ts';
-import { listRecords } from '../store/records.ts';
+import { allRecords, listRecords, type Store } from '../store/records.ts';
+import type { LocalRecord } from '../store/schemas.ts';
 import { toNote } from '../store/to-note.ts';
 import { doubtsOf, warningsOf } from './alerts.ts';
 import { assemble } from './assemble.ts';
@@ -60,16 +62,24 @@ function baseOf({ refs, config }: Workspace): { base: string | null; problem?: s
   }
 }
 
+/** This clone's records, with any damaged one rebuilt. The check reads them all again, so it runs only if one is missing. */
+async function wholeRecords(store: Store): Promise<LocalRecord[]> {
+  const records = allRecords(store);
+  if (records.length === readLedgerState(store)?.count) return records;
+  await checkWholeStore(store);
+  return allRecords(store);
+}
+
 export async function readBoard(workspace: Workspace, extent: Extent = 'all'): Promise<Board> {
   const { store, refs, config } = workspace;
-  await checkWholeStore(store);
+  const records = await wholeRecords(store);
   const probe = probeOf(workspace);
   const { base, problem } = baseOf(workspace);
   const remote: Remote = { name: config.remote, refs, base };
   const team = await readTeam(workspace, remote, extent);
   const acks = [...team.acks, ...listRecords(store, 'ack').map((ack) => toNote(ack, store.clone, true) as AckRecord)];
   const inForce = acksInForce(acks);
-  const all = listRecords(store, 'session').filter(({ unlisted }) => !unlisted);
+  const all = records.filter((record) => record.kind === 'session').filter(({ unlisted }) => !unlisted);
   const stored = extent === 'all' ? all : withoutPastChats(all);
   const [hasLeft, sessions] = await Promise.all([
     team.sessions.some(isCurrent) ? leftTheRemote(workspace) : undefined,

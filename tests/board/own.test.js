@@ -161,12 +161,12 @@ test(
 
     session.prompt();
     repo.write({ 'scratch.txt': 'x' });
-    session.shell.gate('end');
+    await session.end();
     assert.match(repo.gate('status').stdout, /Debt \(1\)\n.*\n +you +\* main +claude .*1 uncommitted file\n/);
     assert.match(repo.gate('show', repo.marker().id).stdout, '"scratch.txt"');
     assert.is(repo.gate('status', '--strict', '--json').code, 1);
 
-    session.shell.gate('ack', 'uncommitted', '-m', 'kept on purpose');
+    startSession(repo).shell.gate('ack', 'uncommitted', '-m', 'kept on purpose');
     const acked = repo.gate('status', '--strict');
     assert.is(acked.code, 0);
     assert.match(acked.stdout, /Acked \(1\)\n.*\n.*through an agent \("claude"\).*"kept on purpose"/);
