@@ -3,10 +3,11 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parsePushedRefs } from '../lib/git/caller.ts';
+import { repoAt } from '../lib/git/repo.ts';
 import { readStatus } from '../lib/git/status.ts';
 import { parseDuration, parseSize } from '../lib/host/units.ts';
 import { patternFor, planExclude } from '../lib/install/agents/exclude.ts';
-import { isBareGateCommand } from '../lib/session/gate-command.ts';
+import { bareGateCommand } from '../lib/session/gate-command.ts';
 import { requestsIn, requestText } from '../lib/session/request-line.ts';
 import { checkPackLimits } from '../lib/sharing/peek/pack-limits.ts';
 import { parseTarget, printable } from '../lib/sharing/peek/target.ts';
@@ -53,7 +54,7 @@ test(
     const commands = fc
       .sample(textOf(pieces, 6), { seed: SEED, numRuns: 6000 })
       .map((rest) => `git gate declare ${rest}`);
-    const approved = [...new Set(commands.filter(isBareGateCommand))];
+    const approved = [...new Set(commands.filter(bareGateCommand))];
     assert.ok(approved.filter((command) => /[$;`|]/.test(command)).length >= 5, 'the sample has quoted specials');
     const shims = 'git() { echo git >&3; }; hit() { echo hit >&3; }; exec 3>&1; eval "$1"';
     for (const command of approved) {
@@ -65,7 +66,7 @@ test(
 
 test('a damaged request line asks for nothing, or for what some whole line could', () => {
   const session = { secret: '0123456789abcdef' };
-  const line = requestText(session, { proposal: 'close' }).split('\n')[0];
+  const line = requestText(session, { draft: { proposal: 'close' } }).split('\n')[0];
   assert.is(requestsIn(session, 'git gate declare close', line).length, 1);
   const property = fc.property(fc.nat(line.length), fc.nat(8), fc.string(), (at, cut, filler) => {
     const damaged = line.slice(0, at) + filler + line.slice(at + cut);
@@ -144,7 +145,7 @@ test(
       repo.git('add', '-A');
       repo.write(Object.fromEntries(half.map((file) => [file, 'x'])));
     }
-    const { changes, stashes } = await readStatus({ root: repo.dir });
+    const { changes, stashes } = await readStatus(repoAt(repo.dir));
     assert.equal([changes.map(({ path }) => path).sort(), stashes], [names.sort(), 0]);
   }),
 );

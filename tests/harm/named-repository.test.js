@@ -21,10 +21,10 @@ test(
   inWorld((world) => {
     const [a, b] = [world.repo('a'), world.repo('b')];
     const side = b.worktree('side');
-    side.write({ 'left.txt': 'x' });
     a.git(...NAMING_B, 'gate', 'init', '--agent', 'claude');
-    assert.is(a.git(...NAMING_B, 'gate', 'run', '--', 'git', 'rev-parse', '--show-toplevel'), b.dir);
-    assert.match(a.git('--git-dir=../b/.git/worktrees/side', 'gate', 'end'), 'left.txt');
+    const runsIn = (...options) => a.git(...options, 'gate', 'run', '--', 'git', 'rev-parse', '--show-toplevel');
+    assert.is(runsIn(...NAMING_B), b.dir);
+    assert.is(runsIn('--git-dir=../b/.git/worktrees/side'), side.dir);
     assert.ok(existsSync(b.path('.git/gate-hook')));
     assert.is(a.run('sh', ['-c', 'ls -A . .git | grep -e gate -e claude']).stdout, '');
   }),
