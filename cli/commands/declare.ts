@@ -13,6 +13,8 @@ import { isReady } from '../../lib/store/schemas.ts';
 import { command, jsonOption } from '../command.ts';
 import { print, printJson, warn } from '../output.ts';
 
+const SENT_OUTPUT = 400;
+
 export const declare = command({
   usage: 'declare <choice>',
   describe: "Say where the session's work stands",
@@ -34,12 +36,21 @@ export const declare = command({
     if (store.readOnly && !hasHooks(caller))
       throw new Error(`${repo.commonDir} is read-only, and this session has no hook to record for it.`);
     const draft = await draftOf(caller, choice, message, pid);
-    const { session, declaration, text, advice } = await declareFor(store, caller, draft, {
+    const { session, declaration, text, advice, verification } = await declareFor(store, caller, draft, {
       repo,
+      verify: async (order) =>
+        (await import('../../lib/session/verify.ts')).verify(store, order, {
+          show: warn,
+          wantsAll: process.stderr.isTTY,
+        }),
       advise: (judged, facts) => nudge(store, judged, facts),
     });
 
-    const request = store.readOnly ? requestText(session, { draft, root: repo.root, advice }) : undefined;
+    // The model has read the output already, and now reads this line too.
+    const sent = verification && { ...verification, output: verification.output.slice(-SENT_OUTPUT) };
+    const request = store.readOnly
+      ? requestText(session, { draft, root: repo.root, advice, verification: sent })
+      : undefined;
     const { id, state } = session;
     const holds = !declaration.flaw;
     if (json)
@@ -49,6 +60,7 @@ export const declare = command({
         proposal: choice,
         holds,
         ready: isReady(session),
+        verified: declaration.verified ?? null,
         reason: declaration.reason,
         text,
         request,

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkoutAround } from '../git/checkout-around.ts';
 import { type ConfigEntry, fileConfig, userConfig } from '../git/config.ts';
+import { branchOfCutKey, CUT_KEYS } from '../git/cut.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { ifPresent, readText } from '../host/files.ts';
@@ -41,6 +42,8 @@ export interface Config extends Required<Pick<GateSettings, Defaulted>>, Omit<Ga
   committed: Record<string, boolean>;
   user?: string;
   bare: boolean;
+  /** By branch: the commit at which `run` cut it. */
+  cuts: Map<string, string>;
   checks: ConfiguredCheck[];
   /** What is wrong with the settings, each with its file. The rest of them still apply. */
   problems: string[];
@@ -102,6 +105,8 @@ function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntr
   if (!name) {
     if (committed) throw new Error(`unknown key ${entry.key}; the sections are [gate] and [gate "name"]`);
     if (entry.key === 'user.name') config.user = entry.value || undefined;
+    const branch = branchOfCutKey(entry.key);
+    if (branch && entry.value) config.cuts.set(branch, entry.value);
   } else if (subsection !== undefined) {
     const checkName = subsection.trim().toLowerCase();
     const section: Section = { settings: {}, ...sections.get(checkName), file: entry.file };
@@ -126,6 +131,7 @@ export async function loadConfig(repo: Repo): Promise<Config> {
     ...DEFAULTS,
     committed: {},
     bare: false,
+    cuts: new Map(),
     checks: [],
     problems: [],
     brokenKeys: [],
@@ -136,7 +142,7 @@ export async function loadConfig(repo: Repo): Promise<Config> {
   const path = join(repo.root, CONFIG_FILE);
   const [committed = [], user] = await Promise.all([
     committedEntries(repo, path).catch((error) => void report(path, error)),
-    userConfig(repo, '^(gate\\.|user\\.name$|core\\.bare$)', isFlag),
+    userConfig(repo, `^(gate\\.|user\\.name$|core\\.bare$|${CUT_KEYS})`, isFlag),
   ]);
 
   const sections = new Map<string, Section>(BUILT_IN.map((name) => [name, { settings: {} }]));

@@ -83,9 +83,16 @@ async function approvalFor(repo: Repo, command: string): Promise<Approval> {
   return { command, files, digest: digest('sha256', JSON.stringify([command, contents])) };
 }
 
-function isApproved(repo: Repo, approval: Approval): boolean {
+export function isApproved(repo: Repo, approval: Approval): boolean {
   return readJson<string[]>(trustFile(repo))?.includes(approval.digest) ?? false;
 }
+
+/** `gate.verify` is meant to run whatever the branch holds, so its text alone is approved. */
+export const verifyApproval = (command: string): Approval => ({
+  command,
+  files: [],
+  digest: digest('sha256', JSON.stringify(['verify', command])),
+});
 
 /** The commands in `.gitgate` that will not run as they stand, each with its check's name. */
 export async function pendingApprovals(repo: Repo, config: Config): Promise<(Approval & { name: string })[]> {

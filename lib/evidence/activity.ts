@@ -114,3 +114,9 @@ export function workAt(activity: Activity, time: number, hasCalls = showsCalls(a
   const isJobRunning = leftRunning && leftRunning.from <= time && time <= (leftRunning.to ?? Infinity);
   return isJobRunning ? { at: leftRunning.from, unsure: true } : undefined;
 }
+
+/** Whether it may have been working at any moment of this span. For times that are known only to the second. */
+export function workedDuring(activity: Activity, from: number, to: number): boolean {
+  const moments = [from, ...activity.marks.flatMap(({ at }) => (at > from && at <= to ? at : []))];
+  return moments.some((time) => workAt(activity, time));
+}

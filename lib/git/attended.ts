@@ -2,21 +2,10 @@ import { simpleGit } from 'simple-git';
 import { messageOf } from '../host/errors.ts';
 import type { ExecResult } from '../host/exec.ts';
 import { randomId } from '../host/hash.ts';
-import { platform } from '../host/processes.ts';
+import { endTagged } from '../host/run-streaming.ts';
 import { formatDuration } from '../host/units.ts';
 import { type NetworkGit, networkEnvironment } from './network.ts';
 import type { Repo } from './repo.ts';
-
-/** simple-git interrupts git alone, which leaves its ssh or HTTP helper waiting. */
-async function endHelpers(tag: string): Promise<void> {
-  for (const { pid } of (await platform.list()).filter((found) => found.environment().includes(tag))) {
-    try {
-      process.kill(pid);
-    } catch {
-      // It went with git.
-    }
-  }
-}
 
 /** For a command that a person typed: git may ask for a password. It gives up after `patience` with no progress. */
 export function attendedGit({ root }: Repo, patience: number): NetworkGit {
@@ -42,7 +31,8 @@ export function attendedGit({ root }: Repo, patience: number): NetworkGit {
       await client.env(env).raw(args);
       return result as ExecResult;
     } catch (error) {
-      await endHelpers(`GIT_GATE_CALL=${call}`);
+      // simple-git interrupts git alone, which leaves its ssh or HTTP helper waiting.
+      await endTagged(`GIT_GATE_CALL=${call}`, 'SIGTERM');
       throw /timeout/.test(messageOf(error)) ? new Error(`no answer for ${formatDuration(patience)}`) : error;
     }
   };

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { trace } from './trace.ts';
 import { formatDuration, formatSize, SECOND } from './units.ts';
 
@@ -86,16 +86,20 @@ export function exec(file: string, args: string[], options: ExecOptions = {}): P
 /** The watcher ends the whole process group when its stdin closes, which happens even if the gate gets SIGKILL. */
 const TETHER = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 
-/** Runs a program that may start others, with no terminal. None of them outlives it, its deadline or the gate. */
+/** Starts a program with no terminal. Its process group ends when it exits, its stdin is closed or the gate is gone. */
+export function spawnTethered(
+  file: string,
+  args: string[],
+  { cwd, env }: Pick<ExecOptions, 'cwd' | 'env'>,
+): ChildProcessWithoutNullStreams {
+  return spawn('/bin/sh', ['-c', TETHER, 'sh', file, ...args], { cwd, env, detached: true });
+}
+
+/** Runs a program that may start others. None of them outlives it, its deadline or the gate. */
 export function execTethered(
   file: string,
   args: string[],
   options: Omit<ExecOptions, 'input' | 'shielded'>,
 ): Promise<ExecResult> {
-  const child = spawn('/bin/sh', ['-c', TETHER, 'sh', file, ...args], {
-    cwd: options.cwd,
-    env: options.env,
-    detached: true,
-  });
-  return collect(child, 'the command', options);
+  return collect(spawnTethered(file, args, options), 'the command', options);
 }

@@ -7,7 +7,7 @@ import { endSession } from './end.ts';
 import { callingSession, findAgent, MANUAL, manualSession } from './find-session.ts';
 import type { AgentProfile } from './hook.ts';
 import type { Opening } from './open.ts';
-import { publishAfterEnd, refreshDebt } from './refresh.ts';
+import { refreshDebt } from './refresh.ts';
 import { begin, brief, type Started } from './start.ts';
 
 // `git gate start` and `git gate end` as a person, a script or an agent's shell runs them.
@@ -44,6 +44,5 @@ export async function endByHand(workspace: Workspace): Promise<Report> {
   const closes = session?.agent === MANUAL;
   if (closes) await endSession(workspace.store, session, { byPerson: true });
   const report = await refreshDebt(workspace, { viewer: closes ? undefined : session });
-  publishAfterEnd(workspace);
   return report;
 }

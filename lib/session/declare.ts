@@ -6,11 +6,12 @@ import { findProcess } from '../host/processes.ts';
 import { checkMessage, type Proposal } from '../ledger/records.ts';
 import { knownWorktreeId, worktreeOf } from '../store/identity.ts';
 import type { Store } from '../store/records.ts';
-import { type Declaration, isOpen, type Session } from '../store/schemas.ts';
+import { type Declaration, isOpen, type Session, type Verification } from '../store/schemas.ts';
 import { dispatch } from './dispatch.ts';
 import { judge } from './judge-declaration.ts';
 import { declaredText, refusalText } from './messages.ts';
 import { type ReadFacts, readFacts } from './read-facts.ts';
+import type { VerifyOrder } from './verify.ts';
 
 /** A declaration as the agent makes it, before it is judged. */
 export type Draft = Pick<Declaration, 'proposal' | 'note' | 'waker'>;
@@ -20,6 +21,7 @@ export interface Declared {
   declaration: Declaration;
   text: string;
   advice?: string;
+  verification?: Verification;
 }
 
 /** Refuses what could never hold, so that nothing is recorded for it. */
@@ -60,7 +62,8 @@ async function movedTo(store: Store, session: Session, repo: Repo | undefined): 
 export interface DeclareOptions {
   /** Where it is made. */
   repo?: Repo;
-  /** Runs the worktree's own code on a declaration that holds. Only the command does that, and never a hook. */
+  /** These two run the worktree's own code. Only the command does that, and a hook passes on what the command got. */
+  verify(order: VerifyOrder): Promise<Verification | undefined>;
   advise(declaration: Declaration, facts: ReadFacts): Promise<string | undefined>;
 }
 
@@ -68,12 +71,21 @@ export interface DeclareOptions {
 export async function declare(store: Store, caller: Session, draft: Draft, options: DeclareOptions): Promise<Declared> {
   const session = await movedTo(store, caller, options.repo);
   const unjudged: Declaration = { ...draft, at: Date.now() };
-  const [facts, liveness] = await Promise.all([readFacts(store, session, unjudged), sessionLiveness(session)]);
-  const declaration = judge(unjudged, facts);
+  let [facts, liveness] = await Promise.all([readFacts(store, session, unjudged), sessionLiveness(session)]);
+  let declaration = judge(unjudged, facts);
+  let verification: Verification | undefined;
+  const { commit, flaw } = declaration;
+  // The tests come last, when nothing else is wrong.
+  if (flaw === 'unverified' && commit && facts.found?.verify) {
+    verification = await options.verify({ repo: facts.found.repo, commit, setting: facts.found.verify });
+    // They take time, in which the base may have moved.
+    facts = await readFacts(store, { ...session, verification }, unjudged);
+    declaration = judge({ ...unjudged, at: Date.now() }, facts);
+  }
   const advice = declaration.flaw ? undefined : await options.advise(declaration, facts);
   const finished = liveness === 'gone';
-  const event = { declaration, advice, finished, position: facts.position, worktree: session.worktree };
-  const { session: saved } = await dispatch(store, session.id, { kind: 'declare', ...event });
+  const event = { declaration, advice, verification, finished, position: facts.position, worktree: session.worktree };
+  const { session: saved } = await dispatch(store, session.id, { kind: 'declare', ...event }, facts.found?.config);
   const verdict = declaration.flaw ? refusalText(declaration, finished) : declaredText(declaration, finished);
-  return { session: saved, declaration, advice, text: [verdict, advice].filter(Boolean).join('\n') };
+  return { session: saved, declaration, advice, verification, text: [verdict, advice].filter(Boolean).join('\n') };
 }

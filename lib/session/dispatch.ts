@@ -1,3 +1,4 @@
+import type { Config } from '../config/load-config.ts';
 import { deferredSightings } from '../evidence/sightings.ts';
 import { isTracing, trace } from '../host/trace.ts';
 import { stopDeferring } from '../store/deferred-events.ts';
@@ -6,6 +7,7 @@ import { isSharedClone } from '../store/open-store.ts';
 import { readRecord, type Store } from '../store/records.ts';
 import { isOpen, type Session } from '../store/schemas.ts';
 import { type Transaction, transact } from '../store/transaction.ts';
+import { carryOut } from './effects.ts';
 import type { SessionEvent, Step } from './events.ts';
 import type { Facts } from './judge-declaration.ts';
 import { rulesFor, writeRules } from './launcher-rules.ts';
@@ -52,7 +54,9 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
 
   store.disk.remove(pathOf(store.commonDir, 'rules', id));
   // Other users can read the records of a shared clone.
-  transaction.put(isSharedClone(store.commonDir) ? { ...session, conversation: undefined } : session);
+  transaction.put(
+    isSharedClone(store.commonDir) ? { ...session, conversation: undefined, launch: undefined } : session,
+  );
   if (!isOpen(session)) stopDeferring(store, id);
   else {
     for (const file of files) store.disk.remove(file);
@@ -61,10 +65,13 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
   return result;
 }
 
-/** Sends one event to a session, and returns the effects that are the caller's to answer with. */
-export async function dispatch(store: Store, id: string, event: SessionEvent): Promise<Step> {
+/** Sends one event to a session and carries out its effects. Those that are a reply to the agent are the caller's. */
+export async function dispatch(store: Store, id: string, event: SessionEvent, config?: Config): Promise<Step> {
   const send = (facts?: Facts): Promise<Step> => transact(store, (transaction) => apply(transaction, id, event, facts));
   const first = await send();
   // Git is asked outside the lock, which every session of the clone shares.
-  return needsFacts(first) ? send(await readFacts(store, first.session, first.session.declaration)) : first;
+  const facts = needsFacts(first) ? await readFacts(store, first.session, first.session.declaration) : undefined;
+  const step = facts ? await send(facts) : first;
+  await carryOut(store, [step], config ?? facts?.found?.config);
+  return step;
 }

@@ -1,6 +1,6 @@
 import type { Sighting } from '../evidence/activity.ts';
 import type { Liveness, ProcessRef } from '../host/liveness.ts';
-import type { Activity, Briefing, Declaration, Position, Session, Worktree } from '../store/schemas.ts';
+import type { Activity, Briefing, Declaration, Position, Session, Verification, Worktree } from '../store/schemas.ts';
 
 // All that can happen to a session, and all that can follow. transition.ts says what leads to what.
 
@@ -32,6 +32,7 @@ export type SessionEvent =
       position?: Position;
       worktree?: Worktree;
       advice?: string;
+      verification?: Verification;
     }
   /** Request lines from a sandbox, by their ids. */
   | { kind: 'requests'; ids: string[] }
@@ -57,6 +58,8 @@ export type SessionEvent =
   | ({ kind: 'lapse' } & Pick<Session, 'state' | 'declaration'>)
   /** The remote has its branch, or is about to. */
   | ({ kind: 'branch-shared' } & Pick<Position, 'branchShared' | 'pushing'>)
+  /** A person has put it away, or with no time has brought it back. */
+  | { kind: 'dropped'; at?: number }
   /** A later session of the same agent has taken over its processes. */
   | { kind: 'adopted' }
   /** For a run: its agent has started as this process. */
@@ -72,7 +75,9 @@ export type Effect =
   /** Its start was never answered, so tell it of debt now. */
   | { kind: 'brief' }
   | ({ kind: 'say' } & Partial<Briefing>)
-  | { kind: 'serve'; ids: string[] };
+  | { kind: 'serve'; ids: string[] }
+  /** It has come to need a human. */
+  | { kind: 'notify' };
 
 export interface Step {
   session: Session;

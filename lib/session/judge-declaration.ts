@@ -1,7 +1,9 @@
 import type { Operation } from '../git/operation.ts';
 import { counted, quoted } from '../host/text.ts';
-import type { Flaw, Proposal, SessionState } from '../ledger/records.ts';
-import type { Declaration, Position, Session } from '../store/schemas.ts';
+import type { Proposal, SessionState } from '../ledger/records.ts';
+import type { Declaration, Position, Session, Verification } from '../store/schemas.ts';
+
+export type Flaw = NonNullable<Declaration['flaw']>;
 
 /** What git says of a session's work. */
 export interface Work {
@@ -17,6 +19,11 @@ export interface Work {
   landed: boolean;
   /** On the base branch: whether a commit was made there in this session. */
   committedHere: boolean;
+  /** Every commit that it has beyond the base was there already when `run` cut the branch. */
+  onlyInherited?: boolean;
+  conflicts?: string[];
+  /** How `gate.verify` stands on this commit. Absent where none is set. */
+  verify?: Pick<Verification, 'passed' | 'why'> | 'not run';
 }
 
 export interface Facts {
@@ -37,7 +44,7 @@ const STATE_OF: Record<Proposal, SessionState> = {
   park: 'parked',
 };
 
-function listed(paths: string[]): string {
+export function listedPaths(paths: string[]): string {
   return `${paths
     .slice(0, 5)
     .map((path) => quoted(path, 80))
@@ -46,11 +53,11 @@ function listed(paths: string[]): string {
 
 function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | undefined {
   if (typeof work === 'string') return ['unknown', `its state is unknown: ${work}`];
-  const { dirty, operation, onBase, ahead, landed, committedHere } = work;
+  const { dirty, operation, onBase, ahead, landed, committedHere, verify } = work;
   const base = quoted(work.base, 80);
   if (operation) return ['operation', `a ${operation} is half done`];
   if (dirty.length > 0)
-    return ['dirty', `the tree is dirty, with ${counted(dirty.length, 'uncommitted file')}: ${listed(dirty)}`];
+    return ['dirty', `the tree is dirty, with ${counted(dirty.length, 'uncommitted file')}: ${listedPaths(dirty)}`];
   if (proposal === 'close') {
     return onBase || landed
       ? undefined
@@ -60,8 +67,18 @@ function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | u
     return committedHere ? undefined : ['not-ahead', `no commit was made on ${base} in this session`];
   }
   if (ahead === 0) return ['not-ahead', `the branch is 0 commits ahead of ${base}`];
-  return proposal === 'merge' && landed ? ['landed', `the work has already landed on ${base}`] : undefined;
+  if (work.onlyInherited)
+    return ['not-ahead', 'the branch has only the commits that it was cut with, and none of its own'];
+  if (proposal !== 'merge') return undefined;
+  if (landed) return ['landed', `the work has already landed on ${base}`];
+  if (work.conflicts?.length) return ['conflict', conflictReason(work.conflicts)];
+  return verify === 'not run' || verify?.passed === false ? ['unverified', unverifiedReason(verify)] : undefined;
 }
+
+export const conflictReason = (paths: string[]): string => `it conflicts with the base in ${listedPaths(paths)}`;
+
+const unverifiedReason = (verify: NonNullable<Work['verify']>): string =>
+  `gate.verify ${verify === 'not run' ? 'has not run on this commit' : verify.why}`;
 
 /** The declaration with its verdict, pinned to the commit that was checked. */
 export function judge(declaration: Declaration, { work, hasWaker }: Facts): Declaration {
@@ -74,8 +91,9 @@ export function judge(declaration: Declaration, { work, hasWaker }: Facts): Decl
     return { ...declaration, flaw: verdict?.flaw, reason: verdict?.reason };
   }
   const [flaw, reason] = flawInWork(proposal, work) ?? [];
-  const { commit, against, ahead, behind }: Partial<Work> = typeof work === 'string' ? {} : work;
-  return { ...declaration, flaw, reason, commit, against, ahead, behind };
+  const { commit, against, ahead, behind, verify }: Partial<Work> = typeof work === 'string' ? {} : work;
+  const verified = verify && verify !== 'not run' && verify.passed;
+  return { ...declaration, flaw, reason, commit, against, ahead, behind, verified };
 }
 
 /** What a declaration that does not hold turns into. */
@@ -86,10 +104,15 @@ export function askInstead(refused: Declaration, at: number): Declaration {
   return { ...refused, proposal: 'ask', automatic: true, reason, waker: undefined, at };
 }
 
-/** For an agent that would not declare: committed work on a clean tree is `done`, never `merge`. */
+/**
+ * For an agent that would not declare: committed work on a clean tree is `done`, never `merge`.
+ * It is a question if its tests are known to fail.
+ */
 export function declareFor(facts: Facts, at: number): Declaration {
   const done = judge({ proposal: 'done', automatic: true, at }, facts);
-  return done.flaw ? askInstead(done, at) : done;
+  const verify = typeof facts.work === 'string' ? undefined : facts.work.verify;
+  if (done.flaw || typeof verify !== 'object' || verify.passed) return done.flaw ? askInstead(done, at) : done;
+  return askInstead({ ...done, flaw: 'unverified', reason: unverifiedReason(verify) }, at);
 }
 
 /** A declaration that does not hold leaves the session where it was: at work. */

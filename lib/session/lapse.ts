@@ -3,12 +3,11 @@ import { sessionLiveness } from '../evidence/presence.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { type Liveness, livenessOf } from '../host/liveness.ts';
-import type { Flaw } from '../ledger/records.ts';
 import { listRecords, readRecord } from '../store/records.ts';
 import { isReady, type Session } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { apply } from './dispatch.ts';
-import { askInstead, withDeclaration } from './judge-declaration.ts';
+import { askInstead, conflictReason, type Flaw, withDeclaration } from './judge-declaration.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from './probe.ts';
 import { knownStanding } from './read-facts.ts';
 
@@ -32,8 +31,9 @@ async function lapseOfReady(
   const current = repo === 'removed' ? undefined : await probe.head(repo);
   if (!branch && current?.head !== commit) return ['moved', 'HEAD has moved since it was checked'];
   const against = probe.against(branch);
-  const { landed } = knownStanding(declaration, commit, against) ?? (await probe.standing(commit, against));
+  const { landed, conflicts } = knownStanding(declaration, commit, against) ?? (await probe.standing(commit, against));
   if (landed) return LANDED;
+  if (conflicts?.length) return ['conflict', conflictReason(conflicts)];
   // A worktree that has gone on to another branch says nothing about this one.
   const isDirty = repo !== 'removed' && current?.branch === branch && (await probe.isDirty(repo, session));
   return isDirty ? ['dirty', 'the tree was dirtied after it was checked'] : undefined;

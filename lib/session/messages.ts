@@ -1,7 +1,7 @@
 import { cliCommand } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
-import type { Flaw } from '../ledger/records.ts';
 import type { Declaration, Session } from '../store/schemas.ts';
+import type { Flaw } from './judge-declaration.ts';
 
 // Written for a model that has lost its context: each text is enough to act on.
 
@@ -13,7 +13,7 @@ export const SHOWN_NOTE_LENGTH = 120;
 const LONG_NOTE_NOTICE = `The note is stored whole, and the board shows its first ${SHOWN_NOTE_LENGTH} characters.`;
 
 export const CHOICES = [
-  '  merge            ready for review: clean tree, 1 or more commits ahead of the base, not landed',
+  '  merge            ready for review: clean tree, a commit of yours, no conflict with the base, and gate.verify passes',
   '  done             committed, no merge proposed: clean tree, 1 or more commits of yours',
   '  close            landed, or nothing to land: clean tree, nothing unlanded',
   '  ask -m "NOTE"    a human must answer or act; the note says what you need',
@@ -31,6 +31,9 @@ const FIXES: Record<Flaw, string> = {
   unlanded: 'Declare merge or done instead, or ask if the work should be dropped.',
   'no-waker': 'Start the job as a background task or pass its --pid, or else declare ask.',
   moved: 'Declare again.',
+  conflict: 'Merge the base into this branch, resolve the conflicts, commit and declare again, or declare ask.',
+  unverified:
+    'Mend the cause in your own work, commit and declare merge again. If you cannot, declare ask and say why.',
   unknown: 'Mend the cause and declare again, or declare ask.',
 };
 
@@ -69,8 +72,13 @@ export function blockText(
   ].join('\n');
 }
 
-export function declaredText({ proposal, commit, ahead, behind, note = '' }: Declaration, finished: boolean): string {
-  const distance = commit ? ` at ${commit.slice(0, 10)}, ${ahead} ahead and ${behind} behind` : '';
+export function declaredText(
+  { proposal, commit, ahead, behind, verified, note = '' }: Declaration,
+  finished: boolean,
+): string {
+  const distance = commit
+    ? ` at ${commit.slice(0, 10)}, ${ahead} ahead and ${behind} behind${verified ? ', verified' : ''}`
+    : '';
   const next = finished ? '' : ' Now give your final answer in full and stop: another tool call withdraws it.';
   return `Declared ${proposal}${distance}.${next}${[...note].length > SHOWN_NOTE_LENGTH ? `\n${LONG_NOTE_NOTICE}` : ''}`;
 }

@@ -1,5 +1,7 @@
 import { loadConfig } from '../config/load-config.ts';
+import { verifySetting } from '../config/verify-setting.ts';
 import { openWorkspace } from '../config/workspace.ts';
+import { readRefs } from '../git/refs.ts';
 import { findRepo, type Repo } from '../git/repo.ts';
 import { withDeadline } from '../host/async.ts';
 import { refOf } from '../host/liveness.ts';
@@ -20,7 +22,7 @@ import type { AgentProfile, Hook, Reply } from './hook.ts';
 import { DEFER_EVERYTHING, writeRules } from './launcher-rules.ts';
 import { blockText, howToDeclare } from './messages.ts';
 import { isSameStart } from './open.ts';
-import { prepareRefresh, publishAfterEnd } from './refresh.ts';
+import { afterEnd, prepareRefresh } from './refresh.ts';
 import { serveRequests } from './serve.ts';
 import { begin, brief, startUnrecorded } from './start.ts';
 import { sightingOf, turnEvent } from './turn-event.ts';
@@ -62,7 +64,7 @@ async function start(store: Store, known: Session | undefined, call: HookCall): 
   // At a tool call or a stop there is no way to speak, so the text waits for the next prompt.
   const speaks = kind === 'start' || kind === 'prompt';
   const keep = !speaks || (kind === 'start' && hook.mayDropContext);
-  const opening = { id, source, profile, profiles, agent, transcript, wired: call.wired && speaks };
+  const opening = { id, source, profile, profiles, agent, transcript, cwd: hook.cwd, wired: call.wired && speaks };
   const { context, notice } = await begin(workspace, opening, { keep });
   return speaks ? { context, notice, kept: keep } : {};
 }
@@ -78,7 +80,7 @@ async function end(store: Store, session: Session | undefined, { hook, repo }: H
     const workspace = await openWorkspace(store, here);
     if (workspace.config.bare) return async () => {};
     const write = await prepareRefresh(workspace, { only: { session: hook.id } });
-    return () => write().then(() => publishAfterEnd(workspace));
+    return () => write().then((report) => afterEnd(workspace, report));
   };
   const write = await withDeadline(prepare(), Math.max(END_BUDGET - (Date.now() - processStart()), 0), () => undefined);
   if (write) await write();
@@ -101,9 +103,11 @@ async function answer(store: Store, session: Session, effect: Effect, { hook, re
 }
 
 /** The gate lends an agent no rights: `declare` is approved only where it would run none of the worktree's code. */
-async function isHarmless(command: string, repo: Repo): Promise<boolean> {
-  const bare = bareGateCommand(command);
-  return bare === 'may run code' ? !(await loadConfig(repo)).nudge : bare !== undefined;
+async function isHarmless(store: Store, { id }: Session, command: string, repo: Repo): Promise<boolean> {
+  const bare = bareGateCommand(command, id);
+  if (bare !== 'may run code') return bare !== undefined;
+  const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
+  return !config.nudge && !(await verifySetting(store, refs, config).catch(() => true));
 }
 
 async function duringSession(store: Store, known: Session | undefined, call: HookCall): Promise<Reply> {
@@ -117,11 +121,12 @@ async function duringSession(store: Store, known: Session | undefined, call: Hoo
 
   const event = turnEvent(hook, sightingOf(store, before, hook, call.payload));
   const { session, effects } = await dispatch(store, hook.id, event);
-  if (effects[0]) return answer(store, session, effects[0], call);
+  const reply = effects.find(({ kind }) => kind !== 'notify');
+  if (reply) return answer(store, session, reply, call);
   if (hook.subagent) return {};
   if (hook.kind === 'result') return { context: await serveRequests(store, session, hook) };
   return hook.kind === 'tool'
-    ? { approve: await isHarmless(hook.command ?? '', repoOf(store, session, call.repo)) }
+    ? { approve: await isHarmless(store, session, hook.command ?? '', repoOf(store, session, call.repo)) }
     : opened;
 }
 

@@ -1,6 +1,8 @@
+import { basename } from 'node:path';
 import { positionOf, type Workspace } from '../config/workspace.ts';
 import type { Presence } from '../evidence/presence.ts';
 import { watchAgent } from '../evidence/watch-agent.ts';
+import { argumentsOf } from '../host/arguments.ts';
 import { randomId } from '../host/hash.ts';
 import { type ProcessRef, refOf, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
@@ -9,7 +11,7 @@ import { MINUTE, SECOND } from '../host/units.ts';
 import { lastSeen } from '../store/deferred-events.ts';
 import { fileClock } from '../store/fired.ts';
 import { currentSessions, readRecord, type Store } from '../store/records.ts';
-import { isOpen, type Session } from '../store/schemas.ts';
+import { isOpen, type Launch, type Session } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { apply } from './dispatch.ts';
 import { isNested, RUN_VARIABLE } from './find-session.ts';
@@ -25,6 +27,7 @@ export interface Opening {
   profiles: AgentProfile[];
   agent?: Proc;
   transcript?: string;
+  cwd?: string;
   /** Every one of its hooks is installed, so it does no work before its first prompt. */
   wired?: boolean;
   /** For a session that no hook opens: the fields that the caller knows better. */
@@ -60,6 +63,17 @@ export function isSameStart(session: Session, agent: ProcessRef | undefined): bo
   );
 }
 
+/** With no `git gate run` to say, the agent's own process shows how it was launched. */
+function launchOf({ agent, cwd }: Opening, daemon: boolean): Launch | undefined {
+  if (!agent) return undefined;
+  const words = daemon ? [] : argumentsOf(agent.pid);
+  // An agent that is a script has Node and its flags before it.
+  const script = /^node/.test(basename(words[0] ?? ''))
+    ? words.findIndex((word, index) => index > 0 && !word.startsWith('-'))
+    : 0;
+  return { args: words.slice(script + 1).filter(Boolean), cwd };
+}
+
 /** The session as it would be with no past. */
 export async function freshSession(workspace: Workspace, presences: Presence[], opening: Opening): Promise<Session> {
   const { store, worktree, config, refs } = workspace;
@@ -79,6 +93,8 @@ export async function freshSession(workspace: Workspace, presences: Presence[], 
     activity: { marks: [{ at: fileClock(store), doing: opening.wired ? 'idle' : 'turn' }] },
     ...{ governed: mayGovern && !nested, state: 'active', turn: {} },
     conversation: opening.transcript ? { transcript: opening.transcript } : undefined,
+    launch: run?.launch && run.agent === profile.name && !nested ? run.launch : launchOf(opening, daemon),
+    tmp: process.env.TMPDIR,
     process: agent && refOf(agent),
     floor: agent && refOf(agent),
     attended: nested ? undefined : headless ? false : agent?.terminal || undefined,

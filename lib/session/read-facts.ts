@@ -1,9 +1,11 @@
 import { type Config, loadConfig } from '../config/load-config.ts';
+import { type VerifySetting, verifySetting } from '../config/verify-setting.ts';
 import { positionOf, type Workspace } from '../config/workspace.ts';
 import { currentPresences, type Presence } from '../evidence/presence.ts';
 import { timelineOf } from '../evidence/timeline.ts';
 import { whoseChanges } from '../evidence/whose-file.ts';
-import { type Base, baseTips, findBase } from '../git/base.ts';
+import { type Base, baseTips, findBase, splitTips } from '../git/base.ts';
+import { hasOwnCommit } from '../git/cut.ts';
 import { type Standing, standing } from '../git/landed.ts';
 import { operationIn } from '../git/operation.ts';
 import { hasCommitted } from '../git/reflog.ts';
@@ -16,12 +18,12 @@ import { livenessOf } from '../host/liveness.ts';
 import { plain } from '../host/text.ts';
 import { locate } from '../store/identity.ts';
 import type { Store } from '../store/records.ts';
-import type { Declaration, Position, Session } from '../store/schemas.ts';
+import type { Declaration, Session } from '../store/schemas.ts';
 import type { Facts, Work } from './judge-declaration.ts';
 
 export interface ReadFacts extends Facts {
   /** Absent if the worktree is gone, or git could not say. */
-  found?: { repo: Repo; config: Config };
+  found?: { repo: Repo; config: Config; verify?: VerifySetting };
 }
 
 /** What a caller has read already. */
@@ -54,7 +56,10 @@ export async function dirtyPaths(
 async function committedSinceStart(repo: Repo, session: Session, head: string, base: Base): Promise<boolean> {
   if (head === session.startHead) return false;
   const range = [head, ...(session.startHead ? [`^${session.startHead}`] : [])];
-  if ((await countCommits(repo, [...range, ...(base.remote ? [`^${base.remote}`] : [])])) > 0) return true;
+  if (
+    (await countCommits(repo, [...range, ...[base.remote, base.tracked].flatMap((tip) => (tip ? `^${tip}` : []))])) > 0
+  )
+    return true;
   return hasCommitted(repo, 'HEAD', session.startHead);
 }
 
@@ -70,48 +75,69 @@ export function knownStanding(
   return proposal === 'merge' ? { ahead, behind, landed: false } : undefined;
 }
 
+/** The session's last run of `gate.verify` counts only for the commit and the command that it was made with. */
+function verifyState(
+  { verification }: Session,
+  commit: string | undefined,
+  setting: VerifySetting | undefined,
+): Work['verify'] {
+  if (!setting) return undefined;
+  return verification && verification.commit === commit && verification.command === setting.command
+    ? verification
+    : 'not run';
+}
+
+type History = Omit<ReadFacts, 'hasWaker' | 'work'> & { work: Omit<Work, 'dirty'> };
+
+async function readHistory(store: Store, session: Session, repo: Repo, known: Known): Promise<History> {
+  const here = known.workspace?.repo.gitDir === repo.gitDir ? known.workspace : undefined;
+  const [config, refs] = await Promise.all([here?.config ?? loadConfig(repo), here?.refs ?? readRefs(repo)]);
+  const { head: commit, branch } = refs;
+  if (!commit) throw new Error('there are no commits yet');
+  const base = findBase(refs, config.remote, config.base);
+  const against = baseTips(base, branch);
+  const onBase = branch === base.branch;
+  const cut = config.cuts.get(branch ?? '');
+  const [distance, committedHere, onlyInherited, verify] = await Promise.all([
+    knownStanding(session.declaration, commit, against) ?? standing(repo, commit, against),
+    onBase && committedSinceStart(repo, session, commit, base),
+    cut !== undefined && hasOwnCommit(repo, commit, cut, splitTips(against).onBase).then((has) => !has),
+    verifySetting(store, refs, config),
+  ]);
+  const history = { ...distance, commit, base: base.branch, against, onBase, committedHere, onlyInherited };
+  return {
+    work: { ...history, verify: verifyState(session, commit, verify) },
+    position: positionOf({ refs, config }),
+    found: { repo, config, verify },
+  };
+}
+
 async function readWork(
   store: Store,
   session: Session,
   repo: Repo,
   known: Known,
 ): Promise<Omit<ReadFacts, 'hasWaker'>> {
-  const readHistory = async (): Promise<[Omit<Work, 'dirty' | 'operation'>, Config, Position]> => {
-    const here = known.workspace?.repo.gitDir === repo.gitDir ? known.workspace : undefined;
-    const [config, refs] = await Promise.all([here?.config ?? loadConfig(repo), here?.refs ?? readRefs(repo)]);
-    const { head: commit, branch } = refs;
-    if (!commit) throw new Error('there are no commits yet');
-    const base = findBase(refs, config.remote, config.base);
-    const against = baseTips(base, branch);
-    const onBase = branch === base.branch;
-    const [distance, committedHere] = await Promise.all([
-      knownStanding(session.declaration, commit, against) ?? standing(repo, commit, against),
-      onBase && committedSinceStart(repo, session, commit, base),
-    ]);
-    return [
-      { ...distance, commit, base: base.branch, against, onBase, committedHere },
-      config,
-      positionOf({ refs, config }),
-    ];
-  };
-  const [dirty, [history, config, position], operation] = await Promise.all([
+  const [dirty, history, operation] = await Promise.all([
     dirtyPaths(store, repo, session, known),
-    readHistory(),
+    readHistory(store, session, repo, known),
     operationIn(repo),
   ]);
-  return { work: { ...history, dirty, operation }, position, found: { repo, config } };
+  return { ...history, work: { ...history.work, dirty, operation } };
 }
 
 /** What a worktree that was removed leaves to judge: its branch, if that is still there. */
-async function readRemains({ commonDir }: Store, { branch }: Session): Promise<Omit<ReadFacts, 'hasWaker'>> {
-  const repo = topOf(commonDir);
+async function readRemains(store: Store, session: Session): Promise<Omit<ReadFacts, 'hasWaker'>> {
+  const { branch } = session;
+  const repo = topOf(store.commonDir);
   const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
   const base = findBase(refs, config.remote, config.base);
   const against = baseTips(base, branch);
   const commit = refs.tips.get(`refs/heads/${branch}`);
+  const verify = verifyState(session, commit, await verifySetting(store, refs, config));
   const distance = commit ? await standing(repo, commit, against) : { ahead: 0, behind: 0, landed: true };
   return {
-    work: { ...distance, commit, base: base.branch, against, dirty: [], onBase: false, committedHere: false },
+    work: { ...distance, commit, base: base.branch, against, dirty: [], onBase: false, committedHere: false, verify },
     position: commit ? { head: commit } : undefined,
   };
 }

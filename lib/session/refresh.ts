@@ -15,7 +15,8 @@ import { applyRetention, isRetentionDue } from '../store/retention.ts';
 import { closedAt, type Session } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { apply, foresee, needsFacts } from './dispatch.ts';
-import type { SessionEvent } from './events.ts';
+import { carryOut } from './effects.ts';
+import type { SessionEvent, Step } from './events.ts';
 import type { Facts } from './judge-declaration.ts';
 import { readFacts } from './read-facts.ts';
 
@@ -89,7 +90,8 @@ export async function prepareRefresh(workspace: Workspace, order: RefreshOrder =
     }),
   ]);
 
-  return () =>
+  const steps: Step[] = [];
+  const write = (): Promise<Report> =>
     transact(store, (transaction) => {
       // One that was resumed while the checks ran is no longer theirs to close.
       const still = finished.filter(
@@ -104,10 +106,18 @@ export async function prepareRefresh(workspace: Workspace, order: RefreshOrder =
       // The markers go first, so that a session is never closed with its debt unrecorded.
       const here = writeMarkers(transaction, results, closing, workspace.config.user);
       for (const presence of still)
-        apply(transaction, presence.session.id, checkedEvent(store, presence, results), facts.get(presence.session.id));
+        steps.push(
+          apply(
+            transaction,
+            presence.session.id,
+            checkedEvent(store, presence, results),
+            facts.get(presence.session.id),
+          ),
+        );
       if (isRetentionDue(store)) applyRetention(transaction);
       return { here, elsewhere: markersWithFindings(store).filter(({ id }) => id !== here.id), acks };
     });
+  return () => write().finally(() => carryOut(store, steps, workspace.config));
 }
 
 export async function refreshDebt(workspace: Workspace, order?: RefreshOrder): Promise<Report> {
@@ -142,7 +152,16 @@ export async function recheckHere(workspace: Workspace): Promise<void> {
   });
 }
 
-/** With `gate.publish = always`, a worker shares the ledger, so that no end waits for the network. */
-export function publishAfterEnd({ config, repo }: Workspace): void {
-  if (config.publish === 'always') startWorker(['worker', 'publish'], repo.root);
+/** Whether `gate.cleanAtEnd` has something to do. */
+export function wantsCleaning({ config }: Workspace, { here, elsewhere }: Report): boolean {
+  return (
+    config.cleanAtEnd &&
+    [here, ...elsewhere].some(({ findings }) => findings.some(({ check }) => check === 'processes'))
+  );
+}
+
+/** Leaves to a worker what no end should wait for: ending processes, and with `gate.publish = always` the network. */
+export function afterEnd(workspace: Workspace, report?: Report): void {
+  const job = report && wantsCleaning(workspace, report) ? 'clean' : workspace.config.publish === 'always' && 'publish';
+  if (job) startWorker(['worker', job], workspace.repo.root);
 }

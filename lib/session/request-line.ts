@@ -1,6 +1,6 @@
 import { randomId } from '../host/hash.ts';
 import { MINUTE } from '../host/units.ts';
-import type { Declaration, Session } from '../store/schemas.ts';
+import type { Declaration, Session, Verification } from '../store/schemas.ts';
 import { MANUAL } from './find-session.ts';
 import { mayRunGate } from './gate-command.ts';
 
@@ -15,9 +15,10 @@ export interface Request {
   secret: string;
   /** Absent for `end`. */
   draft?: Pick<Declaration, 'proposal' | 'note' | 'waker'>;
-  /** Where it was declared, and what the nudge said there. */
+  /** Where it was declared, and what the nudge and `gate.verify` said there. */
   root?: string;
   advice?: string;
+  verification?: Verification;
 }
 
 /** A run with no hooks and a session started by hand have nobody to serve a request. */
@@ -25,7 +26,10 @@ export function hasHooks({ id, run, agent }: Session): boolean {
   return id !== run && agent !== MANUAL;
 }
 
-export function requestText({ secret }: Session, wanted?: Pick<Request, 'draft' | 'root' | 'advice'>): string {
+export function requestText(
+  { secret }: Session,
+  wanted?: Pick<Request, 'draft' | 'root' | 'advice' | 'verification'>,
+): string {
   const request: Request = { id: randomId(), at: Date.now(), secret, ...wanted };
   return [
     REQUEST_PREFIX + Buffer.from(JSON.stringify(request)).toString('base64url'),

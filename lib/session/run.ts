@@ -7,12 +7,12 @@ import { refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
 import { fileClock } from '../store/fired.ts';
 import { currentSessions, readRecord, type Store } from '../store/records.ts';
-import { isOpen, type Session } from '../store/schemas.ts';
+import { isOpen, type Launch, type Session } from '../store/schemas.ts';
 import { dispatch } from './dispatch.ts';
 import { endSession } from './end.ts';
 import { ownEnvironment, RUN_VARIABLE, sessionTags } from './find-session.ts';
 import type { AgentProfile } from './hook.ts';
-import { publishAfterEnd, refreshDebt } from './refresh.ts';
+import { refreshDebt } from './refresh.ts';
 import { begin, type Started } from './start.ts';
 
 // A run is a governed session of its own until the agent's hooks open one, which then takes its place on the board.
@@ -25,7 +25,12 @@ export interface RunOutcome {
 }
 
 /** `agent` is a known agent's name. Any other command's name stays out of the ledger. */
-export async function beginRun(workspace: Workspace, profiles: AgentProfile[], agent = 'other'): Promise<Started> {
+export async function beginRun(
+  workspace: Workspace,
+  profiles: AgentProfile[],
+  agent = 'other',
+  launch?: Launch,
+): Promise<Started> {
   const id = `run-${randomId()}`;
   return begin(workspace, {
     id,
@@ -33,7 +38,7 @@ export async function beginRun(workspace: Workspace, profiles: AgentProfile[], a
     profile: { name: agent, sessionVariable: RUN_VARIABLE, cues: { attention: [] } },
     profiles,
     agent: await findProcess(process.pid),
-    overrides: { governed: true, run: id, inherited: sessionTags(ownEnvironment(), profiles) },
+    overrides: { governed: true, run: id, launch, inherited: sessionTags(ownEnvironment(), profiles) },
   });
 }
 
@@ -57,6 +62,5 @@ export async function endRun(workspace: Workspace, id: string, { code, signal, e
   for (const session of currentSessions(store))
     if (session.run === id && isOpen(session) && (await isOver(session))) await endSession(store, session, {});
   const report = workspace.config.bare ? undefined : await refreshDebt(workspace, { only: { session: lastId } });
-  publishAfterEnd(workspace);
   return { report, session: error ? undefined : readRecord(store, 'session', lastId) };
 }

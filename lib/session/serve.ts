@@ -10,14 +10,19 @@ import { dispatch } from './dispatch.ts';
 import type { Hook } from './hook.ts';
 import { refreshDebt } from './refresh.ts';
 import { type Request, requestsIn } from './request-line.ts';
+import type { VerifyOrder } from './verify.ts';
 
-async function serve(store: Store, session: Session, { draft, root, advice }: Request): Promise<string> {
+async function serve(store: Store, session: Session, { draft, root, advice, verification }: Request): Promise<string> {
   if (draft) {
     const { proposal, note, waker } = draft;
     if (!PROPOSALS.includes(proposal)) return 'the request names no known choice.';
     const repo = root === undefined ? undefined : repoAt(root);
-    // The nudge has run already, inside the sandbox.
-    const options = { repo: repo?.commonDir === store.commonDir ? repo : undefined, advise: async () => advice };
+    // The tests and the nudge have run already, inside the sandbox.
+    const options = {
+      repo: repo?.commonDir === store.commonDir ? repo : undefined,
+      advise: async () => advice,
+      verify: async (order: VerifyOrder) => (await import('./verify.ts')).adoptVerification(store, order, verification),
+    };
     return (await declare(store, session, { proposal, note, waker }, options)).text;
   }
   const repo = locate(store.commonDir, session.worktree);

@@ -1,7 +1,9 @@
 import { advance, type Sighting, shortened } from '../evidence/activity.ts';
+import { needsHuman } from '../store/retention.ts';
 import { isOpen, type Session } from '../store/schemas.ts';
 import type { Effect, SessionEvent, Step, TurnEvent } from './events.ts';
 import { askInstead, declareFor, type Facts, holds, isFinal, judge, withDeclaration } from './judge-declaration.ts';
+import { withoutPrompt } from './launch-arguments.ts';
 import { gateStop } from './stop-gate.ts';
 
 // A session's whole life, as one pure function. Its phases are open, ending, owing and settled, in that order, and
@@ -15,6 +17,14 @@ const SETTLED_MARKS = 40;
 
 const step = (session: Session, ...effects: Effect[]): Step => ({ session, effects });
 
+/** What the session needs a human for, in words that stay the same for as long as that need does. */
+function needOf(session: Session | undefined): string | undefined {
+  if (!session || session.unlisted || session.state === 'parked' || !needsHuman(session)) return undefined;
+  return session.state === 'error'
+    ? 'error'
+    : `${session.state} ${session.declaration?.proposal} ${session.declaration?.note ?? session.conversation?.question}`;
+}
+
 /** A resumed session keeps its declaration until its next prompt, and what its earlier life left is its own again. */
 function open(earlier: Session | undefined, { fresh, predecessors }: EventOf<'open'>): Session {
   const unsettled = earlier && earlier.phase.name !== 'settled' ? [earlier] : [];
@@ -23,6 +33,8 @@ function open(earlier: Session | undefined, { fresh, predecessors }: EventOf<'op
     tags: [...new Set(family.flatMap(({ tags }) => tags))],
     spawned: family.flatMap(({ spawned }) => spawned),
     floor: family[0]?.floor,
+    // The first launch has the flags, without those that a resume added.
+    launch: earlier?.launch ?? predecessors[0]?.launch ?? fresh.launch,
   };
   if (!earlier) return { ...fresh, ...inherited };
   const { started, startHead, secret, declaration, failure, verification, taught } = earlier;
@@ -41,9 +53,10 @@ function open(earlier: Session | undefined, { fresh, predecessors }: EventOf<'op
 /** Adds a hook to the session's timeline, and keeps its first prompt and its last answer. */
 function sighted(session: Session, sighting: Sighting | undefined): Session {
   if (!sighting) return session;
-  const { conversation: said, hasTasks } = session;
+  const { conversation: said, hasTasks, launch } = session;
   return {
     ...session,
+    launch: launch && sighting.prompt && !said?.prompt ? withoutPrompt(launch, sighting.prompt) : launch,
     activity: advance(session.activity, sighting),
     hasTasks: sighting.kind === 'stop' ? sighting.hasTasks : hasTasks,
     conversation: { ...said, prompt: said?.prompt ?? sighting.prompt, answer: sighting.answer ?? said?.answer },
@@ -59,7 +72,7 @@ function afterHook(session: Session, kind: string): Session {
 function atWork(session: Session, question?: string): Session {
   const { conversation: said } = session;
   const conversation = said?.question === question ? said : { ...said, question };
-  const withdrawn = { declaration: undefined, failure: undefined, verification: undefined, advice: undefined };
+  const withdrawn = { declaration: undefined, failure: undefined, advice: undefined };
   return { ...session, ...withdrawn, conversation, state: question === undefined ? 'active' : 'asking' };
 }
 
@@ -76,7 +89,8 @@ function duringTurn(before: Session, event: TurnEvent, facts?: Facts): Step {
   const session = afterHook(before, event.subagent ? 'subagent' : event.kind);
   // It waits in its own window, at its ask-the-user tool or at a permission prompt.
   const isWaiting = state === 'asking' && !declaration;
-  if (event.kind === 'permission') return step(declaration ? session : atWork(session, event.question ?? ''));
+  if (event.kind === 'permission')
+    return step(declaration || session.attended === false ? session : atWork(session, event.question ?? ''));
   // Any other result may be that of the call that declared.
   if (event.kind === 'result') return step(isWaiting ? atWork(session) : session);
   if (event.subagent) return step(session);
@@ -102,12 +116,14 @@ function duringTurn(before: Session, event: TurnEvent, facts?: Facts): Step {
 
 /** A refusal changes nothing, except that the stop gate holds it against an agent that has declared nothing true. */
 function declare(session: Session, event: EventOf<'declare'>): Session {
-  const { declaration, position, worktree = session.worktree, advice } = event;
+  const { declaration, position, worktree = session.worktree, advice, verification = session.verification } = event;
   const isOver = event.finished || !isOpen(session);
-  if (declaration.flaw && (isOver || holds(session))) return session;
+  // A `merge` that fails now must not leave an earlier one standing for the stop to let through.
+  const replaces = declaration.flaw === 'unverified' && !isOver;
+  if (declaration.flaw && !replaces && (isOver || holds(session))) return session;
   if (declaration.proposal === 'park' && !isOpen(session)) return session;
   const former = [...(session.former ?? []), session.worktree].filter(({ id }) => id !== worktree.id);
-  const moved = { ...afterHook(atWork(session), 'declare'), ...position, worktree, former, advice };
+  const moved = { ...afterHook(atWork(session), 'declare'), ...position, worktree, former, advice, verification };
   return withDeclaration(moved, declaration);
 }
 
@@ -209,8 +225,7 @@ function checked(session: Session, event: EventOf<'checked'>, facts?: Facts): St
   });
 }
 
-/** Facts cost git processes, so they are asked for, with the effect `read-facts`, only where they decide. */
-export function transition(session: Session | undefined, event: SessionEvent, facts?: Facts): Step {
+function react(session: Session | undefined, event: SessionEvent, facts?: Facts): Step {
   if (event.kind === 'open') return step(open(session, event));
   if (!session) throw new Error('the session is no longer on record');
   switch (event.kind) {
@@ -237,6 +252,8 @@ export function transition(session: Session | undefined, event: SessionEvent, fa
       return step({ ...session, state: event.state, declaration: event.declaration });
     case 'branch-shared':
       return step({ ...session, branchShared: event.branchShared, pushing: event.pushing });
+    case 'dropped':
+      return step({ ...session, dropped: event.at });
     case 'adopted':
       return step({ ...session, tags: [], spawned: [], hint: undefined });
     case 'launched':
@@ -246,4 +263,13 @@ export function transition(session: Session | undefined, event: SessionEvent, fa
     default:
       return isOpen(session) ? duringTurn(sighted(session, event.sighting), event, facts) : step(session);
   }
+}
+
+/** Facts cost git processes, so they are asked for, with the effect `read-facts`, only where they decide. */
+export function transition(before: Session | undefined, event: SessionEvent, facts?: Facts): Step {
+  const { session, effects } = react(before, event, facts);
+  // Whoever declares for a finished session is a human already.
+  const isNewNeed =
+    needOf(session) && needOf(session) !== needOf(before) && !(event.kind === 'declare' && event.finished);
+  return { session, effects: isNewNeed ? [...effects, { kind: 'notify' }] : effects };
 }

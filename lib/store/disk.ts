@@ -1,8 +1,9 @@
-import { mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { isWithin, listNames, overwrite, readText, removeFile, replaceFile } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
+import { makeDirectory } from '../host/permissions.ts';
 
 /** How a store reaches its files. */
 export interface Disk {
@@ -18,7 +19,7 @@ export interface Disk {
   removeDirectory(path: string, keptAs?: string): void;
   /** Now, by the clock that stamps files, which on a file server or in a virtual machine is not this process's. */
   touch(path: string): number;
-  lock<T>(path: string, work: () => Promise<T>): Promise<T>;
+  lock<T>(path: string, work: () => Promise<T>, patience?: number): Promise<T>;
 }
 
 export const realDisk: Disk = {
@@ -27,7 +28,7 @@ export const realDisk: Disk = {
   write: replaceFile,
   overwrite,
   remove: removeFile,
-  makeDirectory: (path, mode) => void mkdirSync(path, { recursive: true, mode }),
+  makeDirectory: (path, mode) => void makeDirectory(path, mode),
   removeDirectory: (path, keptAs) =>
     keptAs ? renameSync(path, keptAs) : rmSync(path, { recursive: true, force: true }),
   touch(path) {

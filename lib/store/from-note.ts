@@ -35,7 +35,7 @@ function blankSession(id: string, worktree: Worktree, started: number): Session 
 
 function sessionFrom(note: SessionRecord, worktrees: Findable): Session {
   const { id, rev, at, by, agent = 'other', branch, head, started, ended, governed, state, exitCode, signal } = note;
-  const { proposal, automatic, flaw, ahead, behind } = note;
+  const { proposal, automatic, flaw, ahead, behind, verified, dropped } = note;
   const session = blankSession(id, worktreeWithId(worktrees, note.worktree), started);
   if (ended !== undefined) {
     session.phase = { name: 'owing', at: ended, how: 'ended' };
@@ -43,10 +43,10 @@ function sessionFrom(note: SessionRecord, worktrees: Findable): Session {
   }
   return {
     ...session,
-    ...{ rev, at, by, agent, branch, head, governed, state },
+    ...{ rev, at, by, agent, branch, head, governed, state, dropped },
     // Without this, a question would pass for work that has landed.
     startHead: head,
-    declaration: proposal && { proposal, at, automatic, flaw, ahead, behind, note: note.note, commit: head },
+    declaration: proposal && { proposal, at, automatic, flaw, ahead, behind, verified, note: note.note, commit: head },
     failure: state === 'error' ? { cause: 'failed', exitCode, signal } : undefined,
   };
 }

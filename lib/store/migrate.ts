@@ -5,7 +5,7 @@ import { parseChecked } from './disk.ts';
 import { pathOf } from './layout.ts';
 import { withLedgerLock } from './reconcile.ts';
 import { readRecord, type Store, shelve } from './records.ts';
-import { LocalRecord, type Marker, type Session } from './schemas.ts';
+import { LocalRecord, type Marker } from './schemas.ts';
 
 // The one migration, from format 1. That format differs only in `gate/state`: ids, notes, approvals, rescues and the
 // receipt are read as they are. Each step can be repeated, and the old directory goes last.
@@ -22,13 +22,14 @@ const Format1 = v.looseObject({
   closedAs: v.optional(v.string()),
   lingering: v.optional(v.boolean()),
   pending: v.optional(v.string()),
+  declaration: v.optional(v.looseObject({})),
   checkedAt: v.optional(v.number(), 0),
   quietSince: v.optional(v.number()),
   findings: v.optional(v.array(v.looseObject({ check: v.string(), count: v.number(), items: v.array(v.string()) }))),
 });
 type Format1 = v.InferOutput<typeof Format1>;
 
-function sessionFields({ openedAt, ended, ending, closedAs, lingering, pending }: Format1): Partial<Session> {
+function sessionFields({ openedAt, ended, ending, closedAs, lingering, pending, declaration }: Format1): object {
   const how = closedAs === 'gone' ? 'died' : closedAs ? 'silent' : 'ended';
   return {
     phase:
@@ -39,6 +40,8 @@ function sessionFields({ openedAt, ended, ending, closedAs, lingering, pending }
     activity: {
       marks: [{ at: openedAt, doing: 'unknown' }, ...(ended ? [{ at: ended, doing: 'idle' } as const] : [])],
     },
+    // Format 1 did not look for conflicts, so each `ready` is held against the base again.
+    declaration: declaration && { ...declaration, against: undefined },
     pending: pending ? { context: pending } : undefined,
   };
 }

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { type Flaw, PROPOSALS, type SessionState } from '../ledger/records.ts';
+import { FLAW_MEANINGS, type Flaw, PROPOSALS, type SessionState } from '../ledger/records.ts';
 import { STORE_VERSION } from './layout.ts';
 
 // What the private files hold. Of a record, only the part that to-note.ts names ever leaves the clone.
@@ -56,6 +56,8 @@ const StampedFinding = v.object({
   remedy: text,
   /** The part that an agent may clear without asking, such as `30 processes`, and the command that clears only that. */
   safe: maybe(v.object({ what: text, command: text })),
+  /** For `disk`: the files and directories that were measured. They are measured again until the space is back. */
+  paths: maybe(texts),
   /** It is the same from every worktree, so only the marker that saw it last carries it. */
   machineWide: maybe(flag),
 });
@@ -92,7 +94,7 @@ const Declaration = v.object({
   /** The gate made it, for an agent that did not. */
   automatic: maybe(flag),
   /** Why it does not hold. On an automatic `ask`, why the gate asked. */
-  flaw: maybe(v.custom<Flaw>((value) => typeof value === 'string')),
+  flaw: maybe(v.picklist([...(Object.keys(FLAW_MEANINGS) as Flaw[]), 'conflict', 'unverified'])),
   reason: maybe(text),
   waker: maybe(ProcessRef),
   /** The commit that was checked, and the base's tips that it was checked against. */
@@ -100,7 +102,23 @@ const Declaration = v.object({
   against: maybe(texts),
   ahead: maybe(number),
   behind: maybe(number),
+  /** Whether `gate.verify` has passed on that commit. Absent where none is set. */
+  verified: maybe(flag),
 });
+
+/** A run of `gate.verify`, with the end of what it printed. */
+export const Verification = v.object({
+  commit: text,
+  command: text,
+  at: number,
+  passed: flag,
+  output: text,
+  /** Why it did not pass, such as "failed with exit code 1". */
+  why: maybe(text),
+});
+
+/** How an agent was started. `file` is known only under `git gate run`. */
+const Launch = v.object({ file: maybe(text), args: texts, cwd: maybe(text) });
 
 const Phase = v.variant('name', [
   v.object({ name: v.literal('open') }),
@@ -137,6 +155,8 @@ const Activity = v.object({
   calls: maybe(number),
   /** Whether a tool call in this turn has put something in the background. */
   hasJob: maybe(flag),
+  /** Whether a tool call of its may have reached a container engine. */
+  mayUseContainers: maybe(flag),
   /** The files that its edit tools named. */
   edited: maybe(texts),
   /** When processes that it left were running. With no `to`, they were when last looked for. */
@@ -184,13 +204,17 @@ const Session = v.object({
   hasTasks: maybe(flag),
   /** For the state `error`: what went wrong, such as "timed out (exit code 124)". */
   failure: maybe(v.object({ cause: text, exitCode: maybe(number), signal: maybe(text) })),
-  /** The last run of `gate.verify` for its declaration, with the end of what that printed. */
-  verification: maybe(v.object({ passed: flag, output: text })),
+  verification: maybe(Verification),
   /** When a person put it away with `drop`. */
   dropped: maybe(number),
   /** For `show`. */
   conversation: maybe(v.partial(v.object({ prompt: text, answer: text, question: text, transcript: text }))),
 
+  /** For `resume`. */
+  launch: maybe(Launch),
+
+  /** The temp directory in the agent's environment. */
+  tmp: maybe(text),
   /** The agent's process. */
   process: maybe(ProcessRef),
   /** That process serves other sessions too, so its being alive proves nothing. */
@@ -270,6 +294,8 @@ export type Notice = Of<typeof Notice>;
 export type StampedFinding = Of<typeof StampedFinding>;
 export type Marker = Of<typeof Marker>;
 export type Declaration = Of<typeof Declaration>;
+export type Verification = Of<typeof Verification>;
+export type Launch = Of<typeof Launch>;
 export type Turn = Of<typeof Turn>;
 export type Mark = Of<typeof Mark>;
 export type Activity = Of<typeof Activity>;

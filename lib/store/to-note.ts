@@ -62,7 +62,11 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean): Led
         proposal,
         automatic,
         ready: isReady(record),
-        flaw,
+        // The first release knows no other values, and would take the whole note for broken.
+        flaw: flaw === 'conflict' || flaw === 'unverified' ? 'unknown' : flaw,
+        verified: record.declaration?.verified ?? (record.verification?.passed === false ? false : undefined),
+        dropped: record.dropped,
+        unpushed: (detail && record.branch !== undefined && !record.branchShared) || undefined,
         ahead,
         behind,
         note: detail ? note : undefined,

@@ -1,11 +1,12 @@
+import { workedDuring } from '../evidence/activity.ts';
 import { branchesInUse } from '../git/branch.ts';
 import { creationTime, readReflog } from '../git/reflog.ts';
 import { mapLimited } from '../host/async.ts';
-import { formatAge, formatDuration, SECOND } from '../host/units.ts';
-import { lastSeen } from '../store/activity.ts';
+import { formatAge, formatDuration, MINUTE, SECOND } from '../host/units.ts';
+import { lastSeen } from '../store/deferred-events.ts';
 import { listRecords } from '../store/records.ts';
 import { needsHuman } from '../store/retention.ts';
-import { closedAt, type Session } from '../store/schemas.ts';
+import { isOpen, type Session } from '../store/schemas.ts';
 import type { SweepContext } from './context.ts';
 import { type Decision, FINISHED_AFTER, fateOf, isTrunk, kept, type Target } from './decide.ts';
 
@@ -14,13 +15,16 @@ import { type Decision, FINISHED_AFTER, fateOf, isTrunk, kept, type Target } fro
 const isLive = ({ presences }: SweepContext, { id }: Session): boolean =>
   presences.some(({ session, finished }) => session.id === id && !finished);
 
-/** The sessions that may have made a branch: those whose record names it, and those that ran when it was created. */
+/** The sessions that may have made a branch: those whose record names it, and those at work in the second of its creation. */
 function makersOf(context: SweepContext, sessions: Session[], branch: string, createdAt?: number): Session[] {
-  const endOf = (session: Session): number =>
-    closedAt(session) ?? (isLive(context, session) ? Date.now() : lastSeen(context.store, session));
-  // A reflog's times are rounded down to the second.
+  // An open session's latest hooks may not be in its record yet.
   const ranThen = (session: Session): boolean =>
-    createdAt !== undefined && session.started < createdAt + SECOND && createdAt <= endOf(session);
+    createdAt !== undefined &&
+    !session.unlisted &&
+    (isOpen(session)
+      ? session.started < createdAt + SECOND &&
+        (isLive(context, session) || createdAt <= lastSeen(context.store, session) + MINUTE)
+      : workedDuring(session.activity, createdAt, createdAt + SECOND));
   return sessions.filter((session) => session.branch === branch || ranThen(session));
 }
 
