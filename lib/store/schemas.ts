@@ -56,8 +56,6 @@ const StampedFinding = v.object({
   remedy: text,
   /** The part that an agent may clear without asking, such as `30 processes`, and the command that clears only that. */
   safe: maybe(v.object({ what: text, command: text })),
-  /** For `disk`: the files and directories that were measured. They are measured again until the space is back. */
-  paths: maybe(texts),
   /** It is the same from every worktree, so only the marker that saw it last carries it. */
   machineWide: maybe(flag),
 });
@@ -73,6 +71,8 @@ const Marker = v.object({
   session: maybe(text),
   /** Every finished session that something here is dated to. Their timelines are kept for as long as that lasts. */
   owedBy: maybe(texts),
+  /** The files that leftover processes were seen writing. `before` is the size, when first seen, of an older file. */
+  written: maybe(v.array(v.object({ session: text, path: text, before: maybe(number) }))),
   /** Which session the board shows for this worktree, and when any session last ended here. */
   lastSession: maybe(text),
   lastEnd: maybe(number),
@@ -145,6 +145,8 @@ const Mark = v.object({
   doing: v.picklist(['idle', 'turn', 'call', 'job', 'unknown']),
   /** The tops of the other worktrees that a tool call named. */
   in: maybe(texts),
+  /** Whether that call started containers: `surely` by running an engine's command, or `perhaps` through a script. */
+  containers: maybe(v.picklist(['surely', 'perhaps'])),
 });
 
 const Activity = v.object({
@@ -155,8 +157,6 @@ const Activity = v.object({
   calls: maybe(number),
   /** Whether a tool call in this turn has put something in the background. */
   hasJob: maybe(flag),
-  /** Whether a tool call of its may have reached a container engine. */
-  mayUseContainers: maybe(flag),
   /** The files that its edit tools named. */
   edited: maybe(texts),
   /** When processes that it left were running. With no `to`, they were when last looked for. */
