@@ -10,6 +10,8 @@ export interface Command<Args = object> {
   describe: string | false;
   /** Added to a usage error. */
   hint?: string;
+  /** Whether the shell completes its argument with the names on the board. */
+  takesName?: boolean;
   options?(yargs: Argv): Argv<Args>;
   /**
    * Returns the exit code, 0 if nothing. Typed with no arguments at all, a command that needs none is run without
@@ -24,10 +26,12 @@ export function command<Args>(definition: Command<Args>): Command {
 
 export const jsonOption = { type: 'boolean', describe: 'Print JSON' } as const;
 
+export const NAME_HELP = "A branch, a worktree's name, or an id from status or log";
+
 export function currentRepo(): Repo {
   return requireRepo(process.cwd());
 }
 
-export async function workspaceHere(access: Access | 'repair' | 'hook', repo = currentRepo()): Promise<Workspace> {
-  return openWorkspace(await openStore(repo, access === 'repair' || access === 'hook' ? 'try' : access), repo);
+export async function workspaceHere(access: Access, repo = currentRepo()): Promise<Workspace> {
+  return openWorkspace(await openStore(repo, access), repo);
 }

@@ -21,7 +21,7 @@ const BLOCKED = 75;
 const DEADLINE = 4 * SECOND;
 
 async function prePush(repo: Repo, remote: string): Promise<number> {
-  const workspace = await workspaceHere('repair', repo);
+  const workspace = await workspaceHere('try', repo);
   const pushed = parsePushedRefs(
     process.getBuiltinModule('node:tty').isatty(0) ? '' : readFileSync(0, 'utf8'),
     workspace.refs.branch,
@@ -42,7 +42,7 @@ async function wire(repo: Repo): Promise<void> {
 async function postCheckout(repo: Repo, ledgers: string, occasion?: string): Promise<number> {
   if (occasion === 'new-worktree' && isWritable(repo.commonDir))
     await wire(repo).catch((error) => logError(repo.commonDir, 'new worktree', error));
-  warn(await onCheckout(await workspaceHere('repair', repo), ledgers));
+  warn(await onCheckout(await workspaceHere('try', repo), ledgers));
   return 0;
 }
 

@@ -63,6 +63,10 @@ async function main(args: string[]): Promise<number | undefined> {
     print(overview(COMMANDS));
     return 0;
   }
+  const [flag, , typed, ...words] = args;
+  const begun = flag === '--get-yargs-completions' ? words.at(-1) : undefined;
+  if (begun?.startsWith('-') === false && COMMANDS.some((command) => command.takesName && nameOf(command) === typed))
+    return (await import('./board/complete.ts')).completeName(begun);
   const bare =
     args.length === 1 && COMMANDS.find((command) => nameOf(command) === args[0] && !command.usage.includes('<'));
   // With nothing to parse, yargs would only add its 25 ms.

@@ -6,6 +6,7 @@ import { CHECKOUT } from './helpers/world.js';
 
 const LAYERS = [
   'cli',
+  'lib/morning',
   'lib/install',
   'lib/agents',
   'lib/board',

@@ -54,7 +54,7 @@ test(
     const commands = fc
       .sample(textOf(pieces, 6), { seed: SEED, numRuns: 6000 })
       .map((rest) => `git gate declare ${rest}`);
-    const approved = [...new Set(commands.filter(bareGateCommand))];
+    const approved = [...new Set(commands.filter((command) => bareGateCommand(command, 's')))];
     assert.ok(approved.filter((command) => /[$;`|]/.test(command)).length >= 5, 'the sample has quoted specials');
     const shims = 'git() { echo git >&3; }; hit() { echo hit >&3; }; exec 3>&1; eval "$1"';
     for (const command of approved) {

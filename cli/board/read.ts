@@ -10,7 +10,7 @@ import { currentRepo, workspaceHere } from '../command.ts';
 export type Read = { workspace: Workspace; board: Board };
 
 async function read(extent: Extent, repo: Repo): Promise<Read> {
-  const workspace = await workspaceHere('repair', repo);
+  const workspace = await workspaceHere('try', repo);
   return { workspace, board: await readBoard(workspace, extent) };
 }
 

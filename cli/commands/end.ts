@@ -6,6 +6,7 @@ import { endByHand } from '../../lib/session/by-hand.ts';
 import { callingSession } from '../../lib/session/find-session.ts';
 import { hasHooks, requestText } from '../../lib/session/request-line.ts';
 import { openStore } from '../../lib/store/open-store.ts';
+import { finishEnd } from '../../lib/sweep/finish-end.ts';
 import { command, currentRepo, jsonOption, workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { reportJson } from '../render/report-json.ts';
@@ -26,7 +27,7 @@ export const end = command({
     }
     const workspace = await workspaceHere('write', repo);
     requireWorktree(workspace);
-    const report = await endByHand(workspace);
+    const report = await finishEnd(workspace, await endByHand(workspace));
     if (json) printJson(reportJson(report));
     else print(reportText(report, 5));
     return strict && hasDebt(report) ? 1 : 0;

@@ -5,13 +5,14 @@ import { clean } from './clean.ts';
 import { completion } from './completion.ts';
 import { declare } from './declare.ts';
 import { doctor } from './doctor.ts';
+import { drop } from './drop.ts';
 import { end } from './end.ts';
-
 import { hook } from './hook.ts';
 import { init } from './init.ts';
 import { log } from './log.ts';
 import { peek } from './peek.ts';
 import { restore } from './restore.ts';
+import { resume } from './resume.ts';
 import { run } from './run.ts';
 import { show } from './show.ts';
 import { start } from './start.ts';
@@ -34,6 +35,8 @@ export const COMMANDS: Command[] = [
   ack,
   log,
   show,
+  resume,
+  drop,
   sync,
   peek,
   sweep,
@@ -44,6 +47,5 @@ export const COMMANDS: Command[] = [
   uninstall,
   completion,
   hook,
-
   worker,
 ];

@@ -1,14 +1,15 @@
-import { command, jsonOption } from '../command.ts';
+import { command, jsonOption, NAME_HELP } from '../command.ts';
 
 export const show = command({
   usage: 'show <name>',
   describe: 'Show what a session did, how it ended and what to run next',
+  takesName: true,
   options: (yargs) =>
     yargs
       .positional('name', {
         type: 'string',
         demandOption: true,
-        describe: "A branch, a worktree's name, or an id from status or log",
+        describe: NAME_HELP,
       })
       .option('json', jsonOption),
   async run({ name, json }) {

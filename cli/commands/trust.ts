@@ -1,5 +1,6 @@
+import { awaitingApproval } from '../../lib/config/awaiting-approval.ts';
 import { loadConfig } from '../../lib/config/load-config.ts';
-import { approve, pendingApprovals } from '../../lib/config/trust.ts';
+import { approve } from '../../lib/config/trust.ts';
 import { counted, escaped } from '../../lib/host/text.ts';
 import { command, currentRepo } from '../command.ts';
 import { confirm, isInteractive, print } from '../output.ts';
@@ -11,7 +12,7 @@ export const trust = command({
     const repo = currentRepo();
     const config = await loadConfig(repo);
     if (config.problems.length > 0) throw new Error(config.problems.join('\n'));
-    const pending = await pendingApprovals(repo, config);
+    const pending = await awaitingApproval(repo, config);
     if (pending.length === 0) {
       print('No command in .gitgate awaits approval.');
       return 0;
@@ -19,9 +20,10 @@ export const trust = command({
     if (!isInteractive())
       throw new Error('trust needs a terminal: a person must read the commands in .gitgate and approve them.');
 
-    print('.gitgate wants to run these as you, at session start and end or after a declaration:');
+    print('.gitgate wants to run these as you:');
     for (const { name, command, files } of pending) {
       print(`  ${name}: ${escaped(command)}`);
+      if (name === 'verify') print('    with whatever a branch holds when it is declared ready');
       for (const file of files) print(`    with ${escaped(file)} as it is now`);
     }
     if (!(await confirm('Approve?'))) throw new Error('nothing was approved.');

@@ -3,6 +3,7 @@ import { findProcess } from '../../lib/host/processes.ts';
 import { MINUTE } from '../../lib/host/units.ts';
 import { refreshDebt } from '../../lib/session/refresh.ts';
 import { logError } from '../../lib/store/error-log.ts';
+import { finishEnd } from '../../lib/sweep/finish-end.ts';
 import { command, currentRepo, workspaceHere } from '../command.ts';
 
 const LIFETIME = MINUTE;
@@ -19,15 +20,15 @@ export const worker = command({
   describe: false,
   options: (yargs) =>
     yargs
-      .positional('job', { choices: ['end', 'publish'] as const })
-      .option('session', { type: 'string', describe: 'The session that is ending' })
+      .positional('job', { choices: ['end', 'notify', 'publish'] as const })
+      .option('session', { type: 'string', describe: 'The session that is ending, or that needs a human' })
       .option('after', { type: 'number', describe: 'Wait for this process, a push, to exit' }),
   async run({ job, after, session }) {
     const repo = currentRepo();
     const work = async (): Promise<void> => {
       const workspace = await workspaceHere('try', repo);
-      if (job === 'end') await refreshDebt(workspace, { only: { session } });
-      if (job === 'end' && workspace.config.publish !== 'always') return;
+      if (job === 'end') return void (await finishEnd(workspace, await refreshDebt(workspace, { only: { session } })));
+      if (job === 'notify') return (await import('../../lib/morning/notify.ts')).notify(workspace, session ?? '');
       const { publishUnattended } = await import('../../lib/sharing/unattended.ts');
       await publishUnattended(workspace, { background: true });
     };

@@ -4,6 +4,7 @@ import { plain } from '../host/text.ts';
 import type { Adapter } from './adapter.ts';
 import { contextReply, field, list, readCommon, text } from './payload.ts';
 import { fileThatSets, homeDirectory, hookGroup, obstacleIf, type Setup } from './setup.ts';
+import { withoutFlags } from './without-flags.ts';
 
 const ASK_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
 
@@ -84,7 +85,9 @@ export const setup: Setup = {
   format: {
     hook: (command, seconds) => hookGroup(command, seconds),
     reads: ['a byte-order mark'],
-    allow: (gate) => [`Bash(${gate} declare *)`, `Bash(${gate} end)`],
+    // A `merge` or a `done` may run the project's own commands, so the tool hook decides on those.
+    allow: (gate) =>
+      ['declare ask *', 'declare park *', 'declare close', 'end'].map((words) => `Bash(${gate} ${words})`),
   },
 
   obstacles(context) {
@@ -94,4 +97,12 @@ export const setup: Setup = {
     return obstacleIf(off, 'all hooks are turned off', `Remove disableAllHooks from ${off}.`);
   },
   hookless: ['--bare', '--safe-mode'],
+
+  resume: ({ id, args, answer }) => [
+    ...withoutFlags(args, {
+      valued: ['-r', '--resume', '--session-id', '--from-pr', '-w', '--worktree'],
+      bare: ['-c', '--continue', '--fork-session'],
+    }),
+    ...['--resume', id, ...(answer ? ['--', answer] : [])],
+  ],
 };

@@ -10,6 +10,7 @@ import {
   obstacleIf,
   type Setup,
 } from './setup.ts';
+import { withoutFlags } from './without-flags.ts';
 
 const ASK_TOOLS = ['request_user_input'];
 
@@ -130,4 +131,9 @@ export const setup: Setup = {
       warnings: canCommit(context) ? [] : [warning],
     };
   },
+
+  resume: ({ id, args, answer }) => [
+    ...withoutFlags(args, { valued: ['resume', 'fork'], bare: ['--last', '--all', '-'] }),
+    ...['resume', '--', id, ...(answer ? [answer] : [])],
+  ],
 };

@@ -3,6 +3,7 @@ import { isWithin } from '../host/files.ts';
 import type { Adapter } from './adapter.ts';
 import { field, list, readCommon, text } from './payload.ts';
 import { fileThatSets, homeDirectory, obstacleIf, type Setup } from './setup.ts';
+import { withoutFlags } from './without-flags.ts';
 
 /** The second is its spelling in Claude Code's file. */
 const ASK_TOOLS = ['ask_user', 'AskUserQuestion'];
@@ -76,4 +77,12 @@ export const setup: Setup = {
       ),
     ];
   },
+
+  resume: ({ id, args, answer, headless }) => [
+    ...withoutFlags(args, {
+      valued: ['--resume', '--session-id', '-p', '--prompt', '-i', '--interactive'],
+      bare: ['--continue'],
+    }),
+    ...[`--resume=${id}`, ...(answer ? [`--${headless ? 'prompt' : 'interactive'}=${answer}`] : [])],
+  ],
 };

@@ -4,6 +4,7 @@ import { isWithin } from '../host/files.ts';
 import type { Adapter } from './adapter.ts';
 import { contextReply, field, list, readCommon, text } from './payload.ts';
 import { fileThatSets, hookGroup, type LaunchContext, obstacleIf, type Setup } from './setup.ts';
+import { withoutFlags } from './without-flags.ts';
 
 const ASK_TOOLS = ['ask_user', 'exit_plan_mode'];
 const HOOK_NAME = 'git-gate';
@@ -83,4 +84,11 @@ export const setup: Setup = {
       ? ['with GITHUB_SHA set, it hides this run from its hooks. Use `git gate init --govern` to gate its stops.']
       : [],
   }),
+
+  resume: ({ id, args, answer, headless }) => [
+    ...withoutFlags(args, {
+      valued: ['-r', '--resume', '--session-id', '-p', '--prompt', '-i', '--prompt-interactive', '-w', '--worktree'],
+    }),
+    ...['--resume', id, ...(answer ? [`--prompt${headless ? '' : '-interactive'}=${answer}`] : [])],
+  ],
 };

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import plugin from './opencode-plugin.js' with { type: 'text' };
 import { homeDirectory, obstacleIf, type Setup } from './setup.ts';
+import { withoutFlags } from './without-flags.ts';
 
 // Apart from the adapter, because only the build can import the plugin as text.
 export const setup: Setup = {
@@ -20,4 +21,9 @@ export const setup: Setup = {
       obstacleIf(/^(1|true)$/i.test(process.env[name] ?? ''), `${name} keeps the plugin from loading`, 'Unset it.'),
     ),
   hookless: ['--pure'],
+
+  resume: ({ id, args, answer, headless }) => [
+    ...withoutFlags(args, { valued: ['-s', '--session', '--prompt'], bare: ['-c', '--continue', '--fork'] }),
+    ...['--session', id, ...(answer ? (headless ? ['--', answer] : [`--prompt=${answer}`]) : [])],
+  ],
 };

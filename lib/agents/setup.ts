@@ -19,6 +19,15 @@ export interface LaunchContext {
   lookUp(path: string, ...keys: string[]): unknown;
 }
 
+export interface Resumption {
+  id: string;
+  /** What it was first launched with, less its prompt. */
+  args: string[];
+  headless: boolean;
+  /** The next prompt. A headless agent always has one. */
+  answer?: string;
+}
+
 /** Something that keeps configured hooks from firing. */
 export interface Obstacle {
   finding: string;
@@ -65,6 +74,8 @@ export interface Setup {
   hookless?: string[];
   /** For `run`: the arguments to launch it with, and what the user should know about them. */
   launch?(context: LaunchContext): { args?: string[]; warnings: string[] };
+  /** For `resume`: the arguments that reopen a conversation. */
+  resume?(resumption: Resumption): string[];
 }
 
 /** Part of every hook command, and what tells the gate's hooks from the user's. */

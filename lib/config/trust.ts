@@ -5,7 +5,7 @@ import { childEnvironment } from '../git/run.ts';
 import { type ExecResult, execTethered } from '../host/exec.ts';
 import { isWithin, readJson, replaceFile } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
-import { privateDir } from '../store/layout.ts';
+import { pathOf } from '../store/layout.ts';
 import { COMMAND_KEYS } from './keys.ts';
 import type { Config } from './load-config.ts';
 
@@ -29,7 +29,7 @@ const MANIFESTS: Record<string, string[]> = {
   just: ['justfile', 'Justfile'],
 };
 
-const trustFile = (repo: Repo): string => privateDir(repo.commonDir, 'trusted.json');
+const trustFile = (repo: Repo): string => pathOf(repo.commonDir, 'approvals');
 
 function kindOf(path: string): 'file' | 'directory' | undefined {
   try {
@@ -94,8 +94,12 @@ export const verifyApproval = (command: string): Approval => ({
   digest: digest('sha256', JSON.stringify(['verify', command])),
 });
 
-/** The commands in `.gitgate` that will not run as they stand, each with its check's name. */
-export async function pendingApprovals(repo: Repo, config: Config): Promise<(Approval & { name: string })[]> {
+/** The commands in `.gitgate` that will not run as they stand, each with its name. `baseVerify` is from the base's. */
+export async function pendingApprovals(
+  repo: Repo,
+  config: Config,
+  baseVerify?: string,
+): Promise<(Approval & { name: string })[]> {
   const commands = [
     ...config.checks.flatMap(({ name, settings }) =>
       settings.command && settings.committed ? [{ name, text: settings.command }] : [],
@@ -105,7 +109,12 @@ export async function pendingApprovals(repo: Repo, config: Config): Promise<(App
   const approvals = await Promise.all(
     commands.map(async ({ name, text }) => ({ name, ...(await approvalFor(repo, text)) })),
   );
-  return approvals.filter((approval) => !isApproved(repo, approval));
+  const verifies = new Set(
+    [config.committed.verify ? config.verify : undefined, baseVerify].flatMap((text) => text || []),
+  );
+  return [...approvals, ...[...verifies].map((text) => ({ name: 'verify', ...verifyApproval(text) }))].filter(
+    (approval) => !isApproved(repo, approval),
+  );
 }
 
 export function approve(repo: Repo, approvals: Approval[]): void {

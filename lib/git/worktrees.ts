@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { MINUTE } from '../host/units.ts';
 import { type Repo, repoAt } from './repo.ts';
-import { git, resolveName, tryGit } from './run.ts';
+import { git, tryGit } from './run.ts';
 
 export interface ListedWorktree {
   path: string;
@@ -20,8 +20,17 @@ export async function listWorktrees({ commonDir }: Pick<Repo, 'commonDir'>): Pro
   });
 }
 
-/** The worktree that has this branch or directory name. A new one goes beside the clone, in `CLONE.worktrees/NAME`. */
-export async function worktreeNamed(repo: Repo, name: string): Promise<Repo> {
+function requireAt(path: string): Repo {
+  const worktree = repoAt(path);
+  if (!worktree)
+    throw new Error(
+      `the worktree ${path} is on record but not there. If it is gone for good, run \`git worktree remove\` on it.`,
+    );
+  return worktree;
+}
+
+/** The worktree that has this branch or directory name. */
+export async function findWorktree(repo: Repo, name: string): Promise<Repo | undefined> {
   if (name.startsWith('-') || (await tryGit(repo, ['check-ref-format', `refs/heads/${name}`])).code !== 0) {
     throw new Error(`"${name}" cannot name a branch, so it cannot name a worktree.`);
   }
@@ -29,18 +38,16 @@ export async function worktreeNamed(repo: Repo, name: string): Promise<Repo> {
   const existing =
     [main, ...linked].find((worktree) => worktree?.branch === name) ??
     linked.find(({ path }) => basename(path) === name);
-  const clone = main?.path ?? repo.root;
-  const path = existing?.path ?? join(dirname(clone), `${basename(clone)}.worktrees`, name);
-  if (!existing) {
-    const where = (await resolveName(repo, `refs/heads/${name}`)) ? [path, name] : ['-b', name, path];
-    // A checkout may need the network, for a partial clone or Git LFS.
-    const env = { GIT_ALLOW_PROTOCOL: process.env.GIT_ALLOW_PROTOCOL, GIT_NO_LAZY_FETCH: undefined };
-    await git(repo, ['worktree', 'add', '--quiet', ...where], { timeout: 30 * MINUTE, env });
-  }
-  const worktree = repoAt(path);
-  if (!worktree)
-    throw new Error(
-      `the worktree ${path} is on record but not there. If it is gone for good, run \`git worktree remove\` on it.`,
-    );
-  return worktree;
+  return existing && requireAt(existing.path);
+}
+
+/** Checks the branch out beside the clone, in `CLONE.worktrees/NAME`. With `cut`, it makes the branch at that commit. */
+export async function addWorktree(repo: Repo, branch: string, cut?: string): Promise<Repo> {
+  const clone = (await listWorktrees(repo))[0]?.path ?? repo.root;
+  const path = join(dirname(clone), `${basename(clone)}.worktrees`, branch);
+  // A checkout may need the network, for a partial clone or Git LFS.
+  const env = { GIT_ALLOW_PROTOCOL: process.env.GIT_ALLOW_PROTOCOL, GIT_NO_LAZY_FETCH: undefined };
+  const where = cut ? ['-b', branch, path, cut] : [path, branch];
+  await git(repo, ['worktree', 'add', '--quiet', ...where], { timeout: 30 * MINUTE, env });
+  return requireAt(path);
 }

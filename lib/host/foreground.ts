@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
 import { codeOf } from './errors.ts';
@@ -44,6 +45,12 @@ export async function runInForeground(
   });
   if (child.pid) await onSpawn(child.pid);
   return ending;
+}
+
+/** Runs a shell command with no input and all its output on standard error. What it leaves running stays. */
+export async function execInherited(command: string, options: Omit<ForegroundOptions, 'onSpawn'>): Promise<number> {
+  const [code] = await once(spawn('/bin/sh', ['-c', command], { ...options, stdio: ['ignore', 2, 2] }), 'exit');
+  return code ?? 128;
 }
 
 /** Dies of the child's signal where that is what a shell looks for, as it does to end a loop at Ctrl-C. */

@@ -43,6 +43,5 @@ export async function endByHand(workspace: Workspace): Promise<Report> {
   const session = await viewerOf(workspace);
   const closes = session?.agent === MANUAL;
   if (closes) await endSession(workspace.store, session, { byPerson: true });
-  const report = await refreshDebt(workspace, { viewer: closes ? undefined : session });
-  return report;
+  return refreshDebt(workspace, { viewer: closes ? undefined : session });
 }

@@ -7,7 +7,6 @@ import { withLeftovers } from '../evidence/timeline.ts';
 import { readStatus, type Status } from '../git/status.ts';
 import { mapLimited } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
-import { startWorker } from '../host/self.ts';
 import { lastSeen } from '../store/deferred-events.ts';
 import { fileClock } from '../store/fired.ts';
 import { markersWithFindings, readRecord, type Store } from '../store/records.ts';
@@ -150,18 +149,4 @@ export async function recheckHere(workspace: Workspace): Promise<void> {
     const marker = readRecord(store, 'marker', worktree.id);
     if (marker?.checkedAt === seen.checkedAt) transaction.put({ ...marker, findings, notices });
   });
-}
-
-/** Whether `gate.cleanAtEnd` has something to do. */
-export function wantsCleaning({ config }: Workspace, { here, elsewhere }: Report): boolean {
-  return (
-    config.cleanAtEnd &&
-    [here, ...elsewhere].some(({ findings }) => findings.some(({ check }) => check === 'processes'))
-  );
-}
-
-/** Leaves to a worker what no end should wait for: ending processes, and with `gate.publish = always` the network. */
-export function afterEnd(workspace: Workspace, report?: Report): void {
-  const job = report && wantsCleaning(workspace, report) ? 'clean' : workspace.config.publish === 'always' && 'publish';
-  if (job) startWorker(['worker', job], workspace.repo.root);
 }

@@ -19,7 +19,8 @@ const step = (session: Session, ...effects: Effect[]): Step => ({ session, effec
 
 /** What the session needs a human for, in words that stay the same for as long as that need does. */
 function needOf(session: Session | undefined): string | undefined {
-  if (!session || session.unlisted || session.state === 'parked' || !needsHuman(session)) return undefined;
+  if (!session || session.unlisted || session.dropped || session.state === 'parked' || !needsHuman(session))
+    return undefined;
   return session.state === 'error'
     ? 'error'
     : `${session.state} ${session.declaration?.proposal} ${session.declaration?.note ?? session.conversation?.question}`;

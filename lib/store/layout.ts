@@ -14,6 +14,8 @@ export const PRIVATE_FILES = {
   cloneId: 'gate-clone',
   /** A worktree's id, in that worktree's own git directory. If lost, it is taken from the records that name it. */
   worktreeId: 'gate-worktree',
+  /** In a worktree's own git directory, until `gate.setup` has succeeded there. If lost, it is not run again. */
+  setupDue: 'gate-setup-due',
   /** A line for each note that was published. If lost, the clone may take itself for a copy, and a new id. */
   published: 'gate-published',
   /** The shell script that hooks run. If lost, `doctor` says so, and `init` writes it again. */

@@ -1,4 +1,5 @@
 import { openWorkspace, type Workspace } from '../config/workspace.ts';
+import type { Report } from '../debt/inherited-debt.ts';
 import { viewerOf } from '../session/by-hand.ts';
 import { refreshDebt } from '../session/refresh.ts';
 import { locate } from '../store/identity.ts';
@@ -8,13 +9,13 @@ import { transact } from '../store/transaction.ts';
 import { saveVerdicts } from '../worktrees/verdicts.ts';
 import type { Decision } from './decide.ts';
 
-/** Runs the suite again. A bare repository has no marker, so there it runs in a worktree that has debt. */
-export async function refreshMarkers({ store, repo, config }: Workspace): Promise<void> {
+/** Runs the checks again. A bare repository has no marker, so there it runs in a worktree that has debt. */
+export async function refreshMarkers({ store, repo, config }: Workspace): Promise<Report | undefined> {
   const indebted = markersWithFindings(store).map(({ worktree }) => locate(store.commonDir, worktree));
   const worktree = config.bare ? indebted.find((found) => typeof found !== 'string') : repo;
-  if (!worktree) return;
+  if (!worktree) return undefined;
   const workspace = await openWorkspace(store, worktree);
-  await refreshDebt(workspace, { viewer: await viewerOf(workspace) });
+  return refreshDebt(workspace, { viewer: await viewerOf(workspace) });
 }
 
 /** Retires the markers of the worktrees that are gone, and brings the `worktrees` finding up to date. */

@@ -174,7 +174,7 @@ test(
   'with a read-only .git the post-tool hook does the end',
   inWorld((world) => {
     const { repo, session } = governed(world);
-    repo.write({ 'left.txt': 'x' });
+    session.call(() => repo.write({ 'left.txt': 'x' }));
     const { stdout } = withReadOnlyGit(session.shell, 'git', ['gate', 'end']);
     const { context } = session.hook('PostToolUse', { tool_input: { command: 'git gate end' }, tool_response: stdout });
     assert.match(context, 'left.txt');

@@ -112,7 +112,7 @@ for (const agent of ['claude', 'codex', 'gemini', 'copilot', 'opencode']) {
           waited++;
           const what = `${JSON.stringify(body).slice(0, 400)} under\n${rules}`;
           assert.not.ok(hook.output?.includes(REQUEST_PREFIX) && kind === 'result', what);
-          assert.not.ok(agent === 'claude' && kind === 'tool' && bareGateCommand(hook.command ?? ''), what);
+          assert.not.ok(agent === 'claude' && kind === 'tool' && bareGateCommand(hook.command ?? '', hook.id), what);
           for (const session of states.values()) {
             const sighting = { kind, at: 1e6 };
             const now = transition(session, { ...turnEvent(hook, sighting), firedAt: Infinity });

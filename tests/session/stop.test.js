@@ -275,7 +275,7 @@ test(
     const yes = [
       'git gate end',
       'git gate declare ask -m "is it; a && b?"',
-      `${process.execPath} ${CLI} declare --session s merge 2>&1`,
+      `${process.execPath} ${CLI} declare --session ${session.id} merge 2>&1`,
     ];
     const no = [
       'git gate end && touch x',
@@ -284,6 +284,7 @@ test(
       'git gate declare ask -m "$(id)"',
       'git gate declare ask -m `id`',
       'git gate end > x',
+      'git gate declare --session another merge',
       'git gate endless',
       'git gate clean --yes',
       'X=1 git gate end',

@@ -1,17 +1,11 @@
 import { existsSync, renameSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startSession } from '../helpers/stand-in.js';
 import { inWorld } from '../helpers/world.js';
 import { assertRestores, branches, collectGarbage, stateOf, withSide } from './fixture.js';
 
-function drop(repo, ...args) {
-  const script = fileURLToPath(new URL('drop-by-name.js', import.meta.url));
-  const { stdout, stderr } = repo.run(process.execPath, ['--import', import.meta.resolve('tsx'), script, ...args]);
-  assert.is(stderr, '');
-  return JSON.parse(stdout);
-}
+const drop = (repo, ...args) => repo.json('drop', ...args).dropped;
 
 test(
   'a dirty worktree, a loose branch and a worktree whose files are gone are put away unlanded, and come back whole',
@@ -32,7 +26,7 @@ test(
 
     const commit = '1 commit that has not landed';
     assert.equal(
-      drop(repo, side.dir, 'gone', 'loose').map(({ losses }) => losses),
+      drop(repo, 'side', 'gone', 'loose').map(({ losses }) => losses),
       [[commit, '1 uncommitted file'], [commit, "git's record of a worktree whose files are not there"], [commit]],
     );
     drop(repo, '--yes', side.dir, 'side', 'gone', 'loose');
@@ -58,14 +52,11 @@ test(
     repo.git('worktree', 'lock', repo.worktree('locked').dir);
     repo.git('switch', '-q', '-c', 'here');
     assert.equal(
-      drop(repo, repo.dir, 'here', 'main', 'side', 'busy', 'locked').map(
-        ({ action, reason }) => `${action}: ${reason}`,
-      ),
+      drop(repo, 'here', 'main', 'side', 'busy', 'locked').map(({ action, reason }) => `${action}: ${reason}`),
       [
-        'keep: the main worktree',
         'keep: the main worktree, a rebase or a bisect has this branch',
         'keep: it is a branch that work lands on',
-        'keep: a session is open in it',
+        'keep: its session is still open. Quit the agent first',
         `keep: process ${pid} is running in it`,
         'keep: locked',
       ],

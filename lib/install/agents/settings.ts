@@ -21,7 +21,7 @@ export interface Original {
 export const NO_ORIGINAL: Original = { blanks: {}, rules: [] };
 
 const ALLOW = ['permissions', 'allow'];
-const GATE_RULE = /^Bash\((git gate|.*\/git-gate'?) (declare \*|end)\)$/;
+const GATE_RULE = /^Bash\((git gate|.*\/git-gate'?) (declare (\*|ask \*|park \*|close)|end)\)$/;
 
 const nodeAt = (root: Node, path: string[]): Node | undefined => path.reduce<Node | undefined>(member, root);
 const items = (node: Node | undefined): Node[] => (node?.type === 'array' && node.children) || [];

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { awaitingApproval } from '../../config/awaiting-approval.ts';
 import { CONFIG_FILE, type Config, loadConfig } from '../../config/load-config.ts';
-import { pendingApprovals } from '../../config/trust.ts';
 import { isWritable } from '../../git/access.ts';
 import { findBase } from '../../git/base.ts';
 import { readRefs } from '../../git/refs.ts';
@@ -86,7 +86,7 @@ async function configHealth(repo: Repo, config: Config): Promise<Diagnosis[]> {
   const gated = govern ? 'every session is governed' : 'only sessions under `git gate run` are governed';
   return [
     { subject, finding: `${counted(checks.length, 'check')}; ${gated}` },
-    ...(await pendingApprovals(repo, config)).map(({ name }) => ({
+    ...(await awaitingApproval(repo, config)).map(({ name }) => ({
       subject,
       finding: `the command of ${name} in .gitgate is not approved, so it does not run: see \`git gate trust\``,
     })),

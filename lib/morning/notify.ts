@@ -1,10 +1,10 @@
+import { readBoard } from '../board/read-board.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { childEnvironment } from '../git/run.ts';
 import { Excerpt } from '../host/excerpt.ts';
 import { runStreaming } from '../host/run-streaming.ts';
 import { escaped } from '../host/text.ts';
 import { formatDuration, SECOND } from '../host/units.ts';
-import { readBoard } from './read-board.ts';
 
 const TIMEOUT = 30 * SECOND;
 

@@ -1,0 +1,93 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { loadConfig } from '../config/load-config.ts';
+import { pendingApprovals } from '../config/trust.ts';
+import type { Workspace } from '../config/workspace.ts';
+import { baseTips, findBase } from '../git/base.ts';
+import { recordCut } from '../git/cut.ts';
+import { distance } from '../git/landed.ts';
+import type { Repo } from '../git/repo.ts';
+import { childEnvironment, resolveName } from '../git/run.ts';
+import { addWorktree, findWorktree } from '../git/worktrees.ts';
+import { removeFile } from '../host/files.ts';
+import { execInherited } from '../host/foreground.ts';
+import { counted, plain, quoted, shellWord } from '../host/text.ts';
+import { pathOf } from '../store/layout.ts';
+
+// The worktree for `run --worktree NAME`: found or made, announced, and set up.
+
+type Say = (line: string) => void;
+
+async function commitNamed(repo: Repo, name: string): Promise<string> {
+  const commit = name.startsWith('-') ? undefined : await resolveName(repo, `${name}^{commit}`);
+  if (!commit) throw new Error(`--from ${quoted(name, 80)} names no commit.`);
+  return commit;
+}
+
+/** Nothing if there is no base to compare with. */
+async function standingOf(
+  { repo, refs, config }: Workspace,
+  commit: string,
+): Promise<{ ahead: number; text: string } | undefined> {
+  try {
+    const base = findBase(refs, config.remote, config.base);
+    const { ahead, behind } = await distance(repo, commit, baseTips(base));
+    return { ahead, text: `${counted(ahead, 'commit')} ahead of ${quoted(base.branch, 80)} and ${behind} behind` };
+  } catch {
+    return undefined;
+  }
+}
+
+async function cutBranch(workspace: Workspace, name: string, from: string | undefined, say: Say): Promise<Repo> {
+  const { repo, refs, store } = workspace;
+  const cut = from === undefined ? refs.head : await commitNamed(repo, from);
+  const [worktree, standing] = await Promise.all([
+    addWorktree(repo, name, cut ?? 'HEAD'),
+    cut ? standingOf(workspace, cut) : undefined,
+  ]);
+  if (!cut || !standing?.ahead) return worktree;
+  // Git refuses a second writer of its config, and runs are often started together.
+  await store.disk.lock(pathOf(store.commonDir, 'lock', 'config'), () => recordCut(repo, name, cut));
+  const hint = from === undefined ? ' To cut it elsewhere, use --from.' : '';
+  say(`${quoted(name, 80)} was cut from ${quoted(from ?? refs.branch ?? 'HEAD', 80)}, ${standing.text}.${hint}`);
+  return worktree;
+}
+
+/** `gate.setup` stays due until it has succeeded, so the next `run` there tries again. */
+async function setUp(worktree: Repo, say: Say): Promise<void> {
+  const due = pathOf(worktree.gitDir, 'setupDue');
+  if (!existsSync(due)) return;
+  const config = await loadConfig(worktree);
+  const place = shellWord(plain(worktree.root, 1000));
+  if ((await pendingApprovals(worktree, { ...config, checks: [] })).some(({ name }) => name === 'setup'))
+    return say(
+      `gate.setup was not run, because it is not approved. A person can approve it with \`git -C ${place} gate trust\`.`,
+    );
+  if (config.setup) {
+    say(`running gate.setup, ${quoted(config.setup)}`);
+    const code = await execInherited(config.setup, { cwd: worktree.root, env: childEnvironment() });
+    if (code !== 0)
+      throw new Error(
+        `gate.setup failed with exit code ${code}, so nothing was launched. The next run in ${place} tries it again.`,
+      );
+  }
+  removeFile(due);
+}
+
+export async function worktreeForRun(
+  workspace: Workspace,
+  name: string,
+  from: string | undefined,
+  say: Say,
+): Promise<Repo> {
+  const { repo, refs } = workspace;
+  const existing = await findWorktree(repo, name);
+  const tip = refs.tips.get(`refs/heads/${name}`);
+  const worktree = existing ?? (await (tip ? addWorktree(repo, name) : cutBranch(workspace, name, from, say)));
+  if (!existing) writeFileSync(pathOf(worktree.gitDir, 'setupDue'), '');
+  const standing = tip && (await standingOf(workspace, tip));
+  if (standing) say(`${quoted(name, 80)} exists already, ${standing.text}.`);
+  if (from !== undefined && (existing || tip)) say('--from is only for a new branch, and was not used.');
+  say(`working in ${plain(worktree.root, 1000)}`);
+  await setUp(worktree, say);
+  return worktree;
+}
