@@ -1,5 +1,5 @@
 import type { Proc } from '../host/platform.ts';
-import { platform } from '../host/processes.ts';
+import { lineage, platform, tableOf } from '../host/processes.ts';
 
 /** Whoever needs one of these first starts it, and everyone after that uses it. */
 const SHARED_NAME =
@@ -12,6 +12,8 @@ const SHARED_COMMAND = new RegExp(
     '^\\S*adb .*fork-server',
     '^\\S*emacs .*--(bg-)?daemon',
     '^bazel\\(',
+    // macOS starts its own services, such as Spotlight's indexer, when a file changes.
+    '^/System/',
     'org\\.gradle\\.launcher\\.daemon|KotlinCompileDaemon',
   ].join('|'),
 );
@@ -29,5 +31,9 @@ const VIRTUAL_MACHINE =
 /** Whether a tree of processes is a desktop application or a virtual machine, where a person may have unsaved work. */
 export function isApplication(tree: Proc[]): boolean {
   if (tree.some(({ name }) => VIRTUAL_MACHINE.test(name))) return true;
-  return !tree.some((proc) => / --?headless\b/.test(proc.command())) && tree.some(platform.isGraphical);
+  const table = tableOf(tree);
+  // A headless browser in an editor's terminal does not make the editor headless.
+  const isHeadless = (proc: Proc): boolean =>
+    lineage(proc, table).some((link) => / --?headless\b/.test(link.command()));
+  return tree.some((proc) => !isHeadless(proc) && platform.isGraphical(proc));
 }

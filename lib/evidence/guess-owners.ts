@@ -1,8 +1,8 @@
 import { isWithin } from '../host/files.ts';
 import { groupBy } from '../host/groups.ts';
-import { sameProcess } from '../host/liveness.ts';
+import { isLocal, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
-import { lineage, type ProcessTable, platform } from '../host/processes.ts';
+import { isYounger, lineage, type ProcessTable, platform } from '../host/processes.ts';
 import { tmuxServerOf, unvisitedPanes } from '../host/tmux.ts';
 import { SECOND } from '../host/units.ts';
 import { isOpen, type Session } from '../store/schemas.ts';
@@ -24,7 +24,11 @@ const SERVER_STARTUP = 300;
 function wasWorking(session: Session, time: number): boolean {
   // An open session's latest hooks may not be in its timeline yet.
   if (isOpen(session)) return time > session.started - SECOND;
-  return [time, time + SECOND / 2, time + SECOND].some((at) => workAt(session.activity, at));
+  // A whole tool call may fit in that second.
+  const { marks } = session.activity;
+  const changes = marks.map(({ at }) => at).filter((at) => at > time && at < time + SECOND);
+  // The time during which its leftovers ran on does not count, or one guess would lead to the next.
+  return [time, ...changes].some((at) => workAt({ marks }, at));
 }
 
 /** The latest of the sessions, unless one of them is still going and may own the process. */
@@ -42,10 +46,10 @@ function beganWithServer({ spawned, process, floor, openedAt }: Session, { start
 
 /** The directory and the open files of each process. */
 async function placesOf(procs: Proc[]): Promise<(proc: Proc, session: Session) => boolean> {
-  const pids = procs.map(({ pid }) => pid);
-  const [directories, open] = await Promise.all([platform.directories(pids), platform.openPaths(pids)]);
-  const paths = groupBy([...directories, ...open], ([pid]) => String(pid));
-  return ({ pid }, { worktree }) => paths.get(String(pid))?.some(([, path]) => isWithin(path, worktree.root)) ?? false;
+  const paths = groupBy(await platform.places(procs.map(({ pid }) => pid)), ([pid]) => String(pid));
+  // On macOS, two spellings of an accent name the same directory.
+  return ({ pid }, { worktree }) =>
+    paths.get(String(pid))?.some(([, path]) => isWithin(path.normalize(), worktree.root.normalize())) ?? false;
 }
 
 /**
@@ -55,12 +59,14 @@ async function placesOf(procs: Proc[]): Promise<(proc: Proc, session: Session) =
 export async function guessByPlace(procs: Proc[], table: ProcessTable, presences: Presence[]): Promise<Guesses> {
   const unmarked = presences.filter(({ session }) => session.process && !isMarked(session, presences));
   const suspects = (proc: Proc): Presence[] => {
-    const isOrphan = !proc.terminal && (proc.ppid === 1 || ADOPTERS.test(table.get(proc.ppid)?.name ?? ''));
+    const isOrphan = proc.ppid === 1 || ADOPTERS.test(table.get(proc.ppid)?.name ?? '');
     return presences.filter((presence) => {
       const { session } = presence;
       if (session.hint && proc.startedAt > session.started - SECOND && proc.environment().includes(session.hint))
         return true;
-      if (!isOrphan) return false;
+      // An agent's commands have no terminal, but what a run launches has the person's.
+      if (!isOrphan || (proc.terminal && session.id !== session.run)) return false;
+      if (session.floor && isLocal(session.floor) && !isYounger(proc, session.floor)) return false;
       return unmarked.includes(presence) ? wasWorking(session, proc.startedAt) : beganWithServer(session, proc);
     });
   };

@@ -1,6 +1,6 @@
 import { isLocal, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
-import { keyOf, type ProcessTable } from '../host/processes.ts';
+import { keyOf, type ProcessTable, platform } from '../host/processes.ts';
 import type { Session } from '../store/schemas.ts';
 import type { Presence } from './presence.ts';
 
@@ -22,6 +22,7 @@ export function markerOf(proc: Proc, table: ProcessTable): Proc | undefined {
 
 /** Whether the session's agent was marked. After a `/clear` the record of that is with its successor. */
 export function isMarked({ process, floor }: Session, presences: Presence[]): boolean {
+  if (!platform.setMark) return false;
   return presences.some(({ session }) =>
     session.spawned.some((ref) => sameProcess(ref, process) || sameProcess(ref, floor)),
   );

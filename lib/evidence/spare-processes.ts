@@ -42,7 +42,9 @@ const named = ({ name, pid }: Proc): string => `${quoted(name, 40)} (pid ${pid})
  * some of those variables itself. A loop's children have the loop's environment, or less of it.
  */
 function isGuest({ proc, session }: Leftover, parent: Proc | undefined, listeners: Set<number>): boolean {
-  if (!parent || proc.startedAt <= (closedAt(session) ?? session.openedAt)) return false;
+  if (!parent || proc.startedAt + platform.startSlack <= (closedAt(session) ?? session.openedAt)) return false;
+  // Where the child's environment is hidden, a parent that takes orders gets the benefit of the doubt.
+  if (proc.isOpaque) return listeners.has(parent.pid);
   if (!hasEnvironmentOf(session, parent) || hasEnvironmentOf(session, proc)) return false;
   const environment = proc.environment();
   const isNew = (entry: string): boolean => !SHELL_VARIABLE.test(entry) && !parent.environment().includes(entry);

@@ -1,9 +1,10 @@
-import { isLocal, livenessOf, type ProcessRef, refOf } from '../host/liveness.ts';
+import { livenessOf, type ProcessRef, refOf } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
 import { lineage, ownLineage, platform, tableOf } from '../host/processes.ts';
 import type { Session } from '../store/schemas.ts';
 import { isShared } from './daemons.ts';
 import { belongsToGate } from './gate-processes.ts';
+import { leaderOfOwnGroup } from './process-groups.ts';
 import { markOf } from './process-marks.ts';
 
 // What a start and an end note about an agent, so that its processes can be told from others after it is gone.
@@ -22,6 +23,7 @@ async function serversOf(agent: number): Promise<Proc[]> {
 /** At a session's start. Marks the agent, and returns the processes to record as the session's own. */
 export async function watchAgent(agent: Proc | undefined, daemon: boolean): Promise<ProcessRef[]> {
   if (!agent || daemon) return [];
+  if (!platform.setMark) return [(await leaderOfOwnGroup(agent)) ?? []].flat().map(refOf);
   const servers = await serversOf(agent.pid);
   const mark = markOf(agent);
   // Servers that started before this hook have not inherited the mark, and neither would the helpers that they fork.
@@ -35,6 +37,6 @@ export async function watchAgent(agent: Proc | undefined, daemon: boolean): Prom
 
 /** At a session's end hook. Returns more processes to record as its own: the servers that bear no mark. */
 export async function processesAtEnd({ process: agent, daemon }: Session): Promise<ProcessRef[]> {
-  if (!agent || daemon || !isLocal(agent) || (await livenessOf(agent)) !== 'live') return [];
+  if (!platform.pipedChildren || !agent || daemon || (await livenessOf(agent)) !== 'live') return [];
   return (await serversOf(agent.pid)).filter((server) => server.mark() !== markOf(agent)).map(refOf);
 }

@@ -1,10 +1,12 @@
-import { existsSync, lstatSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, lstatSync, type Stats, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
 import { type Change, pathsChangedSince } from '../git/status.ts';
 import { ifPresent, nearestStats } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
+import { platform } from '../host/processes.ts';
+import { MINUTE } from '../host/units.ts';
 import { knownWorktreeId } from '../store/identity.ts';
 import { pathOf } from '../store/layout.ts';
 import { readRecord, type Store } from '../store/records.ts';
@@ -22,6 +24,7 @@ export interface OwnedChange extends Change {
 }
 
 const FILES_PER_BREATH = 1000;
+const LONGEST_COPY = MINUTE;
 
 /** Claude Code's sandbox leaves empty read-only placeholders, and agents nest worktrees in the checkout. */
 export function isScaffolding(repo: Repo, { path, untracked }: Change): boolean {
@@ -37,13 +40,29 @@ export function watchedSince({ commonDir }: Store, marker: Marker | undefined): 
   return marker?.watchedSince ?? (existsSync(pathOf(commonDir, 'stamp', 'gate.init')) ? 0 : undefined);
 }
 
+/**
+ * Whether the file's ctime is that of an extended attribute, which macOS sets when an application only opens a file.
+ * Other ways to change a file and keep its mtime show: a move or a new copy changes the directory, `chmod +x` the mode,
+ * and an old copy that is put over a tracked file is older than HEAD's last move.
+ */
+function wasOnlyTouched(file: string, stats: Stats, untracked: boolean | undefined, headMovedAt = Infinity): boolean {
+  if (!platform.touchesFiles || !stats.isFile() || stats.ctimeMs <= stats.mtimeMs) return false;
+  if (!untracked && (stats.mode & 0o111 || stats.mtimeMs < headMovedAt)) return false;
+  // A copy is made first, and given its old mtime when it is whole.
+  const { mtimeMs: listChangedAt } = nearestStats(dirname(file));
+  return listChangedAt <= stats.mtimeMs || listChangedAt < stats.ctimeMs - LONGEST_COPY;
+}
+
 /** When the file last changed, by the time that no tool can set back, and when a new one appeared. */
-function timesOf(repo: Repo, { path, deleted, untracked }: Change): number[] {
+function timesOf(repo: Repo, { path, deleted, untracked }: Change, headMovedAt: number | undefined): number[] {
   const stats = ifPresent(() => lstatSync(join(repo.root, path)));
   if (!stats) return deleted ? [nearestStats(join(repo.root, path)).ctimeMs] : [];
   // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
   if (deleted || (stats.isDirectory() && !untracked)) return [];
-  return untracked && stats.birthtimeMs ? [stats.ctimeMs, stats.birthtimeMs] : [stats.ctimeMs];
+  const changedAt = wasOnlyTouched(join(repo.root, path), stats, untracked, headMovedAt)
+    ? stats.mtimeMs
+    : stats.ctimeMs;
+  return untracked && stats.birthtimeMs ? [changedAt, stats.birthtimeMs] : [changedAt];
 }
 
 /** Says whose each uncommitted file is. In doubt it is debt. */
@@ -84,7 +103,7 @@ export async function whoseChanges(
     // An end hook's deadline must be able to fire.
     if (owned.length % FILES_PER_BREATH === FILES_PER_BREATH - 1) await breathe();
     if (isScaffolding(repo, change)) continue;
-    const times = timesOf(repo, change);
+    const times = timesOf(repo, change, headMovedAt);
     const owner = await ownerOf(change, times);
     const known = { ...change, changedAt: times[0] };
     if (typeof owner === 'object')

@@ -7,7 +7,9 @@ import { closedAt, isOpen, type Session } from '../store/schemas.ts';
 import { isShared } from './daemons.ts';
 import { belongsToGate } from './gate-processes.ts';
 import { guessByPlace, guessInTmux } from './guess-owners.ts';
+import { atWorkElsewhere } from './other-clones.ts';
 import type { Presence } from './presence.ts';
+import { withGroups } from './process-groups.ts';
 import { hasEnvironmentOf, markerOf, ownerFinder } from './process-marks.ts';
 
 /** A process that a finished session left running. */
@@ -15,7 +17,7 @@ export interface Leftover {
   proc: Proc;
   session: Session;
   /**
-   * - `proved`: by its mark, its environment tag, a recorded pid and start time, or descent from such a process.
+   * - `proved`: by its mark, its environment tag, a recorded pid and start time, its process group, or descent.
    * - `likely`: by its directory and time alone, or its session is only presumed over. Reported, never signalled.
    * - `agent`: the agent itself, long after its session, or a child of it. Ended only when it is named.
    * - `shared`: a daemon that others use, or something running in one. Not debt.
@@ -120,7 +122,7 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
   const untouchable = new Set([...own, ...aboveAgents.map(({ pid }) => pid)]);
   const familyOf = (proc: Proc): Proc[] =>
     lineage(proc, table).filter(({ pid, start }) => start >= floor && !untouchable.has(pid));
-  const view: View = { table, agents, familyOf, ownerOf: ownerFinder(presences) };
+  const view: View = { table, agents, familyOf, ownerOf: withGroups(ownerFinder(presences), table, presences) };
 
   const leftovers = new Map<Proc, Leftover>();
   for (const [proc, { session, finished }] of agents)
@@ -134,6 +136,10 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
     else if (kind === 'unclaimed') unclaimed.push(proc);
     else if (kind) leftovers.set(proc, kind);
   }
+
+  if (!platform.setMark)
+    for (const proc of await atWorkElsewhere([...leftovers.values()].filter(({ tie }) => tie === 'proved')))
+      leftovers.delete(proc);
 
   const inDaemons = [...leftovers.values()].filter(({ tie }) => tie === 'shared').map(({ proc }) => proc);
   const guesses = await Promise.all([

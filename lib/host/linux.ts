@@ -59,10 +59,17 @@ function isOpenForWriting(pid: number, fd: string): boolean {
   return (flags & (constants.O_WRONLY | constants.O_RDWR)) !== 0;
 }
 
+const directoryOf = (pid: number): [number, string] => [pid, link(`${pid}/cwd`)];
+
+const openPathsOf = (pid: number): [number, string][] =>
+  [link(`${pid}/exe`), ...descriptors(pid).values()].map((path) => [pid, path]);
+
 export const linux: Platform = {
   space,
   isContained: (from = space()) => from.namespace !== INITIAL_PID_NAMESPACE,
+  startSlack: 0,
   list: async (pids = allPids()) => pids.flatMap(describe),
+  commandLines: async () => (await import('ps-list')).default(),
   pipedChildren: (pid) =>
     childrenOf(pid)
       .filter((child) => /^(pipe|socket):/.test(link(`${child}/fd/0`)))
@@ -75,11 +82,9 @@ export const linux: Platform = {
     ),
   lostTerminal: async (pid) => /^\/dev\/pts\/\d+ \(deleted\)$/.test(link(`${pid}/fd/0`)),
   isGraphical: ({ pid }) => WINDOW_TOOLKIT.test(read(`${pid}/maps`)),
-  directories: async (pids) => new Map(pids.map((pid) => [pid, link(`${pid}/cwd`)])),
-  openPaths: async (pids = allPids()) =>
-    pids.flatMap((pid) =>
-      [link(`${pid}/exe`), ...descriptors(pid).values()].map((path): [number, string] => [pid, path]),
-    ),
+  directories: async (pids) => new Map(pids.map(directoryOf)),
+  openPaths: async (pids = allPids()) => pids.flatMap(openPathsOf),
+  places: async (pids) => pids.flatMap((pid) => [directoryOf(pid), ...openPathsOf(pid)]),
   writtenPaths: async (pids) =>
     pids.flatMap((pid) =>
       [...descriptors(pid)]

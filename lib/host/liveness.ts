@@ -1,6 +1,6 @@
-import { codeOf } from './errors.ts';
 import type { PidSpace, Proc } from './platform.ts';
 import { findProcess, inSandbox, platform } from './processes.ts';
+import { knock } from './signals.ts';
 
 export type Liveness = 'live' | 'gone' | 'unknown';
 
@@ -20,22 +20,17 @@ export function isLocal(ref: PidSpace): boolean {
   return ref.boot === boot && ref.namespace === namespace;
 }
 
+/** Whether it was seen from a sandbox that hides start times. */
+const isUndated = ({ start }: { start: number }): boolean => start < 0;
+
 export function refersTo(ref: ProcessRef | undefined, proc: Proc): boolean {
-  return ref?.pid === proc.pid && ref.start === proc.start && isLocal(ref);
+  if (ref?.pid !== proc.pid || !isLocal(ref)) return false;
+  // Another process with that pid would have begun after this one was seen.
+  return isUndated(ref) ? proc.start <= -ref.start : ref.start === proc.start;
 }
 
 export function sameProcess(a: ProcessRef | undefined, b: ProcessRef | undefined): boolean {
   return a !== undefined && a.pid === b?.pid && a.start === b.start && a.boot === b.boot && a.namespace === b.namespace;
-}
-
-/** With `hidepid`, another user's process is missing from the table, yet refuses a null signal. */
-function isHidden(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
 }
 
 /** These start a program in a pid namespace of its own and keep the host's name, so several may run side by side. */
@@ -56,19 +51,22 @@ export async function diedWithContainer(ref: ProcessRef, lastSeen: number): Prom
   return ref.machine === machine && first.startedAt > lastSeen && !JAILS.test(first.name);
 }
 
+async function localLiveness(ref: ProcessRef): Promise<Liveness> {
+  if (await platform.isNewcomer?.(ref.pid, Math.abs(ref.start))) return 'live';
+  const proc = await findProcess(ref.pid);
+  // With `hidepid`, another user's process is missing from the table, yet refuses a null signal.
+  if (!proc) return knock(ref.pid) === 'refuses' ? 'unknown' : 'gone';
+  if (refersTo(ref, proc)) return 'live';
+  return isUndated(proc) ? 'unknown' : 'gone';
+}
+
 export async function livenessOf(ref: ProcessRef | undefined): Promise<Liveness> {
   if (!ref) return 'unknown';
   try {
-    if (isLocal(ref)) {
-      const proc = await findProcess(ref.pid);
-      if (proc?.start === ref.start) return 'live';
-      if (!proc && isHidden(ref.pid)) return 'unknown';
-    } else {
-      const { machine, boot } = platform.space();
-      const rebooted = ref.machine === machine && ref.boot !== boot;
-      if (!rebooted) return 'unknown';
-    }
-    return (await inSandbox()) ? 'unknown' : 'gone';
+    const { machine, boot } = platform.space();
+    const rebooted = ref.machine === machine && ref.boot !== boot;
+    const liveness = isLocal(ref) ? await localLiveness(ref) : rebooted ? 'gone' : 'unknown';
+    return liveness === 'gone' && !platform.hasOnePidSpace && (await inSandbox()) ? 'unknown' : liveness;
   } catch {
     return 'unknown';
   }

@@ -1,7 +1,12 @@
 export interface Proc {
   pid: number;
   ppid: number;
-  /** The start time in the platform's own unit. With the pid it names one process for good. */
+  /** Its process group, on macOS. */
+  group?: number;
+  /**
+   * The start time in the platform's own unit. With the pid it names one process for good. Where a sandbox hides it,
+   * this is the time at which the process was seen, negated.
+   */
   start: number;
   /** The start time on the wall clock, for ages only. */
   startedAt: number;
@@ -10,6 +15,8 @@ export interface Proc {
   /** The share of one core that it uses, in percent, as `ps` reports it. */
   cpu: number;
   terminal: boolean;
+  /** The system hides its environment. */
+  isOpaque?: boolean;
   command(): string;
   /** The environment it was started with, as `NAME=value` entries. */
   environment(): string[];
@@ -40,8 +47,21 @@ export interface Platform {
   space(): PidSpace;
   /** Whether there may be processes on this machine that cannot be seen from there, or from here. */
   isContained(from?: PidSpace): boolean;
+  /** How much later than its `startedAt` a process may have begun. */
+  startSlack: number;
+  /** Whether a pid means the same inside a sandbox as outside it. */
+  hasOnePidSpace?: boolean;
+  /** Whether the system changes the ctime of files that nobody has edited, by setting extended attributes. */
+  touchesFiles?: boolean;
   /** The given processes, or all of them. Zombies count as gone. */
   list(pids?: number[]): Promise<Proc[]>;
+  /** Where listing is slow: while this is on, a list of all processes may be one that was made a moment ago. */
+  holdSnapshot?(hold: boolean): void;
+  /** Where listing is slow: whether it is running and began after the last list, so that no new list is needed. */
+  isNewcomer?(pid: number, start: number): Promise<boolean>;
+  /** The members of a process group. Absent where marks make groups needless. */
+  groupOf?(leader: number): Promise<Proc[]>;
+  commandLines(): Promise<{ pid: number; ppid: number; cmd?: string }[]>;
   /**
    * Children that read from a pipe, as MCP and language servers do, with their descendants. Absent where finding them
    * would slow a start.
@@ -56,6 +76,8 @@ export interface Platform {
   directories(pids: number[]): Promise<Map<number, string>>;
   /** Every path that a process has open or runs from, with its pid. Without `pids`, for all processes. */
   openPaths(pids?: number[]): Promise<[number, string][]>;
+  /** Their directories and their open paths together. */
+  places(pids: number[]): Promise<[number, string][]>;
   /** The files that the processes have open for writing, each with its pid. Deleted files are left out. */
   writtenPaths(pids: number[]): Promise<[number, string][]>;
   /** A bind mount has the device number of its parent, so only this list shows it. */

@@ -12,6 +12,10 @@ export async function findProcess(pid: number): Promise<Proc | undefined> {
 /** Names one process for good, since a later one with its pid has another start time. */
 export const keyOf = ({ pid, start }: Pick<Proc, 'pid' | 'start'>): string => `${pid} ${start}`;
 
+/** Whether `a` began after `b`. Start times are coarse, and pids are given out in order. */
+export const isYounger = (a: Pick<Proc, 'pid' | 'start'>, b: typeof a): boolean =>
+  a.start === b.start ? a.pid > b.pid : a.start > b.start;
+
 /** Those whose pid is still their own. */
 export async function stillRunning(procs: Proc[]): Promise<Proc[]> {
   const running = new Set((await platform.list(procs.map(({ pid }) => pid))).map(keyOf));
@@ -30,7 +34,7 @@ export function lineage(proc: Proc, table: ProcessTable): Proc[] {
   return chain;
 }
 
-/** This process's ancestors, nearest first. */
+/** This process's ancestors, nearest first. Inside a macOS sandbox, only its parent's pid is known. */
 export const ancestors = once(async (): Promise<Proc[]> => {
   const chain: Proc[] = [];
   for (let next = await findProcess(process.ppid); next; next = next.ppid ? await findProcess(next.ppid) : undefined) {
@@ -46,7 +50,7 @@ export async function ownLineage(): Promise<Set<number>> {
 
 /** Whether an agent's sandbox says that it encloses this process. */
 export async function inSandbox(): Promise<boolean> {
-  const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, SANDBOX_RUNTIME } = process.env;
-  if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED || SANDBOX_RUNTIME) return true;
+  const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, SANDBOX_RUNTIME, SANDBOX } = process.env;
+  if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED || SANDBOX_RUNTIME || SANDBOX === 'sandbox-exec') return true;
   return platform.isContained() && /^codex-linux-sandbox/.test((await findProcess(1))?.command() ?? '');
 }

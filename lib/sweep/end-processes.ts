@@ -4,7 +4,7 @@ import { sleep } from '../host/async.ts';
 import { codeOf } from '../host/errors.ts';
 import { type ProcessRef, refOf } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
-import { keyOf, stillRunning } from '../host/processes.ts';
+import { keyOf, platform, stillRunning } from '../host/processes.ts';
 import { SECOND } from '../host/units.ts';
 import type { Store } from '../store/records.ts';
 
@@ -93,6 +93,8 @@ export async function endLeftovers(
   grace = GRACE,
 ): Promise<Cleaned> {
   if (chosen.length === 0) return { ended: [], survivors: [] };
+  // Each look must be a new one from here on, even in a hook.
+  platform.holdSnapshot?.(false);
   const quarry = new Quarry(store, chosen, kept);
   let left = await quarry.remaining();
 

@@ -12,8 +12,7 @@ export const processPattern: Check = {
   async run({ presences, repo }, { process: pattern = /$^/, max = 0, timeout }) {
     // A sandbox keeps the host's name. A container has its own, and is the machine for whoever works in it.
     await requireFullView(presences, homeHost(repo.commonDir) === platform.space().machine);
-    const { default: psList } = await import('ps-list');
-    const [listed, lineage] = await Promise.all([psList(), ownLineage()]);
+    const [listed, lineage] = await Promise.all([platform.commandLines(), ownLineage()]);
     const matches = matchAll(
       pattern,
       listed.map(({ cmd = '' }) => cmd),
