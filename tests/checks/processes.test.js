@@ -1,4 +1,4 @@
-import { readlinkSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { platform } from '../../lib/host/processes.ts';
@@ -133,7 +133,7 @@ test(
 );
 
 // Where the tests themselves run in a container, a sandbox inside it cannot be told from that container's successor.
-const onHost = readlinkSync('/proc/self/ns/pid') === 'pid:[4026531836]' ? test : test.skip;
+const onHost = process.platform === 'linux' && !platform.isContained() ? test : test.skip;
 
 onHost(
   'from a sandbox no session is gone and no process check is green',

@@ -40,7 +40,9 @@ export async function buildIncident(world) {
   world.run('bash', ['-c', 'for _ in $(seq 326); do (exec -a "$NAME" sleep 3600) & done >/dev/null 2>&1'], {
     env: { NAME: recorder },
   });
-  await eventually(() => world.run('ps', ['-eo', 'args']).stdout.split(`${recorder} 3600`).length === 327);
+  await eventually(
+    () => world.run('ps', ['-A', '-ww', '-o', 'command=']).stdout.split(`${recorder} 3600`).length === 327,
+  );
   repo.write(Object.fromEntries(Array.from({ length: 25 }, (_, index) => [`../capture-live/chunk-${index}.wav`, ''])));
   truncateSync(world.path('capture-live/chunk-0.wav'), 600 * 2 ** 20);
   repo.write({ '.locks/render.lock': '', '.locks/fresh.lock': '', 'notes.txt': 'x', 'README.md': 'changed' });

@@ -1,19 +1,14 @@
 import { spawn, spawnSync } from 'node:child_process';
-import {
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { AS_DARWIN, furnishMac, IS_REAL_MAC, ON_MAC } from '../mac/furnish.js';
+import { isAlive, pidsIn, pidsWith } from './processes.js';
 import { Repo } from './repo.js';
+
+export { isAlive };
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(CHECKOUT, 'dist/git-gate');
@@ -37,14 +32,6 @@ export function dyingAt(step, env = {}) {
   return { ...env, NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} ${preload}`, GATE_TEST_DIE_AT: String(step) };
 }
 
-export function isAlive(pid) {
-  try {
-    return !/\) [ZX] /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
-}
-
 /** Waits for something that happens in the background. The limit only keeps a failure from hanging. */
 export async function eventually(condition, what = String(condition)) {
   for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(20)) {
@@ -56,12 +43,14 @@ export async function eventually(condition, what = String(condition)) {
 
 /** A throwaway directory with its own HOME and a bare environment. Everything that a test runs starts from one. */
 export class World {
-  constructor(base = tmpdir()) {
+  constructor(base = tmpdir(), { mac = ON_MAC } = {}) {
     this.dir = realpathSync(mkdtempSync(join(base, 'git-gate-test-')));
     this.home = this.path('home');
     this.bin = this.path('bin');
     for (const directory of [this.home, this.bin]) mkdirSync(directory);
     symlinkSync(CLI, join(this.bin, 'git-gate'));
+    if (mac) furnishMac(this.bin);
+    this.isSimulated = mac && !IS_REAL_MAC;
     writeFileSync(
       join(this.home, '.gitconfig'),
       '[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n',
@@ -70,7 +59,7 @@ export class World {
       HOME: this.home,
       PATH: [this.bin, dirname(process.execPath), process.env.PATH].join(':'),
       GIT_CONFIG_NOSYSTEM: '1',
-      LANG: 'C.UTF-8',
+      LANG: IS_REAL_MAC ? 'en_US.UTF-8' : 'C.UTF-8',
       GATE_TEST_WORLD: this.dir,
     };
   }
@@ -81,7 +70,8 @@ export class World {
 
   #options({ cwd = this.dir, env, ...rest }) {
     if (`${cwd}/`.startsWith(CHECKOUT)) throw new Error('tests never run in the checkout');
-    return { cwd, env: { ...this.env, ...env }, ...rest };
+    const preload = this.isSimulated && { NODE_OPTIONS: `${AS_DARWIN} ${env?.NODE_OPTIONS ?? ''}` };
+    return { cwd, env: { ...this.env, ...env, ...preload }, ...rest };
   }
 
   /** Runs a program to its end: `{ code, signal, stdout, stderr }`. */
@@ -139,15 +129,8 @@ export class World {
 
   /** The processes that this world started, directly or not, and that have `entry` in their environment. */
   pids(entry = `GATE_TEST_WORLD=${this.dir}`) {
-    const isOurs = (pid) => {
-      try {
-        const environment = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
-        return environment.includes(`GATE_TEST_WORLD=${this.dir}`) && environment.includes(entry);
-      } catch {
-        return false;
-      }
-    };
-    return readdirSync('/proc').map(Number).filter(Boolean).filter(isOurs);
+    const own = `GATE_TEST_WORLD=${this.dir}`;
+    return [...new Set([...pidsWith([own, entry]), ...(entry === own ? pidsIn(this.dir) : [])])];
   }
 
   /** On a busy machine an end hook hands over to a worker. */
@@ -180,9 +163,9 @@ export async function killed(pid) {
 }
 
 /** A test body that gets a fresh world, which is gone afterwards with all its processes. */
-export function inWorld(body, base) {
+export function inWorld(body, base, options) {
   return async () => {
-    const world = new World(base);
+    const world = new World(base, options);
     try {
       await body(world);
     } finally {
@@ -190,3 +173,6 @@ export function inWorld(body, base) {
     }
   };
 }
+
+/** The same on a Mac, which is simulated where the tests run on Linux. */
+export const onMac = (body) => inWorld(body, undefined, { mac: true });

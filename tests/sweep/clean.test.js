@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { editSession } from '../helpers/leaks.js';
+import { commandOf } from '../helpers/processes.js';
 import { StandIn, startSession } from '../helpers/stand-in.js';
 import { eventually, inWorld, isAlive, kill } from '../helpers/world.js';
 
@@ -19,7 +20,6 @@ for n in $(seq 298); do sleep 3600 & done
 (trap '' TERM; exec env -u CLAUDE_CODE_SESSION_ID -u CLAUDE_PID -u CLAUDECODE sleep 3601) &
 wait`;
 
-const commandOf = (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8');
 const clean = (repo) => repo.gate('clean', '--yes', '--grace', '1s');
 
 test(
@@ -28,13 +28,15 @@ test(
     const repo = world.repo();
     const [dead, live] = [startSession(repo), startSession(repo)];
     const [left, working] = [leakScript(dead, 'dead', TREE), leakScript(live, 'live', TREE)];
-    const isGrown = (tree) => tree.length === 300 && tree.some((pid) => commandOf(pid) === 'sleep\x003601\x00');
+    const isGrown = (tree) => tree.length === 300 && tree.some((pid) => commandOf(pid) === 'sleep 3601');
     await eventually(() => isGrown(left()) && isGrown(working()));
-    const shell = world.orphan('sh -c "sleep 3600; :"', { cwd: repo.dir });
+    const shell = repo.start('sh', ['-c', 'sleep 3600; :']).pid;
 
     // The dead session once had a process with this pid, and another start time.
     const reused = world.orphan('sleep 3600');
-    editSession(dead, ({ process, spawned }) => ({ spawned: [...spawned, { ...process, pid: reused }] }));
+    editSession(dead, ({ process, spawned }) => ({
+      spawned: [...spawned, { ...process, pid: reused, start: process.start - 1 }],
+    }));
     await dead.kill();
     repo.gate('end');
     const marked = () =>
