@@ -12,6 +12,7 @@ export const action = fc.oneof(
   { weight: 4, arbitrary: act('prompt') },
   { weight: 4, arbitrary: fc.constantFrom('tool', 'result', 'subagent', 'question', 'permission').chain(act) },
   { weight: 4, arbitrary: fc.constantFrom('dirty', 'commit').chain(act) },
+  { weight: 2, arbitrary: fc.constantFrom('break', 'conflict').chain(act) },
   { weight: 2, arbitrary: fc.constantFrom('interrupt', 'error', 'resume').chain(act) },
   { weight: 1, arbitrary: act('end', { byPerson: fc.boolean() }) },
   { weight: 1, arbitrary: act('exit', { code: fc.constantFrom(0, 1, 124, 130) }) },
@@ -22,21 +23,25 @@ export const life = fc.record({
   actions: fc.array(action, { maxLength: 60, size: 'max' }),
   governed: fc.constantFrom(true, true, true, false),
   hasWaker: fc.boolean(),
+  verifies: fc.boolean(),
 });
 
 export class Life {
   now = 0;
   tree = { dirty: [], ahead: 0 };
 
-  constructor({ governed, hasWaker, cues = { attention: [] } }) {
-    Object.assign(this, { governed, hasWaker, cues });
+  constructor({ governed, hasWaker, verifies, cues = { attention: [] } }) {
+    Object.assign(this, { governed, hasWaker, verifies, cues });
     this.open();
   }
 
   facts() {
     const { dirty, ahead } = this.tree;
     const work = { dirty, ahead, commit: `c${ahead}`, base: 'main', against: [], behind: 0, landed: ahead === 0 };
-    return { hasWaker: this.hasWaker, work };
+    const { verification } = this;
+    const verify = verification?.commit === work.commit ? verification : 'not run';
+    const proofs = { conflicts: this.tree.conflicts, verify: this.verifies ? verify : undefined };
+    return { hasWaker: this.hasWaker, work: { ...work, ...proofs } };
   }
 
   /** Like `dispatch`, it brings facts only when they are asked for. Returns the effects. */
@@ -69,6 +74,8 @@ export class Life {
           this.send({ kind: 'stop', fingerprint: `${now}`, firedAt: now, at: now }),
         );
       case 'declare': {
+        const { ahead, fails } = this.tree;
+        if (next.proposal === 'merge') this.verification = { commit: `c${ahead}`, passed: !fails, why: 'failed' };
         const declaration = judge({ proposal: next.proposal, at: now }, this.facts());
         return [
           this.send({ kind: 'tool', declares: true }),
@@ -79,6 +86,13 @@ export class Life {
       case 'commit':
         this.tree = next.do === 'dirty' ? { ...this.tree, dirty: ['file'] } : { dirty: [], ahead: this.tree.ahead + 1 };
         return [this.send({ kind: 'tool' })];
+      // Neither fires a hook, so only the next look at the tree can tell.
+      case 'break':
+        this.tree = { ...this.tree, ahead: this.tree.ahead + 1, fails: true };
+        return [];
+      case 'conflict':
+        this.tree = { ...this.tree, conflicts: ['file'] };
+        return [];
       case 'subagent':
         return [this.send({ kind: 'tool', subagent: true })];
       case 'question':

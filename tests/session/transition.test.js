@@ -27,6 +27,15 @@ function checkStop(model, before, [first, ...again], spent) {
   spent.add(gate);
 }
 
+function checkReady({ session: { declaration }, tree, verifies, verification }) {
+  assert.equal([tree.dirty, tree.ahead > 0, declaration.commit], [[], true, `c${tree.ahead}`]);
+  assert.not.ok(tree.conflicts, 'a tree that conflicts is ready');
+  assert.not.ok(verifies && tree.fails, 'a tree that fails is ready');
+  assert.is(declaration.verified, verifies || undefined);
+  if (verifies) assert.is(verification.commit, declaration.commit, 'another tree was verified');
+  seen.add(verifies ? 'verified' : 'ready');
+}
+
 function checkEnding(next, before, { state, declaration, failure, phase, governed }) {
   const hasOwnWord = before.declaration && before.state !== 'active' && before.state !== 'idle';
   const isCutShort = before.phase.name === 'open' && governed && before.activity.inTurn && !hasOwnWord;
@@ -45,7 +54,7 @@ test('over whole lives, no gate loops, no false merge is ready, and no failure p
       const before = model.session;
       const frozen = JSON.stringify(before);
       const effects = model.play(next);
-      const { session, tree } = model;
+      const { session } = model;
       assert.is(JSON.stringify(before), frozen, 'the transition changed its input');
       assert.ok(v.is(LocalRecord, session), 'the store would not read this session back');
       seen.add(`${session.phase.name} ${session.state}`);
@@ -57,13 +66,17 @@ test('over whole lives, no gate loops, no false merge is ready, and no failure p
       if (['prompt', 'interrupt', 'error', 'resume'].includes(next.do)) spent.clear();
       checkEnding(next, before, session);
       if (isReady(session) && session.phase.name === 'open' && session.declaration !== before.declaration)
-        assert.equal([tree.dirty, tree.ahead > 0, session.declaration.commit], [[], true, `c${tree.ahead}`]);
+        checkReady(model);
+      if (isReady(session) && next.do === 'stop' && session.governed && session.phase.name === 'open')
+        checkReady(model);
       if (next.do === 'declare' && before.phase.name !== 'open' && session.declaration?.at !== model.now)
         assert.is(JSON.stringify(session), frozen, 'a refusal changed a finished session');
     }
   });
   fc.assert(property, { seed: SEED, numRuns: 2000 });
   for (const reached of [
+    'verified',
+    'ready',
     'open parked',
     'open error',
     'ending awaiting',
