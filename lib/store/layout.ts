@@ -42,6 +42,8 @@ export const PRIVATE_FILES = {
   record: 'gate/store/*.json',
   /** `LedgerState`. If lost, the records and the notes are compared in full. */
   ledgerState: 'gate/store/ledger.json',
+  /** What publishing.ts keeps. If lost, open sessions publish nothing until the next push, and a refusal is forgotten. */
+  publishing: 'gate/store/publishing/*',
   /** Lines that tell the launcher which of a session's hooks can wait. If lost, Node starts and writes them again. */
   rules: 'gate/store/rules/*',
   /** A directory with a file for each hook that waited. If lost, what changed meanwhile is debt, marked as unsure. */

@@ -37,6 +37,8 @@ const Position = v.object({
   head: maybe(text),
   /** The commit that was pushed as the branch. It stands in for the name until the name is public. */
   pushing: maybe(text),
+  /** The name under which the remote was seen to have the branch `local`. It is kept after that branch is deleted. */
+  pushedAs: maybe(v.object({ local: maybe(text), remote: text })),
 });
 
 const Notice = v.object({ check: text, count: number, summary: text, inUse: maybe(flag) });
