@@ -42,18 +42,20 @@ function gitHook(name, args, input) {
   };
 }
 
-/** `target` is a multiple of `node -e 0`. `growth` is how much slower the 10,000-record case may be than the new one. */
+const BOARD = { target: 5, huge: 15, memory: 150 };
+
+/** `target` is a multiple of `node -e 0`. `growth` is how much slower the 10,000-record case may be than the new one. `huge` is the target at 100,000. */
 export const ROWS = [
   {
     name: 'tool hook, nothing to change',
-    target: 0.2,
+    target: 0.15,
     growth: 1.25,
     prepare: hook('PreToolUse', TOOL),
     expect: silent,
   },
   {
     name: 'tool result of 30 KB',
-    target: 0.2,
+    target: 0.15,
     growth: 1.25,
     prepare: hook('PostToolUse', { ...TOOL, tool_response: { stdout: 'a "line" of output\n'.repeat(1500) } }),
     expect: silent,
@@ -65,36 +67,36 @@ export const ROWS = [
   },
   {
     name: 'prompt hook, nothing to change',
-    target: 0.2,
+    target: 0.15,
     growth: 1.25,
     prepare: hook('UserPromptSubmit', { prompt: 'Go on.' }),
     expect: silent,
   },
-  { name: 'stop after ask', target: 0.9, growth: 1.25, prepare: hook('Stop', {}, asked), expect: stateIs('asking') },
+  { name: 'stop after ask', target: 0.15, growth: 1.25, prepare: hook('Stop', {}, asked), expect: stateIs('asking') },
   {
     name: 'stop after park',
-    target: 0.9,
+    target: 0.15,
     growth: 1.25,
     prepare: hook('Stop', {}, (session) => session.declare('park', '-m', 'CI', '--pid', String(process.pid))),
     expect: stateIs('parked'),
   },
   {
     name: 'tool hook that flips the state',
-    target: 2.4,
+    target: 2,
     growth: 1.25,
     prepare: hook('PreToolUse', TOOL, asked),
     expect: stateIs('active'),
   },
   {
     name: 'stop that blocks',
-    target: 2.4,
+    target: 2,
     growth: 1.25,
     prepare: hook('Stop', {}),
     expect: ({ stdout }) => stdout.includes('"block"'),
   },
   {
     name: 'stop that checks a merge',
-    target: 3,
+    target: 2.4,
     growth: 1.25,
     status: true,
     prepare: hook('Stop', {}, (session) => session.declare('merge')),
@@ -102,7 +104,7 @@ export const ROWS = [
   },
   {
     name: 'stop that declares for the agent',
-    target: 3,
+    target: 2.4,
     growth: 1.25,
     status: true,
     prepare: hook('Stop', {}, (session) => session.stop()),
@@ -110,14 +112,14 @@ export const ROWS = [
   },
   {
     name: 'declare merge',
-    target: 3.5,
+    target: 2.4,
     growth: 1.25,
     status: true,
     prepare: async (scene) => [(await working(scene)).shell, ['git', ['gate', 'declare', 'merge']]],
   },
   {
     name: 'declare ask',
-    target: 3.5,
+    target: 2.4,
     growth: 1.25,
     prepare: async (scene) => [(await working(scene)).shell, ['git', ['gate', 'declare', 'ask', '-m', 'Which one?']]],
   },
@@ -126,7 +128,7 @@ export const ROWS = [
     target: 2.4,
     growth: 1.25,
     memory: 80,
-    expect: silent,
+    expect: ({ code, stdout }) => code === 0 && !stdout.includes('debt'),
     async prepare(scene) {
       const session = await nextSession(scene);
       return [session.shell, session.hookCall('SessionStart', { source: 'startup' })];
@@ -134,7 +136,7 @@ export const ROWS = [
   },
   {
     name: 'end hook',
-    target: 3.5,
+    target: 3,
     growth: 2,
     memory: 80,
     status: true,
@@ -157,7 +159,7 @@ export const ROWS = [
   },
   {
     name: 'ungoverned stop',
-    target: 0.2,
+    target: 0.15,
     growth: 1.25,
     expect: silent,
     async prepare(scene) {
@@ -181,7 +183,7 @@ export const ROWS = [
   },
   {
     name: 'end',
-    target: 3.5,
+    target: 3,
     growth: 2,
     memory: 80,
     status: true,
@@ -205,7 +207,8 @@ export const ROWS = [
     ),
   },
   { name: 'check', prepare: typed('check') },
-  { name: 'status', target: 12, memory: 150, upTo: 'team', prepare: typed('status') },
+  { name: 'status', ...BOARD, prepare: typed('status') },
+  { name: 'status --short', target: 2, prepare: typed('status', '--short') },
   { name: 'status --json', prepare: typed('status', '--json') },
   {
     name: 'status, with no cache',
@@ -223,9 +226,10 @@ export const ROWS = [
       return typed('peek', scene.server.url)(scene);
     },
   },
-  { name: 'log', prepare: typed('log') },
+  { name: 'log', ...BOARD, prepare: typed('log') },
   {
     name: 'show',
+    ...BOARD,
     prepare: (scene) => typed('show', scene.main.notes().find(({ kind }) => kind === 'marker').id)(scene),
   },
   { name: 'sync', prepare: typed('sync') },
