@@ -10,8 +10,9 @@ import { noticesFor } from './notices.js';
 const root = dirname(fileURLToPath(import.meta.url));
 const dist = join(root, 'dist');
 
-/** The chunks that hooks, `declare`, `start`, `end` and `status` load. They run from bytecode. */
-const HOT = ['cli-hook.js', 'cli-git-hook.js', 'cli-main.js', 'cli-board-status.js', 'yargs-yargs.js'];
+/** The chunks of the hooks and the everyday commands. They run from bytecode. */
+const HOT =
+  /^(cli-(hook|git-hook|main|main-board|board-(status|short|show|log)|sweep-index|run-governed)|yargs-yargs)\.js$/;
 
 /** Whatever the source loads with `import()` becomes a file of its own, which is read only when it is needed. */
 const chunks = new Map([['git-gate', join(root, 'cli/git-gate.ts')]]);
@@ -36,7 +37,7 @@ const lazyChunks = {
       contents: `export * from 'loaded:${path}'; export { default } from 'loaded:${path}';`,
     }));
     bundler.onLoad({ filter: /./, namespace: 'loaded' }, ({ path }) => ({
-      contents: `module.exports = require('./cli/load-chunk.ts').loadChunk('${path}', ${HOT.includes(path)});`,
+      contents: `module.exports = require('./cli/load-chunk.ts').loadChunk('${path}', ${HOT.test(path)});`,
       resolveDir: root,
     }));
   },
@@ -89,7 +90,7 @@ for (const [name, contents] of outputs) {
 
 // Whoever runs the gate may have no right to write here.
 const { saveBytecode } = await tsImport('./cli/bytecode.ts', import.meta.url);
-for (const [name, source] of outputs) if (HOT.includes(name)) saveBytecode(join(dist, name), source);
+for (const [name, source] of outputs) if (HOT.test(name)) saveBytecode(join(dist, name), source);
 
 // Git answers `git gate --help` with the manual page.
 const help = execFileSync(process.execPath, [join(dist, 'git-gate'), 'help'], { encoding: 'utf8' });

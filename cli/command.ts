@@ -14,7 +14,7 @@ export interface Command<Args = object> {
   takesName?: boolean;
   options?(yargs: Argv): Argv<Args>;
   /**
-   * Returns the exit code, 0 if nothing. Typed with no arguments at all, a command that needs none is run without
+   * Returns the exit code, 0 if nothing. A plain command line is read without
    * yargs, so an option's default belongs here and not in `options`.
    */
   run(args: ArgumentsCamelCase<Args>): Promise<number | undefined>;

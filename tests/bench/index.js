@@ -41,7 +41,9 @@ function misses(row, cells) {
   const allowance = (size) => (size === 'files' && row.status ? results.get(GIT_STATUS)[size].multiple : 0);
   // The ledger sizes are held to the growth limit where there is one, and otherwise to the target.
   const limit = (size) =>
-    SIZES[size].records && row.growth && cells.new ? row.growth * cells.new.multiple : (row[size] ?? row.target) + allowance(size);
+    SIZES[size].records && row.growth && cells.new
+      ? row.growth * cells.new.multiple
+      : (row[size] ?? row.target) + allowance(size);
   return [
     ...sizes
       .filter((size) => cells[size].multiple > limit(size))
