@@ -7,8 +7,9 @@ import { formatDuration, formatSize } from '../host/units.ts';
 const PIDS_PER_GROUP = 8;
 
 /** One line for each program, servers first and then the largest group, with pids, ports, memory, CPU and age. */
-export async function describeProcesses(procs: Proc[]): Promise<string[]> {
-  const ports = await platform.ports(procs.map(({ pid }) => pid)).catch(() => new Map<number, number[]>());
+export async function describeProcesses(procs: Proc[], knownPorts?: Map<number, number[]>): Promise<string[]> {
+  const ports =
+    knownPorts ?? (await platform.ports(procs.map(({ pid }) => pid)).catch(() => new Map<number, number[]>()));
   const portCount = ({ pid }: Proc): number => ports.get(pid)?.length ?? 0;
   // Listeners lead, so that the pid which holds a port is among those shown.
   const listenersFirst = procs.toSorted((a, b) => portCount(b) - portCount(a));

@@ -10,7 +10,11 @@ import { describeProcesses } from '../describe-processes.ts';
 const MAX_COMMAND = 400;
 const PORTS_SHOWN = 3;
 
-const procsOf = (verdicts: Verdict[]): Verdict['proc'][] => verdicts.map(({ proc }) => proc);
+const described = (verdicts: Verdict[]): Promise<string[]> =>
+  describeProcesses(
+    verdicts.map(({ proc }) => proc),
+    new Map(verdicts.map(({ proc, ports }) => [proc.pid, ports])),
+  );
 
 /** `30 ffmpeg processes`. A program chooses its own name, so only a plain one is repeated. */
 function counting(verdicts: Verdict[]): string {
@@ -87,7 +91,7 @@ export const processes: Check = {
           rest.length > 0
             ? `${outlived(rest)} (${cautions(rest)})${safe ? `, and ${clearable.length} more that nobody uses` : ''}`
             : `${outlived(debt)} (limit ${max})`,
-        items: [...(await describeProcesses(procsOf(rest))), ...(await describeProcesses(procsOf(clearable)))],
+        items: [...(await described(rest)), ...(await described(clearable))],
         remedy: remedies.filter(Boolean).join(' '),
         safe,
       },
