@@ -1,10 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
+import * as v from 'valibot';
 import type { Repo } from '../git/repo.ts';
 import { childEnvironment } from '../git/run.ts';
 import { type ExecResult, execTethered } from '../host/exec.ts';
-import { isWithin, readJson, replaceFile } from '../host/files.ts';
+import { isWithin, readText, replaceFile } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
+import { parseChecked } from '../store/disk.ts';
 import { pathOf } from '../store/layout.ts';
 import { COMMAND_KEYS } from './keys.ts';
 import type { Config } from './load-config.ts';
@@ -30,6 +32,8 @@ const MANIFESTS: Record<string, string[]> = {
 };
 
 const trustFile = (repo: Repo): string => pathOf(repo.commonDir, 'approvals');
+
+const approvedDigests = (repo: Repo): string[] => parseChecked(v.array(v.string()), readText(trustFile(repo))) ?? [];
 
 function kindOf(path: string): 'file' | 'directory' | undefined {
   try {
@@ -84,7 +88,7 @@ async function approvalFor(repo: Repo, command: string): Promise<Approval> {
 }
 
 export function isApproved(repo: Repo, approval: Approval): boolean {
-  return readJson<string[]>(trustFile(repo))?.includes(approval.digest) ?? false;
+  return approvedDigests(repo).includes(approval.digest);
 }
 
 /** `gate.verify` is meant to run whatever the branch holds, so its text alone is approved. */
@@ -118,7 +122,7 @@ export async function pendingApprovals(
 }
 
 export function approve(repo: Repo, approvals: Approval[]): void {
-  const digests = [...(readJson<string[]>(trustFile(repo)) ?? []), ...approvals.map((approval) => approval.digest)];
+  const digests = [...approvedDigests(repo), ...approvals.map((approval) => approval.digest)];
   replaceFile(trustFile(repo), JSON.stringify([...new Set(digests)]));
 }
 

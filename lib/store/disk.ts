@@ -9,6 +9,8 @@ import { makeDirectory } from '../host/permissions.ts';
 export interface Disk {
   read(path: string): string | undefined;
   list(directory: string): string[];
+  /** Changes whenever the file does. Nothing if that cannot be told. */
+  stamp(path: string): string | undefined;
   /** Readers see the old text or the new, never a part. */
   write(path: string, text: string): void;
   /** In place: it is quicker, needs no free space, and leaves the end of a longer text. */
@@ -25,6 +27,10 @@ export interface Disk {
 export const realDisk: Disk = {
   read: readText,
   list: listNames,
+  stamp(path) {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
+  },
   write: replaceFile,
   overwrite,
   remove: removeFile,
@@ -52,6 +58,7 @@ export function scratchDisk(): Disk {
         if (dirname(path) === directory) names[text === undefined ? 'delete' : 'add'](basename(path));
       return [...names];
     },
+    stamp: (path) => (changed.has(path) || isRemoved(path) ? undefined : realDisk.stamp(path)),
     write,
     overwrite: write,
     remove: write,
@@ -64,6 +71,7 @@ export function scratchDisk(): Disk {
 
 /** The value in a private file. Nothing if the file is absent, is not JSON or does not match its schema. */
 export function parseChecked<T>(schema: v.GenericSchema<unknown, T>, text: string | undefined): T | undefined {
+  if (text === undefined) return undefined;
   const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text, { abortEarly: true });
   return result.success ? result.output : undefined;
 }

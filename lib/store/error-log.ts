@@ -3,7 +3,7 @@ import { messageOf } from '../host/errors.ts';
 import { appendText, readText } from '../host/files.ts';
 import { sourcePosition } from '../host/source-position.ts';
 import { plain } from '../host/text.ts';
-import { privateDir } from './layout.ts';
+import { pathOf } from './layout.ts';
 
 export interface LoggedError {
   at: number;
@@ -15,7 +15,7 @@ const MAX_LOG_BYTES = 64 * 1024;
 
 /** Keeps a failure that the host must not see where `doctor` shows it. Never throws. */
 export function logError(commonDir: string, where: string, error: unknown): void {
-  const path = privateDir(commonDir, 'errors.log');
+  const path = pathOf(commonDir, 'log', 'errors');
   try {
     const position = sourcePosition(error);
     const message = `${plain(messageOf(error), 500)}${position ? ` (${position})` : ''}`;
@@ -28,9 +28,9 @@ export function logError(commonDir: string, where: string, error: unknown): void
 
 /** Oldest first. */
 export function loggedErrors(commonDir: string): LoggedError[] {
-  const path = privateDir(commonDir, 'errors.log');
+  const path = pathOf(commonDir, 'log', 'errors');
   // The launcher keeps its last failure apart, so that a hook which fails on every tool call fills no disk.
-  return [`${path}.old`, path, privateDir(commonDir, 'launcher.log')]
+  return [`${path}.old`, path, pathOf(commonDir, 'log', 'launcher')]
     .map((file) => readText(file) ?? '')
     .join('')
     .split('\n')

@@ -29,7 +29,7 @@ export const PRIVATE_FILES = {
   log: 'gate/*.log',
   /** Only its time counts: when something last happened. If that of `init` is lost, undated files are debt. */
   stamp: 'gate/fired/*',
-  /** `Approvals`. If lost, the commands in `.gitgate` need approval again. */
+  /** The digests of the approved commands. If lost, the commands in `.gitgate` need approval again. */
   approvals: 'gate/trusted.json',
   /** `Receipt`. If lost, `uninstall` removes the gate's entries but may leave an empty list or folder. */
   receipt: 'gate/installed.json',
@@ -65,8 +65,6 @@ export function storeDir(commonDir: string, ...parts: string[]): string {
   return join(commonDir, 'gate/store', ...parts);
 }
 
-export function privateDir(commonDir: string, ...parts: string[]): string {
-  return join(commonDir, 'gate', ...parts);
+export function privateDir(commonDir: string): string {
+  return join(commonDir, 'gate');
 }
-
-export const stateDir = storeDir;

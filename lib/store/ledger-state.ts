@@ -29,5 +29,3 @@ export async function writeNotes(store: Store, state: LedgerState, edits: TreeEd
   const [snapshot] = await Promise.all([building, swapRef(store.commonDir, LEDGER_REF, commit, state.commit)]);
   saveLedgerState(store, { ...state, ...snapshot, writing: undefined });
 }
-
-export const lastWritten = readLedgerState;

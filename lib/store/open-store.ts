@@ -27,7 +27,6 @@ export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, access: 
     readOnly,
     tolerant: access !== 'write',
     clone: await cloneId(commonDir, disk),
-    mode: readOnly ? 'read' : 'write',
   };
   // Records hold what people and their agents wrote.
   if (!existsSync(storeDir(commonDir)) && !isSharedClone(commonDir)) {

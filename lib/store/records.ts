@@ -2,6 +2,7 @@ import { memo } from '../host/memo.ts';
 import type { Kind } from '../ledger/records.ts';
 import { type Disk, parseChecked } from './disk.ts';
 import { pathOf, storeDir } from './layout.ts';
+import { readInBulk } from './read-in-bulk.ts';
 import { LocalRecord, type Marker, type RecordOfKind, type Session } from './schemas.ts';
 
 /** This clone's own records. They are read here and written through transaction.ts. */
@@ -13,7 +14,6 @@ export interface Store {
   readOnly: boolean;
   /** A failure to write the notes is logged and not thrown, because the records are safe and a hook must go on. */
   tolerant: boolean;
-  mode: 'read' | 'write' | 'hook';
 }
 
 /** The shelf of records that every start must look at. Settled ones, which may be many, lie on one shelf a kind. */
@@ -46,10 +46,14 @@ export function namesOn(store: Store, shelf = UNSETTLED): string[] {
     .flatMap((file) => (file.endsWith('.json') ? file.slice(0, -'.json'.length) : []));
 }
 
-function readShelf<K extends Kind>(store: Store, shelf: string, kind: K): RecordOfKind<K>[] {
-  return namesOn(store, shelf).flatMap(
-    (name) => (name.startsWith(`${kind}.`) && readFrom<K>(store, shelf, name)) || [],
-  );
+function readUnsettled<K extends Kind>(store: Store, kind: K): RecordOfKind<K>[] {
+  return namesOn(store).flatMap((name) => (name.startsWith(`${kind}.`) && readFrom<K>(store, UNSETTLED, name)) || []);
+}
+
+function readSettled<K extends Kind>(store: Store, kind: K): RecordOfKind<K>[] {
+  const files = namesOn(store, kind).map((name) => `${name}.json`);
+  const read = (path: string): LocalRecord | undefined => parseChecked(LocalRecord, store.disk.read(path));
+  return readInBulk(store, storeDir(store.commonDir, kind), files, read) as RecordOfKind<K>[];
 }
 
 export const isUnsettled = (store: Store, name: string): boolean => readFrom(store, UNSETTLED, name) !== undefined;
@@ -61,7 +65,7 @@ export function readRecord<K extends Kind>(store: Store, kind: K, id: string): R
 
 /** Takes time in proportion to the ledger, so no hook calls it except for acks, which are few. */
 export function listRecords<K extends Kind>(store: Store, kind: K): RecordOfKind<K>[] {
-  const records = [kind, UNSETTLED].flatMap((shelf) => readShelf(store, shelf, kind));
+  const records = [...readSettled(store, kind), ...readUnsettled(store, kind)];
   return [...new Map(records.map((record) => [record.id, record])).values()];
 }
 
@@ -71,12 +75,12 @@ export function allRecords(store: Store): LocalRecord[] {
 
 /** Sessions that are open, ending or owing. */
 export function currentSessions(store: Store): Session[] {
-  return readShelf(store, UNSETTLED, 'session');
+  return readUnsettled(store, 'session');
 }
 
 /** Markers that have findings or are stale. */
 export function unsettledMarkers(store: Store): Marker[] {
-  return readShelf(store, UNSETTLED, 'marker');
+  return readUnsettled(store, 'marker');
 }
 
 export function markersWithFindings(store: Store): Marker[] {

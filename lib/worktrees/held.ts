@@ -24,7 +24,7 @@ export type HoldFinder = (worktree: LinkedWorktree) => Promise<Hold | undefined>
 function missing(worktree: Repo): Hold {
   const { root } = worktree;
   const path = shellWord(plain(root, 1000));
-  const remove = `${readLock(worktree) === undefined ? '' : `git worktree unlock ${path} && `}git worktree remove ${path}`;
+  const remove = `${readLock(worktree) === undefined ? '' : `git worktree unlock ${path} && `}git gate drop ${path}`;
   return {
     waitsFor: 'files',
     reason: existsSync(root)

@@ -4,7 +4,7 @@ import type { Attendance } from '../evidence/presence.ts';
 import type { Repo } from '../git/repo.ts';
 import { ifPresent, readText } from '../host/files.ts';
 import { DAY } from '../host/units.ts';
-import { lastSeen } from '../store/activity.ts';
+import { lastSeen } from '../store/deferred-events.ts';
 import { knownWorktreeId } from '../store/identity.ts';
 import { readRecord, type Store } from '../store/records.ts';
 import { closedAt, type Session } from '../store/schemas.ts';

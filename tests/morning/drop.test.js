@@ -122,4 +122,15 @@ test(
   }),
 );
 
+test(
+  'the remedy that sweep gives for a worktree that was deleted by hand forgets it',
+  inWorld((world) => {
+    const { repo, side } = withSide(world);
+    world.run('rm', ['-rf', side.dir]);
+    const remedy = /`(git gate drop .*)`/.exec(repo.gate('sweep').stdout)[1];
+    assert.is(repo.run('sh', ['-c', `${remedy} --yes`]).code, 0);
+    assert.equal([repo.git('worktree', 'list').split('\n').length, branches(repo)], [1, ['main']]);
+  }),
+);
+
 test.run();

@@ -1,1 +1,0 @@
-export { lastSeen } from './deferred-events.ts';
