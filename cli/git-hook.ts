@@ -9,6 +9,7 @@ import { plain } from '../lib/host/text.ts';
 import { SECOND } from '../lib/host/units.ts';
 import { onCheckout } from '../lib/sharing/post-checkout.ts';
 import { debtBeforePush } from '../lib/sharing/pre-push.ts';
+import { publishAfterPush } from '../lib/sharing/unattended.ts';
 import { logError } from '../lib/store/error-log.ts';
 import { markFired } from '../lib/store/fired.ts';
 import { workspaceHere } from './command.ts';
@@ -17,7 +18,7 @@ import { warn } from './output.ts';
 
 /** .githooks/pre-push stops the push on this code alone. */
 const BLOCKED = 75;
-/** For everything, such as a ledger lock that is never released. Publishing gives up sooner. */
+/** For everything, such as a ledger lock that is never released. */
 const DEADLINE = 4 * SECOND;
 
 async function prePush(repo: Repo, remote: string): Promise<number> {
@@ -29,8 +30,7 @@ async function prePush(repo: Repo, remote: string): Promise<number> {
   const { text, blocked } = await debtBeforePush(workspace, pushed);
   warn(text);
   if (blocked) return BLOCKED;
-  const { publishWithPush } = await import('../lib/sharing/unattended.ts');
-  warn(await publishWithPush(workspace, remote, pushed));
+  warn(await publishAfterPush(workspace, remote));
   return 0;
 }
 

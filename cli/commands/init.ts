@@ -34,7 +34,7 @@ export const init = command({
     await carryOut(plan.steps, dryRun);
     // What is older than this is a person's own work.
     if (!dryRun) markFired(repo.commonDir, 'gate', 'init');
-    printTodo([...plan.todo, ...plan.obstacles()]);
+    printTodo([...plan.todo, ...plan.obstacles(), ...(dryRun ? [] : await plan.fetchLedger())]);
     return plan.incomplete ? 1 : 0;
   },
 });

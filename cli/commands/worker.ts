@@ -6,7 +6,8 @@ import { logError } from '../../lib/store/error-log.ts';
 import { finishEnd } from '../../lib/sweep/finish-end.ts';
 import { command, currentRepo, workspaceHere } from '../command.ts';
 
-const LIFETIME = MINUTE;
+/** Long enough to wait for another publisher and then to meet a silent remote, so that this failure is recorded too. */
+const LIFETIME = 3 * MINUTE;
 const LONGEST_PUSH = 10 * MINUTE;
 
 async function outlast(pid: number): Promise<void> {
@@ -30,7 +31,7 @@ export const worker = command({
       if (job === 'end') return void (await finishEnd(workspace, await refreshDebt(workspace, { only: { session } })));
       if (job === 'notify') return (await import('../../lib/morning/notify.ts')).notify(workspace, session ?? '');
       const { publishUnattended } = await import('../../lib/sharing/unattended.ts');
-      await publishUnattended(workspace, { background: true });
+      await publishUnattended(workspace);
     };
     const late = (): never => {
       throw new Error('ran out of time');

@@ -2,6 +2,7 @@ import { CONFIG_FILE } from '../config/load-config.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { counted, shellWord } from '../host/text.ts';
+import { notSharedText } from '../sharing/not-shared.ts';
 import { lastFetch } from '../store/last-fetch.ts';
 import { ledgerTips } from '../store/team-notes.ts';
 import type { Team } from './team-rows.ts';
@@ -36,6 +37,7 @@ export function doubtsOf({ refs, config }: Workspace, { markers, sessions }: Loc
 export function warningsOf({ store, config }: Workspace, local: Local, team: Team, noBase?: string): string[] {
   const mayLackTeam = team.clones.length === 0 && local.markers.length > 0;
   return sentences(
+    notSharedText(store, config),
     noBase && Boolean(config.base || local.sessions.length) && `Ahead and behind are unknown: ${noBase}.`,
     mayLackTeam &&
       lastFetch(store.commonDir, config.remote).onlyCloned &&

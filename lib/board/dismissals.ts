@@ -1,7 +1,9 @@
+import { mayPublish } from '../config/may-publish.ts';
 import type { Workspace } from '../config/workspace.ts';
-import { digest } from '../host/hash.ts';
 import type { Ack } from '../ledger/acks.ts';
 import { type AckRecord, checkMessage } from '../ledger/records.ts';
+import { SESSION_STAMP_PREFIX, sessionStamp } from '../ledger/session-stamp.ts';
+import { startPublisher } from '../session/workers.ts';
 import type { LocalAck } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { mayBeRunning } from './attention.ts';
@@ -11,17 +13,11 @@ import type { BoardSession, Row } from './types.ts';
 // reader that knows nothing of dismissals still reads it, and still counts the debt as accepted.
 
 const FOREVER = Date.UTC(9999, 0, 1);
-const SESSION_PREFIX = 'session:';
 
 export const isDismissal = ({ until }: Pick<Ack, 'until'>): boolean => until >= FOREVER;
 
 export const dismissesSession = (ack: Pick<Ack, 'id' | 'until'>): boolean =>
-  isDismissal(ack) && ack.id.startsWith(SESSION_PREFIX);
-
-/** Like a finding's stamp, it changes when the session has something new to say, and the row then comes back. */
-function stampOf({ clone, id, state, proposal, head, ended }: BoardSession): string {
-  return SESSION_PREFIX + digest('sha256', [clone, id, state, proposal, head, ended].join('/')).slice(0, 16);
-}
+  isDismissal(ack) && ack.id.startsWith(SESSION_STAMP_PREFIX);
 
 export function settleDismissed(sessions: BoardSession[], acks: AckRecord[]): void {
   const dismissals = acks.filter(dismissesSession);
@@ -30,15 +26,19 @@ export function settleDismissed(sessions: BoardSession[], acks: AckRecord[]): vo
   for (const session of sessions) {
     // Its own clone can see that a session still runs, and its next question would have the same stamp.
     if (session.own && mayBeRunning(session)) continue;
-    if (named.has(session.id) && stamps.has(stampOf(session))) session.settled = 'dropped';
+    if (named.has(session.id) && stamps.has(sessionStamp(session))) session.settled = 'dropped';
   }
 }
 
-/** Records that these sessions, and the findings of these markers, need nobody. The team sees it after the next publish. */
-export async function dismiss({ store, config }: Workspace, rows: Row[], reason = 'dropped'): Promise<LocalAck[]> {
+/** Records that these sessions, and the findings of these markers, need nobody. */
+export async function dismiss(
+  { store, repo, config }: Workspace,
+  rows: Row[],
+  reason = 'dropped',
+): Promise<LocalAck[]> {
   checkMessage(reason);
   const acks = rows.flatMap((row) => {
-    const targets = row.kind === 'marker' ? row.findings : [{ stamp: stampOf(row), check: 'session', count: 1 }];
+    const targets = row.kind === 'marker' ? row.findings : [{ stamp: sessionStamp(row), check: 'session', count: 1 }];
     return targets.map(
       ({ stamp, check, count }): LocalAck => ({
         kind: 'ack',
@@ -55,5 +55,6 @@ export async function dismiss({ store, config }: Workspace, rows: Row[], reason 
   await transact(store, (transaction) => {
     for (const ack of acks) transaction.put(ack);
   });
+  if (mayPublish(config)) startPublisher(store.commonDir, repo);
   return acks;
 }

@@ -1,5 +1,6 @@
 import type { Workspace } from '../config/workspace.ts';
 import { sessionLiveness } from '../evidence/presence.ts';
+import { remoteTip } from '../git/refs.ts';
 import { isVisible, linkedWorktrees, topOf } from '../git/repo.ts';
 import { mapLimited } from '../host/async.ts';
 import { groupBy } from '../host/groups.ts';
@@ -44,7 +45,7 @@ export function localMarkers(workspace: Workspace, probe: Probe, acks: Acks): Bo
   return listRecords(workspace.store, 'marker').map((marker: Marker) => {
     const record = toNote(marker, workspace.store.clone, true) as MarkerRecord;
     const findings = record.findings.map((finding, index) => ({ ...finding, ...marker.findings[index] }));
-    return boardMarker({ ...record, findings, notices: marker.notices }, acks, {
+    return boardMarker({ ...record, branch: marker.branch, findings, notices: marker.notices }, acks, {
       ...whereIs(workspace, probe, marker.worktree),
       stale: marker.stale,
     });
@@ -58,6 +59,10 @@ async function localSession(workspace: Workspace, probe: Probe, stored: Session)
   const record = toNote(session, workspace.store.clone, true) as SessionRecord;
   record.verified ??= verification?.passed;
   record.dropped = session.dropped;
+  // In its own clone a branch goes by its local name, and may have been pushed since the record was written.
+  record.branch = session.branch;
+  record.unpushed =
+    (record.unpushed && !remoteTip(workspace.refs, workspace.config.remote, session.branch ?? '')) || undefined;
   const row = Object.assign(sessionRow(record, liveness), whereIs(workspace, probe, stored.worktree), {
     reason: declaration?.reason,
     declaredAt: declaration?.at,

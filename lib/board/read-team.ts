@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { Workspace } from '../config/workspace.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { cache } from '../store/cache.ts';
+import { fetchedLedgers } from '../store/fetched-ledgers.ts';
 import { readLedgerState } from '../store/ledger-state.ts';
 import { readOthers } from '../store/team-notes.ts';
 import { isCurrent } from './attention.ts';
@@ -31,16 +32,17 @@ function withoutPast(team: Team): Team {
 }
 
 /** Everything that `teamOf` depends on. This clone's own writes move the local ledger without touching its guests. */
-function cacheKey({ store, refs }: Workspace, { name, base }: Remote): string {
+async function cacheKey({ store, refs }: Workspace, { name, base }: Remote): Promise<string> {
+  const ledgers = await fetchedLedgers(store, refs, name);
   const state = readLedgerState(store);
   const fetched = [...refs.tips].filter(([ref]) => !ref.startsWith('refs/heads/') && ref !== LEDGER_REF);
   const guests = state ? state.guests : refs.tips.get(LEDGER_REF);
-  return JSON.stringify([CACHE_FORMAT, store.clone, name, base, guests, fetched, [...refs.targets]]);
+  return JSON.stringify([CACHE_FORMAT, store.clone, name, base, guests, ledgers, fetched, [...refs.targets]]);
 }
 
 async function readRecent(workspace: Workspace, remote: Remote): Promise<Team> {
   const file = cache(workspace.store, 'board', Saved);
-  const key = cacheKey(workspace, remote);
+  const key = await cacheKey(workspace, remote);
   const saved = file.read();
   if (saved?.key === key) return saved.team;
   const team = withoutPast(await readTeam(workspace, remote, 'all'));

@@ -1,34 +1,32 @@
-import * as v from 'valibot';
 import type { Workspace } from '../config/workspace.ts';
-import { type BranchList, clonedAt, lastWholeFetch } from '../git/fetch-heads.ts';
+import { clonedAt, lastWholeFetch } from '../git/fetch-heads.ts';
 import { remoteTip } from '../git/refs.ts';
 import { findRemote } from '../git/remote-config.ts';
-import { cache } from '../store/cache.ts';
-
-const Kept = v.object({ at: v.number(), branches: v.array(v.string()) });
+import { keptBranchList } from '../store/branch-list.ts';
 
 /** Whether the remote is known to have lacked this branch at some time after `since`. */
 export type HasLeft = (branch: string, since: number) => boolean;
 
 /**
- * A clone can tell by the last time that it fetched every branch, even if it did not prune. It cannot if it fetches only
- * some, as a CI checkout does. `git gate sync` brings the ledger alone, and so shows nothing about a newer note's branch.
+ * A clone can tell by the last time that it listed every branch: a sync, a publish, or a plain fetch even if it did not
+ * prune. The fetch of a clone that takes only some branches, as a CI checkout does, shows nothing.
  */
 export async function leftTheRemote({ store, repo, refs, config: { remote } }: Workspace): Promise<HasLeft> {
   const refspecs = (await findRemote(repo, remote))?.fetch ?? [];
-  const fetchesAll = refspecs.some((refspec) => refspec.replace(/^\+/, '') === `refs/heads/*:refs/remotes/${remote}/*`);
-  if (!fetchesAll || refspecs.some((refspec) => refspec.startsWith('^'))) return () => false;
+  const fetchesAll =
+    refspecs.some((refspec) => refspec.replace(/^\+/, '') === `refs/heads/*:refs/remotes/${remote}/*`) &&
+    !refspecs.some((refspec) => refspec.startsWith('^'));
 
   // The next fetch of a single branch overwrites FETCH_HEAD, so the list is kept.
-  const file = cache<BranchList>(store, `branches of ${remote}`, Kept);
+  const file = keptBranchList(store, remote);
   const kept = file.read();
-  const fresh = await lastWholeFetch(repo, remote, kept?.at ?? 0);
+  const fresh = fetchesAll ? await lastWholeFetch(repo, remote, kept?.at ?? 0) : undefined;
   if (fresh) file.write(fresh);
   const list = fresh ?? kept;
   if (list) {
     const branches = new Set(list.branches);
     return (branch, since) => since < list.at && !branches.has(branch);
   }
-  const cloned = clonedAt(repo, remote) ?? 0;
+  const cloned = (fetchesAll && clonedAt(repo, remote)) || 0;
   return (branch, since) => since < cloned && !remoteTip(refs, remote, branch);
 }

@@ -4,17 +4,17 @@ import type { ExecResult } from '../host/exec.ts';
 import { randomId } from '../host/hash.ts';
 import { endTagged } from '../host/run-streaming.ts';
 import { formatDuration } from '../host/units.ts';
-import { type NetworkGit, networkEnvironment } from './network.ts';
+import { type NetworkGit, networkEnvironment, withSettings } from './network.ts';
 import type { Repo } from './repo.ts';
 
 /** For a command that a person typed: git may ask for a password. It gives up after `patience` with no progress. */
-export function attendedGit({ root }: Repo, patience: number): NetworkGit {
-  return async (args) => {
+export function attendedGit(repo: Repo, patience: number): NetworkGit {
+  return async (args, more) => {
     const call = randomId();
-    const env = { ...networkEnvironment(), GIT_GATE_CALL: call };
+    const env = { ...networkEnvironment(), ...more, GIT_GATE_CALL: call };
     let result: ExecResult | undefined;
     const client = simpleGit({
-      baseDir: root,
+      baseDir: repo.root,
       timeout: { block: patience },
       // The environment and the settings are the user's own, and a plain `git push` would obey them too.
       allowEnvironment: Object.keys(env),
@@ -28,7 +28,7 @@ export function attendedGit({ root }: Repo, patience: number): NetworkGit {
       },
     });
     try {
-      await client.env(env).raw(args);
+      await client.env(env).raw(withSettings(repo, args));
       return result as ExecResult;
     } catch (error) {
       // simple-git interrupts git alone, which leaves its ssh or HTTP helper waiting.

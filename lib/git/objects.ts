@@ -23,6 +23,12 @@ export interface TreeFile {
   blob?: string;
 }
 
+/** Who made a commit that stays in this clone. */
+export const GATE_IDENTITY = { name: 'git gate', email: 'git-gate@localhost' };
+export const SNAPSHOT_MESSAGE = 'git gate ledger';
+/** A day in 1970, in seconds. */
+export const LEDGER_EPOCH = 86400;
+
 export function formatOf(objectId: string): ObjectFormat {
   return objectId.length === 64 ? 'sha256' : 'sha1';
 }
@@ -86,13 +92,12 @@ export async function buildCommit(
   commonDir: string,
   from: { tree?: string; parent?: string },
   edits: TreeEdit[],
-  message = 'git gate ledger',
 ): Promise<Snapshot> {
   const stream = [
     'commit refs/gate/draft',
     'mark :1',
-    'committer git gate <git-gate@localhost> 86400 +0000',
-    `data <<END\n${message}\nEND`,
+    `committer ${GATE_IDENTITY.name} <${GATE_IDENTITY.email}> ${LEDGER_EPOCH} +0000`,
+    `data <<END\n${SNAPSHOT_MESSAGE}\nEND`,
     ...(from.parent ? [`from ${from.parent}`] : []),
     ...(from.tree ? [`M 040000 ${from.tree} ""`] : []),
     ...edits.map(editCommand),

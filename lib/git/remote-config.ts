@@ -11,19 +11,26 @@ export interface RemoteConfig {
 }
 
 export async function readRemotes(repo: Repo): Promise<RemoteConfig[]> {
-  const entries = await userConfig(repo, '^remote\\..*\\.(url|fetch|promisor)$');
+  const entries = await userConfig(repo, '^remote\\..*\\.(url|fetch|promisor)$', (key) => key.endsWith('.promisor'));
   const values = (name: string, key: string): string[] =>
     entries.flatMap((entry) => (entry.key === `remote.${name}.${key}` ? (entry.value ?? 'true') : []));
   const names = new Set(entries.flatMap(({ key }) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []));
   return [...names].map((name) => ({
     name,
     fetch: values(name, 'fetch'),
-    partial: values(name, 'promisor').includes('true'),
+    partial: values(name, 'promisor').at(-1) === 'true',
   }));
 }
 
 export async function findRemote(repo: Repo, name: string): Promise<RemoteConfig | undefined> {
   return (await readRemotes(repo)).find((remote) => remote.name === name);
+}
+
+/** Whether a plain `git push` goes to this remote, from some branch, though it pulls from another. */
+export async function isPushDefault(repo: Repo, name: string): Promise<boolean> {
+  return (await userConfig(repo, '^(remote\\.pushdefault|branch\\..*\\.pushremote)$')).some(
+    ({ value }) => value === name,
+  );
 }
 
 /** Without the `*`, a remote that lacks the ref would fail every fetch. */

@@ -4,6 +4,7 @@ import { type Config, loadConfig } from '../config/load-config.ts';
 import type { Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { shellWord } from '../host/text.ts';
+import { fetchLedgerOnce } from '../sharing/first-fetch.ts';
 import { launchContextOf, loadAgent } from './agents/hook-file.ts';
 import { allAgents, isInUse } from './agents/in-use.ts';
 import { obstaclesAt } from './agents/obstacles.ts';
@@ -27,6 +28,8 @@ export interface InitPlan extends Plan {
   incomplete: boolean;
   /** What keeps the hooks from firing once the steps are done, such as trust that only the user can give. */
   obstacles(): string[];
+  /** Brings the team's ledger, if the clone has none yet. Returns why it could not. */
+  fetchLedger(): Promise<string[]>;
 }
 
 function verifyAdvice(repo: Repo, { verify, bare }: Config): string[] {
@@ -58,6 +61,7 @@ export async function planInit(repo: Repo, { names, scope, govern }: InitOptions
       ...verifyAdvice(repo, config),
     ],
     incomplete: names !== undefined && hooks.unwired.length > 0,
+    fetchLedger: () => fetchLedgerOnce(repo, config.remote),
     obstacles: () =>
       agents.flatMap((agent) =>
         root && !hooks.unwired.includes(agent)

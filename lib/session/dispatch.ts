@@ -57,6 +57,8 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
   transaction.put(
     isSharedClone(store.commonDir) ? { ...session, conversation: undefined, launch: undefined } : session,
   );
+  // A drop is sent to many sessions in one transaction, by a caller that has no effects of its own to carry out.
+  if (event.kind === 'dropped') transaction.afterwards.push(() => carryOut(store, [result]));
   if (!isOpen(session)) stopDeferring(store, id);
   else {
     for (const file of files) store.disk.remove(file);

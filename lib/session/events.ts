@@ -56,8 +56,8 @@ export type SessionEvent =
   | { kind: 'released' }
   /** A declaration that was true no longer is. */
   | ({ kind: 'lapse' } & Pick<Session, 'state' | 'declaration'>)
-  /** The remote has its branch, or is about to. */
-  | ({ kind: 'branch-shared' } & Pick<Position, 'branchShared' | 'pushing'>)
+  /** A publisher has looked where it works now, and what the remote calls that branch. */
+  | { kind: 'moved'; position: Position }
   /** A person has put it away, or with no time has brought it back. */
   | { kind: 'dropped'; at?: number }
   /** A later session of the same agent has taken over its processes. */
@@ -77,7 +77,9 @@ export type Effect =
   | ({ kind: 'say' } & Partial<Briefing>)
   | { kind: 'serve'; ids: string[] }
   /** It has come to need a human. */
-  | { kind: 'notify' };
+  | { kind: 'notify' }
+  /** It has news for the team. */
+  | { kind: 'publish' };
 
 export interface Step {
   session: Session;

@@ -5,7 +5,7 @@ import { readRefs } from '../git/refs.ts';
 import { findRepo, type Repo } from '../git/repo.ts';
 import { withDeadline } from '../host/async.ts';
 import { refOf } from '../host/liveness.ts';
-import { processStart, startWorker } from '../host/self.ts';
+import { processStart } from '../host/self.ts';
 import { SECOND } from '../host/units.ts';
 import { stopDeferring } from '../store/deferred-events.ts';
 import { logError } from '../store/error-log.ts';
@@ -15,6 +15,7 @@ import { readRecord, type Store } from '../store/records.ts';
 import { isOpen, type Session } from '../store/schemas.ts';
 import { afterEndHook } from './after-end.ts';
 import { dispatch } from './dispatch.ts';
+import { isReply } from './effects.ts';
 import { endSession } from './end.ts';
 import type { Effect } from './events.ts';
 import { findAgent } from './find-session.ts';
@@ -70,7 +71,8 @@ async function start(store: Store, known: Session | undefined, call: HookCall): 
   return speaks ? { context, notice, kept: keep } : {};
 }
 
-async function end(store: Store, session: Session | undefined, { hook, repo }: HookCall): Promise<Reply> {
+async function end(store: Store, session: Session | undefined, call: HookCall): Promise<Reply> {
+  const { hook, repo } = call;
   if (session && !isOpen(session) && !wasPresumedOver(session)) return {};
   const isClear = hook.source === 'clear';
   if (session && isOpen(session)) await endSession(store, session, { ...hook, byPerson: isClear || hook.byPerson });
@@ -81,11 +83,11 @@ async function end(store: Store, session: Session | undefined, { hook, repo }: H
     const workspace = await openWorkspace(store, here);
     if (workspace.config.bare) return async () => {};
     const write = await prepareRefresh(workspace, { only: { session: hook.id } });
-    return () => write().then((report) => afterEndHook(workspace, hook.id, report));
+    return () =>
+      write().then((report) => afterEndHook(hook.id, call.profile.name, here, { config: workspace.config, report }));
   };
   const write = await withDeadline(prepare(), Math.max(END_BUDGET - (Date.now() - processStart()), 0), () => undefined);
-  if (write) await write();
-  else startWorker(['worker', 'end', '--session', hook.id], here.root);
+  await (write ? write() : afterEndHook(hook.id, call.profile.name, here));
   return {};
 }
 
@@ -122,7 +124,7 @@ async function duringSession(store: Store, known: Session | undefined, call: Hoo
 
   const event = turnEvent(hook, sightingOf(store, before, hook, call.payload));
   const { session, effects } = await dispatch(store, hook.id, event);
-  const reply = effects.find(({ kind }) => kind !== 'notify');
+  const reply = effects.find(isReply);
   if (reply) return answer(store, session, reply, call);
   if (hook.subagent) return {};
   if (hook.kind === 'result') return { context: await serveRequests(store, session, hook) };

@@ -1,6 +1,6 @@
 import { advance, type Sighting, shortened } from '../evidence/activity.ts';
 import { needsHuman } from '../store/retention.ts';
-import { isOpen, type Session } from '../store/schemas.ts';
+import { closedAt, isOpen, type Session } from '../store/schemas.ts';
 import type { Effect, SessionEvent, Step, TurnEvent } from './events.ts';
 import { askInstead, declareFor, type Facts, holds, isFinal, judge, withDeclaration } from './judge-declaration.ts';
 import { withoutPrompt } from './launch-arguments.ts';
@@ -26,6 +26,12 @@ function needOf(session: Session | undefined): string | undefined {
     : `${session.state} ${session.declaration?.proposal} ${session.declaration?.note ?? session.conversation?.question}`;
 }
 
+/** What the team hears of at once: a declaration or its withdrawal, a failure, an end and a drop. */
+function newsOf(session: Session): string {
+  const { proposal, flaw, commit, note } = session.declaration ?? {};
+  return [proposal, flaw, commit, note, session.state === 'error', closedAt(session), session.dropped].join('\n');
+}
+
 /** A resumed session keeps its declaration until its next prompt, and what its earlier life left is its own again. */
 function open(earlier: Session | undefined, { fresh, predecessors }: EventOf<'open'>): Session {
   const unsettled = earlier && earlier.phase.name !== 'settled' ? [earlier] : [];
@@ -38,12 +44,12 @@ function open(earlier: Session | undefined, { fresh, predecessors }: EventOf<'op
     launch: earlier?.launch ?? predecessors[0]?.launch ?? fresh.launch,
   };
   if (!earlier) return { ...fresh, ...inherited };
-  const { started, startHead, secret, declaration, failure, verification, taught } = earlier;
+  const { started, startHead, secret, declaration, failure, verification, taught, pushedAs } = earlier;
   const [first = { at: 0 }] = fresh.activity.marks;
   const past = isOpen(earlier) ? advance(earlier.activity, { kind: 'death', at: first.at }) : earlier.activity;
   const worktrees = unsettled.flatMap(({ worktree, former = [] }) => [...former, worktree]);
   return {
-    ...{ ...fresh, ...inherited, started, startHead, secret, declaration, failure, verification, taught },
+    ...{ ...fresh, ...inherited, started, startHead, secret, declaration, failure, verification, taught, pushedAs },
     state: declaration || failure ? earlier.state : fresh.state,
     conversation: { ...earlier.conversation, ...fresh.conversation },
     former: worktrees.filter(({ id }) => id !== fresh.worktree.id),
@@ -251,8 +257,8 @@ function react(session: Session | undefined, event: SessionEvent, facts?: Facts)
       return step(settled(session));
     case 'lapse':
       return step({ ...session, state: event.state, declaration: event.declaration });
-    case 'branch-shared':
-      return step({ ...session, branchShared: event.branchShared, pushing: event.pushing });
+    case 'moved':
+      return step({ ...session, ...event.position });
     case 'dropped':
       return step({ ...session, dropped: event.at });
     case 'adopted':
@@ -272,5 +278,7 @@ export function transition(before: Session | undefined, event: SessionEvent, fac
   // Whoever declares for a finished session is a human already.
   const isNewNeed =
     needOf(session) && needOf(session) !== needOf(before) && !(event.kind === 'declare' && event.finished);
-  return { session, effects: isNewNeed ? [...effects, { kind: 'notify' }] : effects };
+  if (isNewNeed) effects.push({ kind: 'notify' });
+  if (before && !session.unlisted && newsOf(session) !== newsOf(before)) effects.push({ kind: 'publish' });
+  return { session, effects };
 }

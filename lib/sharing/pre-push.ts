@@ -13,7 +13,9 @@ export async function debtBeforePush(
   const news = await readDebtNews(workspace, 'pre-push');
   const branches = new Set(pushed.flatMap(({ remoteRef, deleted }) => (!deleted && branchOf(remoteRef)) || []));
   const debts = news.owed.filter(({ worktree, branch = '' }) => worktree || branches.has(branch));
-  if (debts.length > 0 && workspace.config.prePush === 'block')
-    return { text: `${debtText(workspace, debts)}\n${BLOCKED}`, blocked: true };
+  // Debt in another clone is nothing that the person who pushes could clear.
+  const local = debts.filter(({ worktree }) => worktree);
+  if (local.length > 0 && workspace.config.prePush === 'block')
+    return { text: `${debtText(workspace, local)}\n${BLOCKED}`, blocked: true };
   return { text: news.tell(debts) ? debtText(workspace, debts) : '', blocked: false };
 }

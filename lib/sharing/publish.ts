@@ -1,3 +1,5 @@
+import type { Config } from '../config/load-config.ts';
+import type { Workspace } from '../config/workspace.ts';
 import { buildCommit, objectFormat, objectId, type TreeEdit } from '../git/objects.ts';
 import { sleep } from '../host/async.ts';
 import { type Note, noteIdAt, noteIdOf, notePathOf } from '../ledger/notes.ts';
@@ -11,7 +13,7 @@ import { isExpired } from '../store/retention.ts';
 import type { LocalRecord } from '../store/schemas.ts';
 import { toNote } from '../store/to-note.ts';
 import type { RemoteLedger } from './remote-ledger.ts';
-import { hasTwin, PUBLISH_MESSAGE, rememberPublished } from './twins.ts';
+import { hasTwin, rememberPublished } from './twins.ts';
 
 export interface Publication {
   /** This clone's records, as the remote now has them. */
@@ -22,11 +24,16 @@ export interface Publication {
   renamed: boolean;
 }
 
+/** Whether a record that the remote does not have yet goes out now. */
+type IsDue = (record: LedgerRecord) => boolean;
+
 interface LocalNote {
   record: LedgerRecord;
   text: string;
   blob: string;
 }
+
+const DEFAULT_MESSAGE = 'git gate publish';
 
 /** Each lost race is another clone's success, so this is also how many can publish at the same instant. */
 const MAX_ATTEMPTS = 100;
@@ -67,13 +74,13 @@ async function recoverFrom(store: Store, notes: RemoteNote[]): Promise<boolean> 
 }
 
 /** By note id. They come straight through the allow-list, so nothing that was put on the local ref can ride along. */
-async function localNotes(store: Store, detail: boolean): Promise<Map<string, LocalNote>> {
+async function localNotes(store: Store, { detail, label }: Config): Promise<Map<string, LocalNote>> {
   const format = await objectFormat(store.commonDir);
   await checkWholeStore(store);
   const records = await withLedgerLock(store, async () => allRecords(store));
   return new Map(
     records
-      .flatMap((own) => toNote(own, store.clone, detail) ?? [])
+      .flatMap((own) => toNote(own, store.clone, detail, label) ?? [])
       .map((record) => {
         const text = serializeRecord(record);
         return [noteIdOf(format, record), { record, text, blob: objectId(format, 'blob', text) }];
@@ -82,8 +89,8 @@ async function localNotes(store: Store, detail: boolean): Promise<Map<string, Lo
 }
 
 /** Replaces all of this clone's notes and touches no other. A newer format stays, even under one of its own keys. */
-function editsFor(own: Map<string, LocalNote>, remote: RemoteNote[]): TreeEdit[] {
-  const missing = new Map(own);
+function editsFor(own: Map<string, LocalNote>, remote: RemoteNote[], isDue: IsDue): TreeEdit[] {
+  const missing = new Map([...own].filter(([, { record }]) => isDue(record)));
   const edits: TreeEdit[] = [];
   for (const note of remote) {
     const wanted = own.get(noteIdAt(note.path));
@@ -103,12 +110,13 @@ function takeNewId(store: Store, detail: boolean): Promise<void> {
 
 /** One commit on `fetched`, the remote's tip, pushed without force and rebuilt whenever another clone gets in first. */
 export async function publish(
-  store: Store,
+  { store, config }: Workspace,
   remote: RemoteLedger,
   fetched: string | undefined,
-  detail: boolean,
+  isDue: IsDue,
 ): Promise<Publication> {
-  let own = await localNotes(store, detail);
+  const { detail, sign, message = DEFAULT_MESSAGE } = config;
+  let own = await localNotes(store, config);
   let renamed = false;
   for (let attempt = 1, stalls = 0, tip = fetched; ; attempt++) {
     let notes = await remoteNotes(store, tip);
@@ -117,7 +125,7 @@ export async function publish(
     );
     if (tip && (await hasTwin(store, tip, differing))) {
       await takeNewId(store, detail);
-      [own, notes] = await Promise.all([localNotes(store, detail), remoteNotes(store, tip)]);
+      [own, notes] = await Promise.all([localNotes(store, config), remoteNotes(store, tip)]);
       renamed = true;
     }
     if (
@@ -126,8 +134,8 @@ export async function publish(
         differing.filter((note) => notes.includes(note)),
       )
     )
-      own = await localNotes(store, detail);
-    const edits = editsFor(own, notes);
+      own = await localNotes(store, config);
+    const edits = editsFor(own, notes, isDue);
     const done = { records: [...own.values()].map(({ record }) => record), changed: edits.length, renamed };
     rememberPublished(
       store,
@@ -135,14 +143,14 @@ export async function publish(
     );
     if (tip && edits.length === 0) return done;
 
-    const { commit } = await buildCommit(store.commonDir, { parent: tip }, edits, PUBLISH_MESSAGE);
-    const failure = await remote.push(commit);
+    const { tree } = await buildCommit(store.commonDir, { parent: tip }, edits);
+    const failure = await remote.push(await remote.commit({ tree, parent: tip, message, sign }));
     if (!failure) return done;
     await sleep(Math.random() * Math.min(25 * 2 ** attempt, 1000));
     const next = await remote.fetch();
     stalls = next === tip ? stalls + 1 : 0;
     const refused = stalls > (RACE.test(failure) ? MAX_STALLS : 0) || (tip && !next);
-    if (refused || attempt === MAX_ATTEMPTS) throw new Error(`it did not take the ledger: ${failure}`);
+    if (refused || attempt === MAX_ATTEMPTS) throw new Error(`it answered ${failure}`);
     tip = next;
   }
 }

@@ -4,15 +4,18 @@ import { LEDGER_REF } from '../git/refs.ts';
 import type { RemoteConfig } from '../git/remote-config.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, NO_HOOKS, resolveName } from '../git/run.ts';
+import { type SharedCommit, sharedCommit } from '../git/shared-commit.ts';
 import { clearAbandonedLock } from '../git/swap-ref.ts';
 import type { ExecResult } from '../host/exec.ts';
-import { quoted } from '../host/text.ts';
+import { plain, quoted } from '../host/text.ts';
 import { recordFetch } from '../store/last-fetch.ts';
+import type { RemoteBranches } from './remote-names.ts';
 
 export interface RemoteLedger {
   /** The ledger's tip, or nothing if the remote has no ledger. */
   fetch(): Promise<string | undefined>;
-  branches(): Promise<Set<string>>;
+  branches(): Promise<RemoteBranches>;
+  commit(commit: SharedCommit): Promise<string>;
   /** Never forces. Returns why it failed, if it did. */
   push(commit: string): Promise<string | undefined>;
 }
@@ -31,16 +34,22 @@ const FETCH = [
   ...['--no-write-fetch-head', '--no-auto-maintenance', '--no-write-commit-graph'],
 ];
 const PUSH = [
-  ...['-c', 'push.pushOption=', 'push', '--progress', '--porcelain'],
+  ...['-c', 'push.pushOption=', 'push', '--porcelain'],
   ...['--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'],
 ];
 
-/** In the remote's words, so it is quoted. */
+const PROGRESS = /\d+% \(\d+\/\d+\)|^(Enumerating|Counting) objects|^Total \d+ /;
+
+/** What the server's hooks printed, then what git made of it. These are others' words, so they are quoted. */
 function reasonOf({ code, stdout, stderr }: ExecResult): string {
   const lines = stderr.split(/[\r\n]+/).map((line) => line.trim());
+  const said = lines
+    .flatMap((line) => /^remote: *(.*\w.*)/.exec(line)?.[1] ?? [])
+    .filter((line) => !PROGRESS.test(line));
   const rejection = /^!\t[^\t]*\t(.*)$/m.exec(stdout.toString())?.[1];
   const cause = lines.find((line) => /^(fatal|error|ssh): |Permission denied|verification failed/.test(line));
-  return quoted(rejection ?? cause?.replace(/^(fatal|error): /, '') ?? `git exited with ${code}`);
+  const verdict = rejection ?? cause?.replace(/^(fatal|error): /, '') ?? `git exited with ${code}`;
+  return quoted([plain([...new Set(said)].join(' '), 400), verdict].join(' ').trim(), 600);
 }
 
 /** The ledger is fetched from where it is pushed to, so that a separate push URL never gets one uninvited. */
@@ -65,18 +74,32 @@ export async function remoteLedger(repo: Repo, remote: RemoteConfig, route: Rout
     async fetch() {
       await clearAbandonedLock(repo.commonDir, into, false);
       await succeed([...FETCH, '--', source, `+${LEDGER_REF}*:${into}*`]);
-      if (!background) recordFetch(repo.commonDir);
       const tip = await resolveName(repo, into);
+      if (tip && !background) recordFetch(repo.commonDir);
       if (tip && partial) await succeed(blobFetch(tip));
       return tip;
     },
     async branches() {
       const listing = await succeed(['ls-remote', '--heads', '--', source]);
-      return new Set([...listing.matchAll(/\trefs\/heads\/(.*)/g)].map(([, branch = '']) => branch));
+      return new Map(
+        [...listing.matchAll(/(\w+)\trefs\/heads\/(.*)/g)].map(([, tip = '', branch = '']) => [branch, tip]),
+      );
     },
+    commit: (commit) => sharedCommit(repo, run, commit),
     async push(commit) {
+      // Progress shows `sync` that a slow push is alive. Nobody reads a worker's.
+      const progress = background ? [] : ['--progress'];
       const notMirror = ['-c', `remote.${name}.mirror=false`];
-      const result = await run(['-c', NO_HOOKS, ...notMirror, ...PUSH, '--', target, `${commit}:${LEDGER_REF}`]);
+      const result = await run([
+        '-c',
+        NO_HOOKS,
+        ...notMirror,
+        ...PUSH,
+        ...progress,
+        '--',
+        target,
+        `${commit}:${LEDGER_REF}`,
+      ]);
       return result.code === 0 ? undefined : reasonOf(result);
     },
   };

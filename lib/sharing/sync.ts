@@ -1,3 +1,4 @@
+import { hasBrokenSharing } from '../config/may-publish.ts';
 import { openWorkspace, type Workspace } from '../config/workspace.ts';
 import { currentPresences } from '../evidence/presence.ts';
 import { attendedGit } from '../git/attended.ts';
@@ -10,7 +11,8 @@ import { refreshDebt } from '../session/refresh.ts';
 import { locate } from '../store/identity.ts';
 import { closedAt } from '../store/schemas.ts';
 import { readOthers } from '../store/team-notes.ts';
-import { share, sharingProblem } from './share.ts';
+import { RULES_HINT } from './not-shared.ts';
+import { share } from './share.ts';
 
 type Counts = Record<`${Kind}s`, number>;
 
@@ -33,7 +35,7 @@ function countsOf(records: LedgerRecord[]): Counts {
 function whatIsShared(detail: boolean): string {
   return [
     'Anyone who can read the repository can read it. It holds states, check names, counts, sizes, times, agent names,',
-    'your git name, commit ids, the reasons for acks, and',
+    'your git name and email address, commit ids, the reasons for acks, and',
     detail
       ? 'because gate.detail is on, all branch names, the notes of declarations and the names of uncommitted files.'
       : 'the names of branches that the remote has.',
@@ -56,8 +58,7 @@ async function checkOnTheDead({ store }: Workspace): Promise<void> {
 /** `git gate sync`. `patience` is how long the remote, or a person at its password prompt, may stay silent. */
 export async function syncLedger(workspace: Workspace, name: string, patience: number): Promise<Synced> {
   const { repo, store, config } = workspace;
-  const problem = sharingProblem(config);
-  if (problem) throw new Error(problem);
+  if (hasBrokenSharing(config)) throw new Error(config.problems.join('\n'));
   const remotes = await readRemotes(repo);
   const remote = remotes.find((candidate) => candidate.name === name);
   if (!remote) {
@@ -76,7 +77,7 @@ export async function syncLedger(workspace: Workspace, name: string, patience: n
   const { found, publication } = await share(workspace, { remote, intent, run: attendedGit(repo, patience) }).catch(
     (error) => {
       throw new Error(
-        `not shared with ${name}: ${messageOf(error)}. The ledger is safe in this clone. Check your access to the remote, then run \`git gate sync\` again.`,
+        `not shared with ${name}: ${messageOf(error)}. Nothing is lost in this clone. Check your access to the remote. ${RULES_HINT} Then run \`git gate sync\` again.`,
       );
     },
   );

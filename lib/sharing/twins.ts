@@ -1,11 +1,10 @@
+import { GATE_IDENTITY, SNAPSHOT_MESSAGE } from '../git/objects.ts';
 import { git } from '../git/run.ts';
 import { readText, replaceFile } from '../host/files.ts';
 import { pathOf } from '../store/layout.ts';
 import type { Store } from '../store/records.ts';
 
 // A disk image gives two clones one id. Each knows the other by notes under that id which it did not publish itself.
-
-export const PUBLISH_MESSAGE = 'git gate publish';
 
 /** How many replaced notes are remembered, and so how far back a remote can be rolled and still be recognised. */
 const MAX_REPLACED = 50_000;
@@ -24,8 +23,15 @@ export function rememberPublished(store: Store, blobs: string[]): void {
 
 /** What `git push --mirror` sent: the history then starts with a local snapshot, and not with a published commit. */
 async function mirroredBlobs(store: Store, tip: string): Promise<string[]> {
-  const roots = await git(store, ['rev-list', '--max-parents=0', '--no-commit-header', '--format=%H %s', tip, '--']);
-  const snapshot = roots.split('\n').find((line) => !line.endsWith(` ${PUBLISH_MESSAGE}`));
+  const roots = await git(store, [
+    'rev-list',
+    '--max-parents=0',
+    '--no-commit-header',
+    '--format=%H %ce %s',
+    tip,
+    '--',
+  ]);
+  const snapshot = roots.split('\n').find((line) => line.endsWith(` ${GATE_IDENTITY.email} ${SNAPSHOT_MESSAGE}`));
   if (!snapshot) return [];
   return (await git(store, ['ls-tree', '-r', '--object-only', snapshot.replace(/ .*/, '')])).split('\n');
 }

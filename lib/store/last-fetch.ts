@@ -19,14 +19,19 @@ function latest(commonDir: string, traces: string[]): number | undefined {
   return times.length > 0 ? Math.max(...times) : undefined;
 }
 
-/** When the clone last heard from a remote, by the files that this leaves. `git clone` itself brings no notes. */
-export function lastFetch(commonDir: string, remote: string): { at?: number; onlyCloned: boolean } {
-  const fetched = latest(commonDir, [
+/** When the clone last fetched anything, by the files that this leaves and by those in `more`. */
+export function lastContact(commonDir: string, ...more: string[]): number | undefined {
+  return latest(commonDir, [
     pathOf(commonDir, 'stamp', 'gate.fetch'),
     'FETCH_HEAD',
     ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
-    `${FETCHED_LEDGERS}/${remote}/gate`,
+    ...more,
   ]);
+}
+
+/** When the clone last heard from a remote. `git clone` itself brings no notes. */
+export function lastFetch(commonDir: string, remote: string): { at?: number; onlyCloned: boolean } {
+  const fetched = lastContact(commonDir, `${FETCHED_LEDGERS}/${remote}/gate`);
   const at = fetched ?? latest(commonDir, [`logs/refs/remotes/${remote}/HEAD`]);
   return { at, onlyCloned: at !== fetched };
 }

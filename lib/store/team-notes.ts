@@ -1,15 +1,19 @@
-import { FETCHED_LEDGERS, LEDGER_REF, type Refs } from '../git/refs.ts';
+import { LEDGER_REF, type Refs } from '../git/refs.ts';
 import { messageOf } from '../host/errors.ts';
 import { type Note, noteIdAt } from '../ledger/notes.ts';
 import { branchNamer } from '../ledger/pushed-branch.ts';
 import type { LedgerRecord, Unreadable } from '../ledger/records.ts';
 import { logError } from './error-log.ts';
 import { extractNotes } from './extract-notes.ts';
+import { fetchedLedgers, isFetchedLedger } from './fetched-ledgers.ts';
 import { readLedgerState } from './ledger-state.ts';
 import type { Store } from './records.ts';
 
-/** `debt` is what hooks need, and stays small as the ledger grows: markers with findings, and acks. */
-export type Selection = 'debt' | 'all';
+/**
+ * `debt` is what every hook needs, and stays small as the ledger grows: markers with findings, and acks. `declared` is
+ * the sessions that have a declaration.
+ */
+export type Selection = 'debt' | 'declared' | 'all';
 
 export interface UnreadableNote {
   ref: string;
@@ -32,23 +36,17 @@ interface Source {
   version: string;
 }
 
-export function fetchedLedgerRef(remote: string): string {
-  return `${FETCHED_LEDGERS}/${remote}/gate`;
-}
-
-const isFetchedLedger = (ref: string): boolean => ref.startsWith(`${FETCHED_LEDGERS}/`) && ref.endsWith('/gate');
-
 /** The commits of the local ledger and of every fetched one. */
 export function ledgerTips({ tips }: Refs): string[] {
   return [...tips].flatMap(([ref, commit]) => (ref === LEDGER_REF || isFetchedLedger(ref) ? commit : []));
 }
 
 /** Most trusted first: the ledger of `gate.remote`, other fetched ones, and whatever was fetched into the local ref. */
-function sources(store: Store, refs: Refs, remote: string): Source[] {
-  const fetched = [...refs.tips]
-    .filter(([ref]) => isFetchedLedger(ref))
-    .sort(([a], [b]) => Number(b === fetchedLedgerRef(remote)) - Number(a === fetchedLedgerRef(remote)))
-    .map(([ref, commit]) => ({ ref, commit, version: commit }));
+async function sources(store: Store, refs: Refs, remote: string): Promise<Source[]> {
+  const fetched = (await fetchedLedgers(store, refs, remote)).map((ref) => {
+    const commit = refs.tips.get(ref) ?? '';
+    return { ref, commit, version: commit };
+  });
   const commit = refs.tips.get(LEDGER_REF);
   const state = readLedgerState(store);
   // This clone's own writes move the local ref without touching its guests.
@@ -58,10 +56,9 @@ function sources(store: Store, refs: Refs, remote: string): Source[] {
 
 function isSelected(content: LedgerRecord | Unreadable, selection: Selection): boolean {
   if (selection === 'all') return true;
-  return (
-    typeof content !== 'string' &&
-    (content.kind === 'ack' || (content.kind === 'marker' && content.findings.length > 0))
-  );
+  if (typeof content === 'string') return false;
+  if (selection === 'declared') return content.kind === 'session' && content.proposal !== undefined;
+  return content.kind === 'ack' || (content.kind === 'marker' && content.findings.length > 0);
 }
 
 /** Other clones' records. For each clone, the first ledger that knows it is the truth, so what it cleared stays cleared. */
@@ -74,7 +71,7 @@ export async function readOthers(store: Store, refs: Refs, remote: string, selec
       : undefined;
   const known = new Set<string>();
   const reported = new Set<string>();
-  for (const source of sources(store, refs, remote)) {
+  for (const source of await sources(store, refs, remote)) {
     try {
       const { clones, notes } = await extractNotes(store, `${source.ref} ${selection}`, source, pick);
       for (const [path, content] of Object.entries(notes)) {

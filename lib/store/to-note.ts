@@ -11,8 +11,15 @@ import { closedAt, isReady, type LocalRecord, type Position, type StampedFinding
 
 const MAX_NAME = 256;
 
-function positionToNote({ branch, branchShared, head, pushing }: Position, detail: boolean): Position {
-  return branchShared || detail ? { branch: branch?.slice(0, MAX_NAME), head } : { head, pushing };
+/** The name that the remote has for the record's branch, or had. No other name is public. */
+function publicBranch({ branch, branchShared, pushedAs }: Position): string | undefined {
+  if (pushedAs && pushedAs.local === branch) return pushedAs.remote;
+  return branchShared ? branch : undefined;
+}
+
+function positionToNote(position: Position, detail: boolean): Position {
+  const branch = publicBranch(position) ?? (detail ? position.branch : undefined);
+  return { branch: branch?.slice(0, MAX_NAME), head: position.head };
 }
 
 function findingToNote(finding: StampedFinding, detail: boolean): FindingRecord {
@@ -23,7 +30,7 @@ function findingToNote(finding: StampedFinding, detail: boolean): FindingRecord 
 }
 
 /** The note for one of this clone's records, or nothing if it is kept out of the ledger. */
-export function toNote(record: LocalRecord, clone: string, detail: boolean): LedgerRecord | undefined {
+export function toNote(record: LocalRecord, clone: string, detail: boolean, label?: string): LedgerRecord | undefined {
   const common = {
     v: FORMAT_VERSION,
     kind: record.kind,
@@ -33,6 +40,7 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean): Led
     at: record.at ?? 0,
     by: record.by?.slice(0, MAX_NAME),
     agent: record.agent,
+    label: label?.slice(0, MAX_NAME),
   } as const;
 
   switch (record.kind) {
@@ -66,7 +74,7 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean): Led
         flaw: flaw === 'conflict' || flaw === 'unverified' ? 'unknown' : flaw,
         verified: record.declaration?.verified ?? (record.verification?.passed === false ? false : undefined),
         dropped: record.dropped,
-        unpushed: (detail && record.branch !== undefined && !record.branchShared) || undefined,
+        unpushed: detail && record.branch !== undefined ? publicBranch(record) === undefined : undefined,
         ahead,
         behind,
         note: detail ? note : undefined,

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { httpRemote } from '../helpers/http-remote.js';
-import { eventually, inWorld, isAlive } from '../helpers/world.js';
+import { startSession } from '../helpers/stand-in.js';
+import { eventually, inWorld, isAlive, kill } from '../helpers/world.js';
 import { gateOk, leaveDebt, markersOf, member, push, said, script, sharing } from './team.js';
 
 async function assertPushLands(remote, repo) {
@@ -21,32 +22,56 @@ function useSsh(remote, repo, forGate) {
 }
 
 test(
-  'a server that refuses the ref fails no push, and "not shared" is said once',
+  'a server that refuses the ref fails no push, and its reason stays in sight until a publish succeeds',
   inWorld(async (world) => {
     const { remote, a } = sharing(world);
-    script(remote, 'hooks/update', 'case $1 in refs/notes/*) exit 1 ;; esac');
+    const refusal = "printf 'GL-HOOK-ERR: \\033[31mno notes here\\n' >&2; exit 1";
+    script(remote, 'hooks/update', `case $1 in refs/notes/*) ${refusal} ;; esac`);
     leaveDebt(a);
-    assert.match(await assertPushLands(remote, a), /not shared with origin: .*hook declined/);
+    const reason = /not shared with origin.*no notes here.*hook declined/;
+    assert.not.match(await assertPushLands(remote, a), 'not shared');
+    assert.match(await assertPushLands(remote, a), reason);
     assert.is(await assertPushLands(remote, a), '');
-    assert.match(a.errors(), 'hook declined');
     assert.is(a.marker().state, 'debt');
     const { code, stderr } = a.gate('sync');
     assert.is(code, 1);
-    assert.match(stderr, /^git gate: not shared with origin: .*hook declined.*\n$/);
+    for (const text of [stderr, a.json('status').warnings.join(), a.gate('doctor').stdout]) {
+      assert.match(text, reason);
+      assert.not.match(text, '\u001b');
+    }
+    assert.match(gateOk(a, 'status'), 'no notes here');
+    assert.is(a.gate('doctor').code, 1);
+
+    rmSync(remote.path('hooks/update'));
+    await assertPushLands(remote, a);
+    assert.equal(a.json('status').warnings, []);
+    assert.not.match(a.gate('doctor').stdout, 'not shared');
   }),
 );
 
 test(
-  'a connection that hangs is given up, and none of its processes is left',
+  'no push and no hook waits for a connection that hangs, and none of its processes outlives the worker',
   inWorld(async (world) => {
     const { remote, a } = sharing(world);
     const pid = world.path('pid');
-    useSsh(remote, a, `[ -f ${pid} ] || { trap '' TERM; sleep 3600 & echo $! >${pid}; wait; }`);
-    gateOk(a, 'end');
-    const text = await assertPushLands(remote, a);
-    // On a busy machine the remote is not blamed, and a worker gets through at the second try.
-    assert.is(text.includes('no answer in time'), markersOf(remote).length === 0);
-    await eventually(() => !isAlive(Number(readFileSync(pid, 'utf8'))));
+    useSsh(remote, a, `trap '' TERM; sleep 3600 & echo $! >>${pid}; wait`);
+    a.git('config', 'gate.govern', 'true');
+    const session = startSession(a);
+    a.commit({ 'work.txt': 'x' });
+    assert.is(said(a, 'push'), '');
+    const hanging = await eventually(() => existsSync(pid) && Number.parseInt(readFileSync(pid, 'utf8'), 10));
+    assert.is(session.declare('ask', '-m', 'Why?').code, 0);
+    session.stop();
+    session.hook('SessionEnd', { reason: 'other' });
+    assert.ok(isAlive(hanging), 'everything returned while the first connection still hung');
+    assert.is(readFileSync(pid, 'utf8'), `${hanging}\n`, 'and nothing opened one of its own');
+
+    const isWorker = (worker) =>
+      isAlive(worker) && readFileSync(`/proc/${worker}/cmdline`, 'utf8').includes('\0worker\0');
+    await eventually(() => {
+      for (const worker of world.pids('GIT_GATE_CHILD=1').filter(isWorker)) kill(worker);
+      return !isAlive(hanging);
+    });
   }),
 );
 
@@ -63,7 +88,7 @@ test(
 );
 
 test(
-  'a push that runs out of time before it could ask the remote leaves the ledger to a worker',
+  'a push does not wait for another publisher of its clone',
   inWorld(async (world) => {
     const { remote, a } = sharing(world);
     gateOk(a, 'end');
@@ -76,16 +101,19 @@ test(
 );
 
 test(
-  'where nobody shares, a failed look is silent and a slow remote is waited for only once',
+  'where nobody shares, a failed look is silent, and a session that pushed does not ask again',
   inWorld(async (world) => {
     const remote = world.remote();
     const a = member(world, remote, 'a');
     useSsh(remote, a, 'exit 255');
     assert.is((await assertPushLands(remote, a)) + a.errors(), '');
-    useSsh(remote, a, `git --git-dir=${remote.dir} rev-list --count main >>${a.path('.git/commits')}; sleep 0.5`);
+    assert.equal(a.json('status').warnings, []);
+    useSsh(remote, a, `echo >>${a.path('.git/looks')}`);
+    const session = startSession(a);
     await assertPushLands(remote, a);
-    await assertPushLands(remote, a);
-    assert.is(a.read('.git/commits'), '2\n4\n', 'the first look comes before its push, and the second after');
+    session.declare('ask', '-m', 'Why?');
+    await session.end();
+    assert.is(a.read('.git/looks'), '\n');
   }),
 );
 
@@ -100,7 +128,8 @@ test(
     a.git('config', 'core.askPass', askpass);
     gateOk(a, 'end');
     const prompting = a.with({ GIT_ASKPASS: askpass, SSH_ASKPASS: askpass });
-    assert.match(await assertPushLands(remote, prompting), /not shared.*prompts disabled/);
+    await assertPushLands(remote, prompting);
+    assert.match(a.json('status').warnings.join(), /not shared.*prompts disabled/);
     assert.not.ok(existsSync(world.path('asked')));
     gateOk(prompting, 'sync');
     assert.is(markersOf(remote).length, 1);

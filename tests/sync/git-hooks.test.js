@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { Repo } from '../helpers/repo.js';
 import { ackRecord, findingRecord, markerRecord, writeLedger } from '../helpers/team-ledger.js';
 import { DAY, inWorld, later } from '../helpers/world.js';
 import { clearDebt, gateOk, leaveDebt, ledgerTip, member, push, said, script, sharing } from './team.js';
@@ -93,7 +94,7 @@ test(
     leaveDebt(side);
     // Git exports GIT_DIR to the hooks of a linked worktree. With it, the main worktree would look dirty.
     assert.match(await push(side, 'origin', 'side'), 'in this worktree on "side"');
-    assert.ok(a.notes('refs/gate/remotes/origin/gate').some(({ ready }) => ready));
+    assert.ok(new Repo(world, world.path('remote.git')).notes().some(({ ready }) => ready));
   }),
 );
 
@@ -146,6 +147,17 @@ test(
     assert.is(ledgerTip(remote), before);
     clearDebt(a);
     assert.is(await push(a), '');
+  }),
+);
+
+test(
+  "gate.prePush = block tells of a teammate's debt and lets the push go",
+  inWorld(async (world) => {
+    const repo = withTeamDebt(world);
+    repo.git('config', 'gate.prePush', 'block');
+    repo.commit({ 'work.txt': 'x' });
+    assert.match(await push(repo, 'origin', 'HEAD:feature'), 'left by "Teammate"');
+    assert.is(repo.git('rev-parse', 'origin/feature'), repo.git('rev-parse', 'HEAD'));
   }),
 );
 

@@ -83,7 +83,8 @@ test(
     assert.is(ledgerTip(remote), '');
     gateOk(a, 'sync');
     remote.git('update-ref', '-d', 'refs/notes/gate');
-    assert.match(await push(a), 'not shared');
+    await push(a);
+    assert.match(await push(a), /not shared.*no longer has a ledger/);
     assert.is(await push(a), '');
     assert.is(ledgerTip(remote), '');
   }),

@@ -47,7 +47,7 @@ export function said(repo, ...args) {
   return stderr;
 }
 
-/** On a busy machine, pre-push hands the rest over to a worker. */
+/** A worker publishes once the push is over. */
 export async function push(repo, ...args) {
   const text = said(repo, 'push', ...args);
   await repo.world.workersDone();

@@ -2,8 +2,21 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { httpRemote } from '../helpers/http-remote.js';
 import { startSession } from '../helpers/stand-in.js';
+import { findingRecord, markerRecord, writeLedger } from '../helpers/team-ledger.js';
 import { inWorld } from '../helpers/world.js';
-import { clearDebt, gateOk, leaveDebt, ledgerTip, markersOf, member, push, said, sharing, teamDebt } from './team.js';
+import {
+  clearDebt,
+  gateOk,
+  LEDGER,
+  leaveDebt,
+  ledgerTip,
+  markersOf,
+  member,
+  push,
+  said,
+  sharing,
+  teamDebt,
+} from './team.js';
 
 const TRANSPORTS = {
   'a file path': async (remote) => remote.dir,
@@ -50,19 +63,15 @@ for (const [transport, serve] of Object.entries(TRANSPORTS)) {
 }
 
 test(
-  "a branch's first push tells a teammate even before the worker has published its name",
-  inWorld(async (world) => {
-    const { remote, a } = sharing(world);
+  'a note that names its branch only by the commit that was being pushed still reaches a teammate',
+  inWorld((world) => {
+    const remote = world.remote();
+    remote.git('branch', 'feature');
+    const pushing = remote.git('rev-parse', 'feature');
+    writeLedger(remote, [markerRecord({ pushing, findings: [findingRecord('processes', 1)] })], LEDGER);
     const b = member(world, remote, 'b');
-    a.git('checkout', '-q', '-b', 'feature');
-    leaveDebt(a);
-    await push(a, '-u', 'origin', 'feature');
-    assert.is(markersOf(remote)[0].branch, 'feature');
-    remote.git('update-ref', 'refs/notes/gate', 'refs/notes/gate~');
-    assert.is(markersOf(remote)[0].branch, undefined);
-    b.git('pull', '-q');
     assert.is(said(b, 'checkout', '-b', 'unrelated'), '');
-    assert.match(said(b, 'checkout', 'feature'), 'left by "User a"');
+    assert.match(said(b, 'checkout', 'feature'), 'left by "Teammate"');
   }),
 );
 

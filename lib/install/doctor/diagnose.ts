@@ -12,6 +12,8 @@ import { ifPresent, readText } from '../../host/files.ts';
 import { isShared } from '../../host/permissions.ts';
 import { counted, shellWord } from '../../host/text.ts';
 import { DAY, formatAge } from '../../host/units.ts';
+import { notSharedText, RULES_HINT } from '../../sharing/not-shared.ts';
+import { realDisk } from '../../store/disk.ts';
 import { loggedErrors } from '../../store/error-log.ts';
 import { privateDir } from '../../store/layout.ts';
 import type { Agent } from '../agents/hook-file.ts';
@@ -104,6 +106,11 @@ async function configHealth(repo: Repo, config: Config): Promise<Diagnosis[]> {
   ];
 }
 
+function failedPublish({ commonDir }: Clone, config: Config): Diagnosis[] {
+  const finding = notSharedText({ commonDir, disk: realDisk }, config);
+  return finding ? [{ subject: 'sharing', finding, fix: `Check your access to the remote. ${RULES_HINT}` }] : [];
+}
+
 /** The last week's, each once. Only those of the last day count as problems. */
 function swallowedErrors({ commonDir }: Clone): Diagnosis[] {
   const subject = 'errors';
@@ -150,6 +157,7 @@ export async function diagnose(repo: Repo, cwd: string): Promise<Health> {
     ...(agents.some(({ configured }) => configured) ? [] : [await noAgent(clone, all)]),
     ...agents.flatMap((agent) => agent.diagnoses),
     ...gitWiring,
+    ...failedPublish(clone, config),
     ...(await configHealth(repo, config)),
     ...errors,
   ];

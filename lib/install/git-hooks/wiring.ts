@@ -10,12 +10,12 @@ import {
   ledgerRefspec,
   removeSetting,
 } from '../../git/remote-config.ts';
-import type { Repo } from '../../git/repo.ts';
+import { isVisible, linkedWorktrees, type Repo, topOf } from '../../git/repo.ts';
 import { git, resolveName } from '../../git/run.ts';
 import { writeText } from '../../host/files.ts';
 import { formatAge } from '../../host/units.ts';
+import { fetchedLedgerRef } from '../../store/fetched-ledgers.ts';
 import { lastFired } from '../../store/fired.ts';
-import { fetchedLedgerRef } from '../../store/team-notes.ts';
 import type { Diagnosis, Plan, Step } from '../plan.ts';
 import { planGitHook, planGitHookRemoval, receipt } from './chain.ts';
 import { isNotesGuard, planNotesGuards } from './notes-refspecs.ts';
@@ -95,6 +95,24 @@ async function diagnoseSharing(repo: Repo, name: string): Promise<Diagnosis> {
   return { subject, finding: `no ledger has been fetched from ${name}; \`git gate sync\` starts sharing` };
 }
 
-export function diagnoseGitWiring(repo: Repo, remote: string): Promise<Diagnosis[]> {
-  return Promise.all([...GIT_HOOKS.map((hook) => diagnoseHook(repo, hook)), diagnoseSharing(repo, remote)]);
+/** husky sets a relative `core.hooksPath` and has git ignore that directory, so a new worktree starts with no hooks. */
+async function diagnoseHooksPath(repo: Repo): Promise<Diagnosis[]> {
+  const path = (await userConfig(repo, '^core\\.hookspath$')).at(-1)?.value;
+  if (!path || /^[/~%]/.test(path)) return [];
+  const worktrees = [topOf(repo.commonDir), ...linkedWorktrees(repo.commonDir)].filter(isVisible);
+  const lacking = worktrees.filter(({ root, gitDir }) => root !== gitDir && !existsSync(join(root, path)));
+  const install = path.startsWith('.husky') ? 'npx husky' : undefined;
+  const fix = install
+    ? `Run \`${install}\` there. For the worktrees that \`git gate run\` makes, add it to gate.setup.`
+    : 'Install the hooks there. For the worktrees that `git gate run` makes, do that in gate.setup.';
+  return lacking.map(({ root }) => ({
+    subject: 'git hooks',
+    finding: `none runs in ${root}, which lacks ${path}, so a push from there publishes nothing`,
+    fix,
+  }));
+}
+
+export async function diagnoseGitWiring(repo: Repo, remote: string): Promise<Diagnosis[]> {
+  const hooks = GIT_HOOKS.map((hook) => diagnoseHook(repo, hook));
+  return (await Promise.all([...hooks, diagnoseHooksPath(repo), diagnoseSharing(repo, remote)])).flat();
 }
