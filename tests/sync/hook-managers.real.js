@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { PLATFORM } from '../agents/harness/install.js';
+import { blocks } from '../helpers/docs.js';
 import { CHECKOUT, inWorld } from '../helpers/world.js';
 import { gateOk, init, leaveDebt, markersOf, push, said } from './team.js';
 
@@ -47,14 +48,66 @@ test(
   }),
 );
 
+test(
+  'doctor says that no hook runs in a worktree that lacks husky, and gate.setup mends that',
+  inWorld(async (world) => {
+    const remote = world.remote();
+    const repo = world.clone(remote, 'a');
+    const husky = `${process.execPath} ${join(MODULES, 'husky/bin.js')}`;
+    repo.run('sh', ['-c', husky]);
+    const [prePush, postCheckout] = init(repo).match(/h=.*/g);
+    repo.commit({ '.husky/pre-push': `${prePush}\n`, '.husky/post-checkout': `${postCheckout}\n` });
+    gateOk(repo, 'sync');
+    const pushIn = async (name) => {
+      gateOk(repo, 'run', '--worktree', name, '--', 'git', 'push', '-q', 'origin', name);
+      await world.workersDone();
+    };
+    await pushIn('without');
+    assert.equal(markersOf(remote), []);
+    repo.git('config', 'gate.setup', husky);
+    await pushIn('with');
+    assert.ok(markersOf(remote).some(({ branch }) => branch === 'with'));
+    const problems = repo.json('doctor').diagnoses.filter(({ subject }) => subject === 'git hooks');
+    assert.is(problems.length, 1);
+    assert.match(
+      `${problems[0].finding} ${problems[0].fix}`,
+      /without, which lacks \.husky\/_.*npx husky.*gate\.setup/,
+    );
+  }),
+);
+
+const LEFTHOOK = join(MODULES, `lefthook-${PLATFORM}/bin/lefthook`);
+
+test(
+  'the documented lefthook lines run on a push with no files, in any worktree, and doctor asks for them',
+  inWorld(async (world) => {
+    const remote = world.remote();
+    const repo = world.clone(remote, 'a');
+    const [documented] = blocks('docs/teams.md', 'yaml');
+    const problem = () => repo.json('doctor').diagnoses.find(({ subject }) => subject === 'git pre-push').fix;
+    repo.commit({ 'lefthook.yml': documented.replace(/.*files:.*\n/, '').replace(' # {files}', '') });
+    repo.run(LEFTHOOK, ['install']);
+    init(repo);
+    assert.match(problem(), 'replace the git-gate command');
+    repo.commit({ 'lefthook.yml': documented });
+    assert.is(problem(), undefined);
+    await push(repo);
+    gateOk(repo, 'sync');
+    for (const [index, where] of [repo, repo.worktree('side')].entries()) {
+      gateOk(where, 'end');
+      await push(where, '-u', 'origin', 'HEAD');
+      assert.is(markersOf(remote).length, index + 1);
+    }
+  }),
+);
+
 for (const first of ['lefthook', 'init']) {
   test(
     `lefthook keeps working and can be installed again, when ${first} came first`,
     inWorld(async (world) => {
       const remote = world.remote();
       const repo = world.clone(remote, 'a');
-      const install = () =>
-        assert.is(repo.run(join(MODULES, `lefthook-${PLATFORM}/bin/lefthook`), ['install']).code, 0);
+      const install = () => assert.is(repo.run(LEFTHOOK, ['install']).code, 0);
       repo.write({ 'lefthook.yml': `pre-push:\n  commands:\n    guard:\n      run: ${GUARD}\n` });
       if (first === 'init') init(repo);
       install();

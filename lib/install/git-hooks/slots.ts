@@ -51,16 +51,26 @@ function scriptSlot(hook: GitHook, file: string): Slot {
   return { instruction: `For the ${hook} hook, ${where}:\n  ${callLine(hook, '"$@"')}`, added: calls(file, hook) };
 }
 
+/** The first is a file in a linked worktree, and the second in the main one. */
+const ANY_FILE = 'echo .git; echo .git/HEAD';
+
 function lefthookSlot({ root }: Repo, hook: GitHook): Slot {
   const configs = [root, join(root, '.config')].flatMap((directory) =>
     listNames(directory).flatMap((name) => (/^\.?lefthook(-local)?\.\w+$/.test(name) ? join(directory, name) : [])),
   );
-  const run = callLine(hook, hook === 'pre-push' ? '{1}' : '{1} {2} {3}');
-  const lines = [`${hook}:`, '  commands:', '    git-gate:', `      run: '${run}'`, '      use_stdin: true'];
-  const shown = lines.slice(0, hook === 'pre-push' ? undefined : -1).map((line) => `  ${line}`);
+  // lefthook skips a pre-push command when the push changes no files, unless the command has files of its own.
+  const command =
+    hook === 'pre-push'
+      ? [`files: ${ANY_FILE}`, `run: '${callLine(hook, '{1}')} # {files}'`, 'use_stdin: true']
+      : [`run: '${callLine(hook, '{1} {2} {3}')}'`];
+  const lines = [`${hook}:`, '  commands:', '    git-gate:', ...command.map((line) => `      ${line}`)];
+  const calling = configs.filter((file) => calls(file, hook));
+  const where = calling[0]
+    ? `In ${calling[0]}, replace the git-gate command with this`
+    : 'Add this to lefthook-local.yml';
   return {
-    instruction: [`lefthook owns the ${hook} hook. Add this to lefthook-local.yml:`, ...shown].join('\n'),
-    added: configs.some((file) => calls(file, hook)),
+    instruction: [`lefthook owns the ${hook} hook. ${where}:`, ...lines.map((line) => `  ${line}`)].join('\n'),
+    added: calling.some((file) => hook !== 'pre-push' || readText(file)?.includes(ANY_FILE)),
   };
 }
 

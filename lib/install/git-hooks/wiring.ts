@@ -103,8 +103,8 @@ async function diagnoseHooksPath(repo: Repo): Promise<Diagnosis[]> {
   const lacking = worktrees.filter(({ root, gitDir }) => root !== gitDir && !existsSync(join(root, path)));
   const install = path.startsWith('.husky') ? 'npx husky' : undefined;
   const fix = install
-    ? `Run \`${install}\` there. For the worktrees that \`git gate run\` makes, add it to gate.setup.`
-    : 'Install the hooks there. For the worktrees that `git gate run` makes, do that in gate.setup.';
+    ? `Run \`${install}\` there. Add it to gate.setup, and each worktree that the gate makes gets the hooks.`
+    : 'Install the hooks there. Do that in gate.setup, and each worktree that the gate makes gets them.';
   return lacking.map(({ root }) => ({
     subject: 'git hooks',
     finding: `none runs in ${root}, which lacks ${path}, so a push from there publishes nothing`,
