@@ -22,7 +22,7 @@ async function cleanAtEnd(workspace: Workspace): Promise<Report | undefined> {
     finished.map(({ id }) => id),
   );
   const report = await refreshMarkers(workspace);
-  publishFor(workspace.store, finished, workspace.config);
+  publishFor(workspace.store, finished, false);
   return report;
 }
 

@@ -1,5 +1,7 @@
 import { chmodSync } from 'node:fs';
 import * as assert from 'uvu/assert';
+import { stateWordOf } from '../../lib/board/attention.ts';
+import { startSession } from '../helpers/stand-in.js';
 
 export const LEDGER = 'refs/notes/gate';
 
@@ -52,6 +54,37 @@ export async function push(repo, ...args) {
   const text = said(repo, 'push', ...args);
   await repo.world.workersDone();
   return text;
+}
+
+/** A governed session that starts where the clone stands, and is in its turn after it has branched, committed and pushed. */
+export async function work(repo, branch, prompt = 'Go on.') {
+  repo.git('config', 'gate.govern', 'true');
+  const session = startSession(repo);
+  session.prompt(prompt);
+  session.call(() => {
+    repo.git('switch', '-qC', branch);
+    repo.commit({ [`${branch}.txt`]: session.id });
+    said(session.shell, 'push', '-u', 'origin', branch);
+  });
+  await repo.world.workersDone();
+  return session;
+}
+
+/** Other clones' sessions that are somebody's business, and their debt, as in `['asking topic', 'debt topic']`. */
+export function openRows({ sessions, markers }) {
+  const open = sessions.filter(({ own, needsHuman, settled, ended }) => !own && (needsHuman || (!settled && !ended)));
+  const debts = markers.filter(({ own, state }) => !own && state === 'debt');
+  return [
+    ...open.map((row) => `${stateWordOf(row)} ${row.branch}`),
+    ...debts.map(({ branch }) => `debt ${branch}`),
+  ].sort();
+}
+
+/** The same for a clone's board, after a `fetch` or a `sync` if one is named. */
+export function openWork(repo, update) {
+  if (update === 'fetch') repo.git('fetch', '-q');
+  if (update === 'sync') gateOk(repo, 'sync');
+  return openRows(repo.json('status'));
 }
 
 export const ledgerTip = (repo) => repo.git('for-each-ref', '--format=%(objectname)', LEDGER);
