@@ -22,6 +22,7 @@ import { readRecord, unshelve } from '../store/records.ts';
 import type { Briefing, Session } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { apply } from './dispatch.ts';
+import { handoffFor } from './handoff.ts';
 import type { Source } from './hook.ts';
 import { howToDeclare } from './messages.ts';
 import { freshSession, type Opening, openSession } from './open.ts';
@@ -46,8 +47,11 @@ const NO_DEBT: InheritedDebt = { elsewhere: [], onBranch: [], others: [] };
 const isGated = (session: Session): boolean => session.governed && hasHooks(session);
 
 /** A governed session also hears how to declare, which is all that a clean start ever says. */
-function addressedTo(session: Session, { context, notice }: Briefing): Briefing {
-  return { context: [context, isGated(session) && howToDeclare(session.id)].filter(Boolean).join('\n'), notice };
+function addressedTo(session: Session, { context, notice }: Briefing, handoff = ''): Briefing {
+  return {
+    context: [context, handoff, isGated(session) && howToDeclare(session.id)].filter(Boolean).join('\n'),
+    notice,
+  };
 }
 
 const keptIf = (keep: boolean | undefined, briefing: Briefing): Briefing | undefined =>
@@ -69,6 +73,7 @@ export async function brief(
   );
   const green = known?.green ?? (await canSkipChecks(workspace, presences, team.acks));
   const report = green ? undefined : await refreshDebt(workspace, { viewer, presences });
+  const handoff = await handoffFor(workspace, team, viewer.id);
 
   return transact(store, (transaction) => {
     const session = readRecord(store, 'session', viewer.id) ?? viewer;
@@ -83,6 +88,7 @@ export async function brief(
     const briefing = addressedTo(
       session,
       briefingFor(debt, { governed: isGated(session), wasTold, reminds: source !== 'clear' }),
+      handoff,
     );
 
     const event = { pending: keptIf(keep, briefing), assigned: isRun ? [] : findings.flatMap(assignmentOf) };
@@ -107,7 +113,7 @@ export async function begin(workspace: Workspace, opening: Opening, options: Bri
     freshSession(workspace, presences, opening),
   ]);
   const { onBranch, others } = inheritedDebt(workspace, team);
-  const isQuiet = green && onBranch.length + others.length === 0;
+  const isQuiet = green && onBranch.length + others.length === 0 && !(await handoffFor(workspace, team, opening.id));
   trace('start', green ? 'every marker is green and no session has gone, so no checks run' : 'the checks must run');
 
   const greeting = addressedTo(fresh, { context: '' });
