@@ -29,7 +29,7 @@ test(
       repo.commit({ '.gitgate': example });
       assert.is(repo.findings().config, undefined, example);
       const added = [...example.matchAll(/^\[gate "(?!worktrees)/gm)].length;
-      assert.match(repo.gate('doctor').stdout, `${7 + added} checks`);
+      assert.match(repo.gate('doctor').stdout, `${10 + added} checks`);
     }
   }),
 );

@@ -10,13 +10,13 @@ function parsePid(word: string): number {
 
 export const clean = command({
   usage: 'clean',
-  describe: 'End processes that finished sessions left, or only those named: clean [PID…]',
+  describe: 'End what finished sessions left running, or only the processes named: clean [PID…]',
   options: (yargs) =>
     yargs
       // The pids are read as plain words: with the CLI's parser settings, a variadic positional keeps only its last.
       .strict(false)
       .strictOptions()
-      .option('safe', { type: 'boolean', describe: 'Leave servers that listen on a port running' })
+      .option('safe', { type: 'boolean', describe: 'Leave containers, and servers that listen on a port, running' })
       .option('session', {
         type: 'string',
         nargs: 1,

@@ -2,10 +2,11 @@ import type { CheckSettings, GateSettings } from '../config/keys.ts';
 import type { Attendance } from '../evidence/presence.ts';
 import type { Timeline } from '../evidence/timeline.ts';
 import type { Leftover } from '../evidence/whose-process.ts';
+import type { Written } from '../evidence/whose-space.ts';
 import type { Refs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Status } from '../git/status.ts';
-import type { Notice, StampedFinding, Worktree } from '../store/schemas.ts';
+import type { Notice, Session, StampedFinding, Worktree } from '../store/schemas.ts';
 
 export type Finding = Omit<StampedFinding, 'stamp' | 'since'>;
 
@@ -18,8 +19,10 @@ export interface CheckContext extends Attendance {
   status(): Promise<Status>;
   timeline(): Promise<Timeline>;
   leftovers(): Promise<Leftover[]>;
-  /** Whether this worktree's marker is the one to carry that process. */
-  answersFor(leftover: Leftover): boolean;
+  /** The processes that run finished sessions' containers. They are not among the leftovers. */
+  inContainers(): Promise<Leftover[]>;
+  /** Whether this worktree's marker is the one to carry what that session left outside any worktree. */
+  answersFor(left: { session: Session }): boolean;
   /** Whether another session is open in this worktree. */
   inUse: boolean;
   /**
@@ -29,6 +32,8 @@ export interface CheckContext extends Attendance {
   owedBy(session: string): void;
   /** Call this with the time at which something that was seen becomes debt by age alone. */
   expiresAt(time: number): void;
+  /** Call this with the written files that the next check must measure again, though their writers may be gone. */
+  remember(written: Written[]): void;
 }
 
 export interface Outcome {

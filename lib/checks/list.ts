@@ -1,4 +1,7 @@
 import type { CheckKind } from '../config/check-keys.ts';
+import { branches } from './built-in/branches.ts';
+import { containers } from './built-in/containers.ts';
+import { disk } from './built-in/disk.ts';
 import { locks } from './built-in/git-locks.ts';
 import { operation } from './built-in/operation.ts';
 import { processes } from './built-in/processes.ts';
@@ -15,11 +18,14 @@ import { processPattern } from './project/process-pattern.ts';
 export const CHECKS: Record<CheckKind, Check> = {
   operation,
   processes,
+  disk,
+  containers,
   uncommitted,
   locks,
   worktrees,
   unpushed,
   stashes,
+  branches,
   process: processPattern,
   directory,
   lock,

@@ -2,11 +2,18 @@ import { lstatSync } from 'node:fs';
 import { ifPresent } from '../host/files.ts';
 import { counted } from '../host/text.ts';
 import { formatDuration } from '../host/units.ts';
-import type { Outcome } from './check.ts';
+import type { CheckContext, Outcome } from './check.ts';
 
-export function olderThan(paths: string[], maxAge: number): string[] {
-  const limit = Date.now() - maxAge;
-  return paths.filter((path) => (ifPresent(() => lstatSync(path))?.mtimeMs ?? limit) < limit).sort();
+/** The locks that have come of age. The marker expires when the next one does. */
+export function olderThan(paths: string[], maxAge: number, { expiresAt }: CheckContext): string[] {
+  const isOld = (path: string): boolean => {
+    const stats = ifPresent(() => lstatSync(path));
+    if (!stats) return false;
+    if (stats.mtimeMs + maxAge < Date.now()) return true;
+    expiresAt(stats.mtimeMs + maxAge);
+    return false;
+  };
+  return paths.filter(isOld).sort();
 }
 
 export function staleLocks(

@@ -1,4 +1,4 @@
-import { BUILT_IN } from '../config/check-keys.ts';
+import { BUILT_IN, kindToRun } from '../config/check-keys.ts';
 import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from '../config/load-config.ts';
 import { withDeadline } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
@@ -29,12 +29,13 @@ export function unknownFinding(check: string, causes: string[], remedy: string):
   };
 }
 
-export function isMachineWide({ kind, settings }: ConfiguredCheck): boolean {
-  return CHECKS[kind].machineWide?.(settings) ?? false;
+export function isMachineWide(configured: ConfiguredCheck): boolean {
+  return CHECKS[kindToRun(configured)].machineWide?.(configured.settings) ?? false;
 }
 
 async function runCheck(context: CheckContext, configured: ConfiguredCheck): Promise<SuiteResult> {
-  const { name, kind, settings } = configured;
+  const { name, settings } = configured;
+  const kind = kindToRun(configured);
   const timeout = settings.timeout || (BUILT_IN.includes(kind) ? BUILT_IN_TIMEOUT : PROJECT_TIMEOUT);
   const machineWide = isMachineWide(configured) || undefined;
   try {

@@ -5,9 +5,11 @@ import { DAY } from '../host/units.ts';
 import { type Acks, unacked } from '../ledger/acks.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
 import { told } from '../store/cache.ts';
+import { locate } from '../store/identity.ts';
 import { currentSessions, readRecord, type Store, unsettledMarkers } from '../store/records.ts';
 import { RETENTION } from '../store/retention.ts';
 import { closedAt, type Marker, type Session, type StampedFinding, type Worktree } from '../store/schemas.ts';
+import { hasExpired } from './expiry.ts';
 
 /** The clone's debt after the checks have run. */
 export interface Report {
@@ -39,12 +41,17 @@ export async function canSkipChecks(
 ): Promise<boolean> {
   const marker = readRecord(store, 'marker', worktree.id);
   if (!marker || marker.stale || marker.findings.length > 0) return false;
-  if (Math.abs(Date.now() - marker.checkedAt) > GREEN_FOR || Date.now() >= (marker.expires ?? Infinity)) return false;
+  if (Math.abs(Date.now() - marker.checkedAt) > GREEN_FOR || hasExpired(store, marker)) return false;
   if (unsettledMarkers(store).some(({ stale, findings }) => stale || unacked(findings, acks).length > 0)) return false;
   const absent = presences.filter(({ liveness }) => liveness !== 'live').map(({ session }) => session);
   if (absent.length === 0) return true;
-  if (absent.some((session) => !closedAt(session) || session.activity.leftRunning || isOwedFor(store, session)))
-    return false;
+  // A worktree that is removed takes its marker along, and not the stashes or the disk space that the marker listed.
+  const mayOwe = (session: Session): boolean =>
+    !closedAt(session) ||
+    session.activity.leftRunning !== undefined ||
+    isOwedFor(store, session) ||
+    locate(store.commonDir, session.worktree) === 'removed';
+  if (absent.some(mayOwe)) return false;
   const leftovers = await requireViewOfLeftovers(presences)
     .then(() => findLeftovers(presences))
     .catch(() => undefined);

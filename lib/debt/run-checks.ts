@@ -4,7 +4,9 @@ import { loadConfig } from '../config/load-config.ts';
 import { positionOf, type Workspace } from '../config/workspace.ts';
 import { type Presence, requireViewOfLeftovers } from '../evidence/presence.ts';
 import { timelineOf } from '../evidence/timeline.ts';
+import { splitByContainers } from '../evidence/whose-container.ts';
 import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
+import type { Written } from '../evidence/whose-space.ts';
 import { readRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Status } from '../git/status.ts';
@@ -22,6 +24,7 @@ export interface WorktreeResult extends SuiteResult {
   position?: Position;
   owedBy: string[];
   expires?: number;
+  written?: Written[];
 }
 
 export interface CheckOrder {
@@ -72,7 +75,13 @@ export async function runChecks(workspace: Workspace, order: CheckOrder): Promis
   const startedAt = Date.now();
   // Started first, so that git works while the process table is read.
   order.status(workspace.repo).catch(() => {});
-  const leftovers = once(() => findLeftovers(presences));
+  const found = once(() => findLeftovers(presences).then(splitByContainers));
+  const leftovers = async (): Promise<Leftover[]> => (await found()).leftovers;
+  const inContainers = (): Promise<Leftover[]> =>
+    found().then(
+      ({ inContainers }) => inContainers,
+      () => [],
+    );
   const seen = await requireViewOfLeftovers(presences)
     .then(leftovers)
     .catch(() => undefined);
@@ -101,11 +110,12 @@ export async function runChecks(workspace: Workspace, order: CheckOrder): Promis
   const check = async ({ repo, worktree, config, refs }: Workspace, done: Set<string>): Promise<WorktreeResult> => {
     const owedBy = new Set<string>();
     let expires: number | undefined;
+    let written: Written[] | undefined;
     const context: CheckContext = {
-      ...{ store, presences, repo, worktree, refs, config, leftovers },
+      ...{ store, presences, repo, worktree, refs, config, leftovers, inContainers },
       status: () => order.status(repo),
       timeline: async () => timeline,
-      // A process goes on the marker of its session's worktree, or on this one if that worktree is gone.
+      // It goes on the marker of its session's worktree, or on this one if that worktree is gone.
       answersFor: ({ session }) =>
         worktree.id ===
         (typeof locate(store.commonDir, session.worktree) === 'object' ? session : workspace).worktree.id,
@@ -114,12 +124,15 @@ export async function runChecks(workspace: Workspace, order: CheckOrder): Promis
       ),
       owedBy: (id) => void owedBy.add(id),
       expiresAt(time) {
-        expires = Math.min(time, expires ?? time);
+        expires = Math.min(time, expires ?? Number.MAX_SAFE_INTEGER);
+      },
+      remember(files) {
+        written = files;
       },
     };
     const result = await runSuite(context, config, done);
     trace('checks', `${repo.root}: ${result.findings.map(({ summary }) => summary).join('; ') || 'no debt'}`);
-    return { ...result, worktree, position: positionOf({ refs, config }), owedBy: [...owedBy], expires };
+    return { ...result, worktree, position: positionOf({ refs, config }), owedBy: [...owedBy], expires, written };
   };
 
   const checkOther = async (known: Worktree, repo: Repo | 'hidden'): Promise<WorktreeResult> => {

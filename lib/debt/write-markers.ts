@@ -13,6 +13,7 @@ import {
 import { retire } from '../store/retention.ts';
 import { closedAt, type Marker, type Session, type StampedFinding, sessionToShow } from '../store/schemas.ts';
 import type { Transaction } from '../store/transaction.ts';
+import { noteExpiry } from './expiry.ts';
 import type { CheckResults, WorktreeResult } from './run-checks.ts';
 
 /** Files that an open session is using are no finding for a while. An ack of them holds when they become one again. */
@@ -42,7 +43,7 @@ export function stamped(store: Store, finding: Finding, previous: Marker | undef
 }
 
 function nextMarker(store: Store, results: CheckResults, result: WorktreeResult, closing: Session[]): Marker {
-  const { worktree, position, notices, expires } = result;
+  const { worktree, position, notices, expires, written } = result;
   const previous = readRecord(store, 'marker', worktree.id);
   const findings = result.findings.map((finding) => stamped(store, finding, previous));
 
@@ -69,6 +70,8 @@ function nextMarker(store: Store, results: CheckResults, result: WorktreeResult,
   return {
     ...{ branch: previous?.branch, branchShared: previous?.branchShared, head: previous?.head, ...position },
     ...{ kind: 'marker', id: worktree.id, worktree, findings, notices, expires },
+    // A check that did not run, or could not tell, forgets nothing.
+    written: written ? (written.length > 0 ? written : undefined) : previous?.written,
     agent: leaver?.agent,
     session: leaver?.session,
     owedBy: [...new Set([...result.owedBy, ...inDoubt])],
@@ -79,24 +82,35 @@ function nextMarker(store: Store, results: CheckResults, result: WorktreeResult,
   };
 }
 
+/**
+ * Checks that started later and finished first know better, unless these account for a session's end. Each has then
+ * seen a session as open that the other closed, so any debt of theirs is kept for the next check to date again.
+ */
+function toWrite(store: Store, marker: Marker, closing: Session[]): Marker | undefined {
+  const { id, checkedAt, owedBy = [], written = [] } = marker;
+  const newer = readRecord(store, 'marker', id);
+  if (!newer || newer.checkedAt <= checkedAt || newer.checkedAt > Date.now()) return marker;
+  if (!closing.some((session) => session.worktree.id === id || owedBy.includes(session.id))) return undefined;
+  const missed = newer.owedBy?.filter((session) => !owedBy.includes(session)) ?? [];
+  if (missed.length === 0) return marker;
+  return { ...marker, stale: true, owedBy: [...owedBy, ...missed], written: [...written, ...(newer.written ?? [])] };
+}
+
 /** Records what the checks found, and returns this worktree's marker. `closing` are the sessions that they close. */
 export function writeMarkers(transaction: Transaction, results: CheckResults, closing: Session[], by?: string): Marker {
   const { store } = transaction;
   const markerOf = (result: WorktreeResult): Marker => ({ ...nextMarker(store, results, result, closing), by });
   const here = markerOf(results.here);
-  const written = [here, ...results.elsewhere.map(markerOf)].filter(({ id, owedBy = [] }) => {
-    // Checks that started later and finished first know better, unless these account for a session's end.
-    const checkedAt = readRecord(store, 'marker', id)?.checkedAt ?? 0;
-    const isOutdated = checkedAt > results.startedAt && checkedAt <= Date.now();
-    return !isOutdated || closing.some((session) => session.worktree.id === id || owedBy.includes(session.id));
-  });
+  const written = [here, ...results.elsewhere.map(markerOf)].flatMap((marker) => toWrite(store, marker, closing) ?? []);
+  const isCurrent = written.some(({ id }) => id === here.id);
   for (const marker of written) transaction.put(marker);
+  if (isCurrent) noteExpiry(store, here.expires);
   for (const marker of unsettledMarkers(store)) {
     const findings = marker.findings.filter(
       ({ check, machineWide }) => !(machineWide && results.machineWide.has(check)),
     );
     if (results.removed.some(({ id }) => id === marker.id)) retire(transaction, marker);
-    else if (written.includes(here) && marker.id !== here.id && findings.length < marker.findings.length)
+    else if (isCurrent && marker.id !== here.id && findings.length < marker.findings.length)
       transaction.put({ ...marker, findings });
   }
   return here;

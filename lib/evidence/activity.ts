@@ -12,6 +12,7 @@ export interface Sighting {
   in?: string[];
   edited?: string[];
   startsJob?: boolean;
+  containers?: Mark['containers'];
   /** Stop: a task goes on in the background. */
   hasTasks?: boolean;
   /** Prompt and stop: what the person and the model said. */
@@ -29,6 +30,16 @@ export const showsCalls = ({ marks }: Activity): boolean => marks.some(({ doing 
 const union = (a: string[] = [], b: string[] = []): string[] | undefined =>
   a.length + b.length > 0 ? [...new Set([...a, ...b])] : undefined;
 
+const likelier = (...uses: Mark['containers'][]): Mark['containers'] =>
+  uses.includes('surely') ? 'surely' : uses.find(Boolean);
+
+/** The first mark, with what the other one's tool call reached. */
+const together = (mark: Mark, other: Mark): Mark => ({
+  ...mark,
+  in: union(mark.in, other.in),
+  containers: likelier(mark.containers, other.containers),
+});
+
 /** Forgets the shortest pauses, so that the work on both sides of each becomes one span. */
 export function shortened(marks: Mark[], limit: number): Mark[] {
   const lengthOf = (index: number): number => (marks[index + 1]?.at ?? Infinity) - (marks[index]?.at ?? 0);
@@ -41,7 +52,7 @@ export function shortened(marks: Mark[], limit: number): Mark[] {
   const kept: Mark[] = [];
   for (const mark of marks.filter((_, index) => !forgotten.has(index))) {
     const last = kept.at(-1);
-    if (last?.doing === mark.doing) kept[kept.length - 1] = { ...last, in: union(last.in, mark.in) };
+    if (last?.doing === mark.doing) kept[kept.length - 1] = together(last, mark);
     else kept.push(mark);
   }
   return kept;
@@ -72,7 +83,8 @@ export function advance(activity: Activity, sighting: Sighting): Activity {
     case 'tool': {
       const edited = union(activity.edited, sighting.edited)?.slice(-MAX_EDITED);
       const next = { ...activity, calls: calls + 1, hasJob: hasJob || sighting.startsJob, edited };
-      return marked(next, { at, doing: 'call', in: union(calls > 0 ? last?.in : [], sighting.in) });
+      const call: Mark = { at, doing: 'call', in: union(sighting.in), containers: sighting.containers };
+      return marked(next, calls > 0 && last ? together(call, last) : call);
     }
     case 'result': {
       if (calls > 1) return { ...activity, calls: calls - 1 };
@@ -90,6 +102,12 @@ export function advance(activity: Activity, sighting: Sighting): Activity {
     case 'gap':
       return revised(activity, 'unknown');
     case 'death':
+      // Nobody knows when it died, and a call does not last until somebody looks.
+      if (last?.doing === 'call' && at > last.at + LONGEST_CALL)
+        return marked(marked(activity, { ...last, at: last.at + LONGEST_CALL, doing: 'unknown' }), {
+          at,
+          doing: 'idle',
+        });
       // Between two calls nothing runs, unless the hook for one more call was lost with the session.
       return last?.doing === 'turn' && showsCalls(activity)
         ? marked(revised(activity, 'unknown'), { at: Math.min(at, last.at + LONGEST_CALL), doing: 'idle' })
@@ -110,7 +128,7 @@ export function workAt(activity: Activity, time: number, hasCalls = showsCalls(a
   const holding = marks.filter(({ at }, index) => at <= time && time <= (marks[index + 1]?.at ?? Infinity));
   const sure = holding.findLast(({ doing }) => doing === 'call' || (doing === 'turn' && !hasCalls));
   const mark = sure ?? holding.findLast(({ doing }) => doing === 'job' || doing === 'unknown');
-  if (mark) return { at: mark.at, in: mark.in, unsure: !sure };
+  if (mark) return { at: mark.at, in: mark.in, containers: mark.containers, unsure: !sure };
   const isJobRunning = leftRunning && leftRunning.from <= time && time <= (leftRunning.to ?? Infinity);
   return isJobRunning ? { at: leftRunning.from, unsure: true } : undefined;
 }

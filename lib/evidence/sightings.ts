@@ -5,6 +5,7 @@ import { type DeferredEvent, deferredEvents, KEPT_BYTES } from '../store/deferre
 import type { Store } from '../store/records.ts';
 import { isOpen, type Session } from '../store/schemas.ts';
 import type { Sighting } from './activity.ts';
+import { containerUse, hasContainerFiles } from './container-use.ts';
 
 // Reads what the timeline needs from a hook's payload. A deferred payload may be cut short, so it is searched as text.
 
@@ -46,6 +47,7 @@ export function sightingReader(store: Store, session: Session): (hook: Omit<Defe
       .map(({ root }) => root)
       .sort((a, b) => b.length - a.length),
   );
+  const hasFiles = once(() => hasContainerFiles(worktree.root));
   return ({ kind, at, payload: whole }) => {
     const payload = whole.slice(0, KEPT_BYTES);
     const holds = (cue?: string): boolean => cue !== undefined && payload.includes(cue);
@@ -53,8 +55,10 @@ export function sightingReader(store: Store, session: Session): (hook: Omit<Defe
     if (kind === 'prompt') return { kind, at, prompt: stringAt(payload, cues.promptKey) };
     if (kind === 'stop') return { kind, at, answer: stringAt(payload, cues.answerKey), hasTasks: holds(cues.task) };
     if (kind !== 'tool') return { kind, at };
-    if (!cues.edits?.some(holds))
-      return { kind, at, in: rootsNamed(payload, worktree.root, roots()), startsJob: STARTS_JOB.test(payload) };
+    if (!cues.edits?.some(holds)) {
+      const starts = { startsJob: STARTS_JOB.test(payload), containers: containerUse(payload, hasFiles) };
+      return { kind, at, in: rootsNamed(payload, worktree.root, roots()), ...starts };
+    }
     const edited = [...payload.matchAll(PATH_KEYS)]
       .flatMap(([, value, patched]) => decoded(value ?? patched) || [])
       .map((path) => resolve(worktree.root, path));

@@ -3,7 +3,7 @@ import { once } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
 import { birthOf, knownWorktreeId } from '../store/identity.ts';
 import { readRecord, type Store } from '../store/records.ts';
-import { type Activity, isOpen, type Session } from '../store/schemas.ts';
+import { type Activity, closedAt, isOpen, type Session } from '../store/schemas.ts';
 import { advance, showsCalls, type Work, workAt } from './activity.ts';
 import type { Presence } from './presence.ts';
 import { deferredSightings } from './sightings.ts';
@@ -20,12 +20,24 @@ export interface Owner {
   unsure: boolean;
 }
 
+export interface Worker extends Owner {
+  work: Work;
+}
+
 export interface Timeline {
   /**
    * Whose a thing of this time is, or nothing for a person's. With `repo`, only sessions that worked there count.
    * Of several that were working, it goes to one that named `path`, or else to the one that began last.
    */
   whose(time: number, repo?: Repo, path?: string): Owner | undefined;
+  /** The same for a time that is known only to lie in this span. */
+  whoseWithin(from: number, to: number, repo?: Repo): Owner | undefined;
+  /** Every session that may have been working at this time, anywhere, the likeliest first. */
+  workersAt(time: number): Worker[];
+  /** What the session did, with the hooks that its record has yet to take in. */
+  activityOf(session: Session): Activity;
+  /** Nothing that is older than this is a session's. */
+  beganAt(): number;
   /** The session whose edit tool named this absolute path, at any time. */
   editorOf(path: string): Owner | undefined;
   /** Whether the session started in this worktree, moved to it or made it. */
@@ -52,6 +64,18 @@ export function withLeftovers(activity: Activity, leftovers: Leftover[], id: str
   const starts = leftovers.filter((left) => left.session.id === id && isDebt(left)).map(({ proc }) => proc.startedAt);
   if (starts.length === 0) return activity;
   return { ...activity, leftRunning: { from: Math.min(...starts, activity.leftRunning?.from ?? Infinity) } };
+}
+
+/**
+ * Whether a thing that lies in no worktree, such as a temp entry, falls to this finished session. Any of `workers` may
+ * have made it, so it is in use while one of them goes on, and then falls to the one that finished last.
+ */
+export function fallsTo(session: Session, workers: Owner[], presences: Presence[]): boolean {
+  const endOf = (one: Session): number => closedAt(one) ?? Infinity;
+  const outlasts = ({ session: other }: Owner): boolean =>
+    endOf(other) > endOf(session) || presences.some((seen) => seen.session.id === other.id && !seen.finished);
+  const others = workers.filter((worker) => worker.session.id !== session.id);
+  return others.length < workers.length && !others.some(outlasts);
 }
 
 export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: Witnesses): Timeline {
@@ -99,21 +123,35 @@ export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: 
     });
   const holds: Timeline['holds'] = (session, repo) => holdersOf(repo).some(({ id }) => id === session.id);
 
+  const whose: Timeline['whose'] = (time, repo, path = '') => {
+    const here = workingAt(time).filter(
+      ({ owner, work }) => !repo || work.in?.includes(repo.root) || holds(owner.session, repo),
+    );
+    const line = here.find(({ activity }) => activity.edited?.includes(path)) ?? here[0];
+    return line && { ...line.owner, unsure: line.work.unsure };
+  };
+  const activityOf: Timeline['activityOf'] = (session) =>
+    lines().find(({ owner }) => owner.session.id === session.id)?.activity ?? { marks: [] };
+
   return {
     holds,
-    whose(time, repo, path = '') {
-      const here = workingAt(time).filter(
-        ({ owner, work }) => !repo || work.in?.includes(repo.root) || holds(owner.session, repo),
-      );
-      const line = here.find(({ activity }) => activity.edited?.includes(path)) ?? here[0];
-      return line && { ...line.owner, unsure: line.work.unsure };
+    whose,
+    activityOf,
+    whoseWithin(from, to, repo) {
+      const changes = lines().flatMap(({ activity }) => activity.marks.filter(({ at }) => at > from && at < to));
+      const owners = [from, ...changes.map(({ at }) => at), to].map((time) => whose(time, repo));
+      const owner = owners.find(Boolean);
+      const isSure = owners.every((other) => other && !other.unsure && other.session.id === owner?.session.id);
+      return owner && { ...owner, unsure: !isSure };
     },
+    workersAt: (time) => workingAt(time).map(({ owner, work }) => ({ ...owner, unsure: work.unsure, work })),
+    beganAt: () => Math.min(...lines().map(({ activity }) => activity.marks[0]?.at ?? Infinity)),
     editorOf(path) {
       const line = lines().find(({ activity }) => activity.edited?.includes(path));
       return line && { ...line.owner, unsure: false };
     },
     reachedBy(session) {
-      const marks = lines().find(({ owner }) => owner.session.id === session.id)?.activity.marks ?? [];
+      const { marks } = activityOf(session);
       const named = [...new Set(marks.flatMap((mark) => mark.in ?? []))].flatMap((root) => repoAt(root) ?? []);
       const made = linkedWorktrees(store.commonDir).filter(
         (repo) => birthOf(repo) >= (marks[0]?.at ?? Infinity) && holds(session, repo) && isVisible(repo),

@@ -10,6 +10,9 @@ export interface Work {
   /** Uncommitted paths that are neither a person's own nor in use by another session. */
   dirty: string[];
   operation?: Operation;
+  /** For `close`: the stashes that the session made, and the branches on which it left commits that have not landed. */
+  stashes?: string[];
+  branches?: string[];
   commit?: string;
   base: string;
   against: string[];
@@ -51,6 +54,14 @@ export function listedPaths(paths: string[]): string {
     .join(', ')}${paths.length > 5 ? ', …' : ''}`;
 }
 
+function flawInSetAside({ stashes = [], branches = [] }: Work): [Flaw, string] | undefined {
+  if (stashes.length > 0)
+    return ['dirty', `this session made ${counted(stashes.length, 'stash', 'stashes')}: ${listedPaths(stashes)}`];
+  if (branches.length === 0) return undefined;
+  const where = `${counted(branches.length, 'other branch', 'other branches')}: ${listedPaths(branches)}`;
+  return ['unlanded', `commits of this session have not landed, on ${where}. To declare for a branch, switch to it`];
+}
+
 function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | undefined {
   if (typeof work === 'string') return ['unknown', `its state is unknown: ${work}`];
   const { dirty, operation, onBase, ahead, landed, committedHere, verify } = work;
@@ -60,7 +71,7 @@ function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | u
     return ['dirty', `the tree is dirty, with ${counted(dirty.length, 'uncommitted file')}: ${listedPaths(dirty)}`];
   if (proposal === 'close') {
     return onBase || landed
-      ? undefined
+      ? flawInSetAside(work)
       : ['unlanded', `${counted(ahead, 'commit has', 'commits have')} not landed on ${base}`];
   }
   if (proposal === 'done' && onBase) {

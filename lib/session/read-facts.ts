@@ -2,14 +2,16 @@ import { type Config, loadConfig } from '../config/load-config.ts';
 import { type VerifySetting, verifySetting } from '../config/verify-setting.ts';
 import { positionOf, type Workspace } from '../config/workspace.ts';
 import { currentPresences, type Presence } from '../evidence/presence.ts';
-import { timelineOf } from '../evidence/timeline.ts';
+import { type Owner, timelineOf } from '../evidence/timeline.ts';
+import { strandedBranches } from '../evidence/whose-branch.ts';
 import { whoseChanges } from '../evidence/whose-file.ts';
+import { ownedStashes } from '../evidence/whose-stash.ts';
 import { type Base, baseTips, findBase, splitTips } from '../git/base.ts';
 import { hasOwnCommit } from '../git/cut.ts';
 import { type Standing, standing } from '../git/landed.ts';
 import { operationIn } from '../git/operation.ts';
 import { hasCommitted } from '../git/reflog.ts';
-import { readRefs } from '../git/refs.ts';
+import { type Refs, readRefs } from '../git/refs.ts';
 import { type Repo, topOf } from '../git/repo.ts';
 import { countCommits } from '../git/run.ts';
 import { readStatus, type Status } from '../git/status.ts';
@@ -23,7 +25,7 @@ import type { Facts, Work } from './judge-declaration.ts';
 
 export interface ReadFacts extends Facts {
   /** Absent if the worktree is gone, or git could not say. */
-  found?: { repo: Repo; config: Config; verify?: VerifySetting };
+  found?: { repo: Repo; config: Config; refs: Refs; verify?: VerifySetting };
 }
 
 /** What a caller has read already. */
@@ -87,7 +89,8 @@ function verifyState(
     : 'not run';
 }
 
-type History = Omit<ReadFacts, 'hasWaker' | 'work'> & { work: Omit<Work, 'dirty'> };
+type Reading<W = Work> = Omit<ReadFacts, 'hasWaker' | 'work'> & { work: W };
+type History = Reading<Omit<Work, 'dirty'>>;
 
 async function readHistory(store: Store, session: Session, repo: Repo, known: Known): Promise<History> {
   const here = known.workspace?.repo.gitDir === repo.gitDir ? known.workspace : undefined;
@@ -108,16 +111,11 @@ async function readHistory(store: Store, session: Session, repo: Repo, known: Kn
   return {
     work: { ...history, verify: verifyState(session, commit, verify) },
     position: positionOf({ refs, config }),
-    found: { repo, config, verify },
+    found: { repo, config, refs, verify },
   };
 }
 
-async function readWork(
-  store: Store,
-  session: Session,
-  repo: Repo,
-  known: Known,
-): Promise<Omit<ReadFacts, 'hasWaker'>> {
+async function readWork(store: Store, session: Session, repo: Repo, known: Known): Promise<Reading> {
   const [dirty, history, operation] = await Promise.all([
     dirtyPaths(store, repo, session, known),
     readHistory(store, session, repo, known),
@@ -126,8 +124,32 @@ async function readWork(
   return { ...history, work: { ...history.work, dirty, operation } };
 }
 
+/** The work that the session has put out of sight, which only `close` has to answer for. */
+async function readSetAside(
+  store: Store,
+  session: Session,
+  known: Known,
+  { found }: Pick<ReadFacts, 'found'>,
+): Promise<Pick<Work, 'stashes' | 'branches'>> {
+  const repo = found?.repo ?? topOf(store.commonDir);
+  const { config, refs } = found ?? { config: await loadConfig(repo), refs: await readRefs(repo) };
+  const timeline = timelineOf(store, {
+    presences: known.presences ?? (await currentPresences(store)),
+    viewer: session,
+  });
+  const isOwn = (owner: Owner): boolean => owner.session.id === session.id;
+  const [stashes, branches] = await Promise.all([
+    ownedStashes(store.commonDir, refs, timeline),
+    strandedBranches({ repo, refs, config }, timeline, isOwn),
+  ]);
+  return {
+    stashes: stashes.filter(({ owner }) => owner && isOwn(owner)).map(({ name }) => name),
+    branches: branches.map(({ name }) => name),
+  };
+}
+
 /** What a worktree that was removed leaves to judge: its branch, if that is still there. */
-async function readRemains(store: Store, session: Session): Promise<Omit<ReadFacts, 'hasWaker'>> {
+async function readRemains(store: Store, session: Session): Promise<Reading> {
   const { branch } = session;
   const repo = topOf(store.commonDir);
   const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
@@ -161,7 +183,8 @@ export async function readFacts(
     const repo = locate(store.commonDir, session.worktree);
     if (repo === 'hidden') throw new Error('the worktree is not visible');
     const read = await (repo === 'removed' ? readRemains(store, session) : readWork(store, session, repo, known));
-    return { ...read, about, hasWaker: false };
+    const setAside = declaration?.proposal === 'close' ? await readSetAside(store, session, known, read) : {};
+    return { ...read, work: { ...read.work, ...setAside }, about, hasWaker: false };
   } catch (error) {
     return { about, work: plain(messageOf(error), 300), hasWaker: false };
   }

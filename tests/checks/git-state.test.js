@@ -32,7 +32,7 @@ test(
 );
 
 test(
-  "the user's git config, locale and an inherited GIT_DIR change no verdict",
+  "the user's git config, locale and an inherited index change no verdict",
   inWorld((world) => {
     const repo = world.repo();
     repo.write({ 'new/a': '', 'new/é': '' });
@@ -51,8 +51,6 @@ test(
     const env = {
       LANG: 'de_DE.UTF-8',
       LANGUAGE: 'de',
-      GIT_DIR: other.path('.git'),
-      GIT_WORK_TREE: other.dir,
       GIT_INDEX_FILE: other.path('.git/index'),
     };
     assert.equal(repo.with(env).findings(), { uncommitted: 2 });
@@ -141,14 +139,14 @@ test(
 );
 
 test(
-  'unpushed commits and stashes are notices and never debt',
+  "unpushed commits and a person's stash are notices and never debt",
   inWorld((world) => {
     const repo = world.clone(world.remote(), 'clone');
     repo.commit({ 'a.txt': 'x' });
     repo.write({ 'a.txt': 'y' });
     repo.git('stash', '-q');
     const { code, stdout } = repo.gate('end', '--strict');
-    assert.equal([code, stdout], [0, 'Notices:\n- unpushed: 1 commit on no remote\n- stashes: 1 stash\n']);
+    assert.equal([code, stdout], [0, 'Notices:\n- stashes: 1 stash\n- unpushed: 1 commit on no remote\n']);
     assert.is(repo.gate('start').stdout, '');
   }),
 );

@@ -41,8 +41,13 @@ async function isGitRunning({ repo, presences }: CheckContext): Promise<boolean>
 export const locks: Check = {
   machineWide: () => true,
   async run(context, { max = 0, maxAge = 10 * MINUTE }) {
-    const stale = olderThan(lockFiles(context.repo.commonDir), maxAge);
-    if (stale.length <= max || (await isGitRunning(context))) return {};
+    const stale = olderThan(lockFiles(context.repo.commonDir), maxAge, context);
+    if (stale.length <= max) return {};
+    if (await isGitRunning(context)) {
+      // That git may exit at any moment, and leave them.
+      context.expiresAt(Date.now());
+      return {};
+    }
     return staleLocks(
       stale,
       'git lock file',

@@ -20,13 +20,16 @@ const BUDGET = { fresh: 12, again: 2, time: 500 };
 /** With more nominees than this, examining stops as soon as the debt is certain: the rest only refines its count. */
 const MANY = 8;
 
-async function nominate(context: CheckContext, cutoff: number): Promise<Nominee[]> {
+async function nominate(context: CheckContext, cutoff: number, maxAge: number): Promise<Nominee[]> {
   const all = linkedWorktrees(context.repo.commonDir);
   const holdOf = holdFinder(context, context.repo, all);
   const nominees: Nominee[] = [];
   for (const worktree of all) {
     const sign = lastSign(context, worktree, cutoff);
-    if (sign > cutoff) continue;
+    if (sign > cutoff) {
+      context.expiresAt(sign + maxAge);
+      continue;
+    }
     const hold = await holdOf(worktree);
     if (!hold || hold.waitsFor === 'review') nominees.push({ worktree, sign, inReview: hold !== undefined });
   }
@@ -59,12 +62,13 @@ async function verdictOn({ repo, refs, config }: CheckContext, nominee: Nominee,
 
 async function idleWorktrees(
   context: CheckContext,
-  cutoff: number,
+  maxAge: number,
   max: number,
   timeout: number,
 ): Promise<LinkedWorktree[]> {
   const { store } = context;
-  const nominees = await nominate(context, cutoff);
+  const cutoff = Date.now() - maxAge;
+  const nominees = await nominate(context, cutoff, maxAge);
   if (nominees.length === 0) return [];
   const known = loadVerdicts(store);
   for (const nominee of nominees) {
@@ -93,7 +97,7 @@ async function idleWorktrees(
 export const worktrees: Check = {
   machineWide: () => true,
   async run(context, { max = 0, maxAge = IDLE_AFTER, timeout }) {
-    const idle = await idleWorktrees(context, Date.now() - maxAge, max, timeout);
+    const idle = await idleWorktrees(context, maxAge, max, timeout);
     if (idle.length <= max) return {};
     return {
       finding: {

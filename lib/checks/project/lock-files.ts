@@ -20,11 +20,11 @@ function readdirNoting(unread: string[]): typeof readdir {
 
 export const lock: Check = {
   machineWide: (settings) => isMachinePath(settings.lock),
-  async run({ repo }, { lock: pattern = '', max = 0, maxAge = 48 * HOUR, timeout }) {
+  async run(context, { lock: pattern = '', max = 0, maxAge = 48 * HOUR, timeout }) {
     const { glob } = await import('tinyglobby');
     const unread: string[] = [];
     const paths = await glob(expandHome(pattern), {
-      cwd: repo.root,
+      cwd: context.repo.root,
       absolute: true,
       dot: true,
       // Some locks are directories.
@@ -36,7 +36,7 @@ export const lock: Check = {
     });
     unread.push(...paths.filter((path) => path.includes(MANGLED)));
     const outcome = staleLocks(
-      olderThan(paths, maxAge),
+      olderThan(paths, maxAge, context),
       'lock',
       { max, maxAge },
       'Remove each once you are sure that its job is over.',

@@ -1,0 +1,113 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Base, baseTips, findBase } from '../git/base.ts';
+import { branchesInUse } from '../git/branch.ts';
+import { commitFacts, headAmong } from '../git/checked-out.ts';
+import { standing } from '../git/landed.ts';
+import { type ReflogEntry, readReflog } from '../git/reflog.ts';
+import type { Refs } from '../git/refs.ts';
+import type { Repo } from '../git/repo.ts';
+import { countCommits } from '../git/run.ts';
+import { mapLimited, once } from '../host/async.ts';
+import { SECOND } from '../host/units.ts';
+import { allWorktrees, type HeadHistory, headHistories, leftIn, objectFile, spanOf, whoseMove } from './ref-moves.ts';
+import type { Owner, Timeline } from './timeline.ts';
+
+interface Branch {
+  name: string;
+  commit: string;
+}
+
+/** A branch that no worktree has, with commits that are on no remote and have not landed. */
+export interface StrandedBranch extends Branch {
+  commits: number;
+  owner: Owner;
+}
+
+interface Clone {
+  repo: Repo;
+  refs: Refs;
+  config: { remote: string; base?: string };
+}
+
+/** As opposed to a move to a commit that was there already. */
+const makesCommit = ({ message }: ReflogEntry): boolean =>
+  /^(commit|cherry-pick|revert|am|rebase|merge|pull)\b/.test(message) &&
+  !/: fast-forward$|\((start|abort)\)/i.test(message);
+
+/** The local branches that no remote has as they are, and that may have moved since `time`. */
+async function movedSince({ repo: { commonDir }, refs }: Clone, time: () => number): Promise<Branch[]> {
+  const pushed = new Set([...refs.tips].flatMap(([ref, commit]) => (ref.startsWith('refs/remotes/') ? commit : [])));
+  const local = [...refs.tips]
+    .filter(([ref, commit]) => ref.startsWith('refs/heads/') && !refs.targets.has(ref) && !pushed.has(commit))
+    .map(([ref, commit]) => ({ name: ref.slice('refs/heads/'.length), commit }))
+    .filter(({ name }) => name !== refs.branch);
+  if (local.length === 0) return [];
+  const since = time() - SECOND;
+  if (!existsSync(join(commonDir, 'reftable'))) {
+    const logOf = (name: string): string => join(commonDir, 'logs/refs/heads', name);
+    return local.filter(({ name }) => (statSync(logOf(name), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since);
+  }
+  const facts = await commitFacts(commonDir, local);
+  return local.filter(({ commit }) => (facts.get(commit)?.at ?? 0) >= since);
+}
+
+/** The session that made the branch's last commit. A person who has switched away from it since knows of it. */
+async function ownerOf(
+  commonDir: string,
+  { name, commit }: Branch,
+  timeline: Timeline,
+  histories: HeadHistory[],
+): Promise<Owner | undefined> {
+  const madeIt = (move: ReflogEntry): boolean => move.commit === commit && makesCommit(move);
+  const where = histories.find(({ moves }) => moves.some(madeIt));
+  // A worktree that is removed takes its reflog along.
+  const making = (where?.moves ?? (await readReflog({ commonDir }, `refs/heads/${name}`))).findLast(madeIt);
+  if (!making) return undefined;
+  const owner = whoseMove(timeline, spanOf(making, objectFile(commonDir, commit)), where ? [where.repo] : []);
+  const leaving = where?.moves.find((move) => move.at >= making.at && leftIn(move) === name);
+  if (!where || !leaving) return owner;
+  const log = leaving === where.moves[0] ? join(where.repo.gitDir, 'logs/HEAD') : '';
+  return whoseMove(timeline, spanOf(leaving, log), [where.repo]) && owner;
+}
+
+function baseOf({ refs, config }: Clone): Base | undefined {
+  try {
+    return findBase(refs, config.remote, config.base);
+  } catch {
+    // With no base, nothing has landed.
+    return undefined;
+  }
+}
+
+/** The stranded branches of the sessions that `matters` accepts. Where there are none, this starts no process. */
+export async function strandedBranches(
+  clone: Clone,
+  timeline: Timeline,
+  matters: (owner: Owner, branch: string) => boolean,
+): Promise<StrandedBranch[]> {
+  const { repo, refs } = clone;
+  const { commonDir } = repo;
+  const base = baseOf(clone);
+  const trunks = [base?.branch, base?.defaultBranch?.branch];
+  const moved = (await movedSince(clone, timeline.beganAt)).filter(
+    ({ name, commit }) => !trunks.includes(name) && commit !== base?.local,
+  );
+  if (moved.length === 0) return [];
+  const heads = await mapLimited(allWorktrees(commonDir), 4, (worktree) => headAmong(refs, worktree));
+  const checkedOut = [...new Set(heads.flatMap(({ commit }) => commit ?? []))];
+  const histories = once(() => headHistories(commonDir, refs));
+  const inUse = once(() => branchesInUse(commonDir));
+  const loose = moved.filter(({ commit }) => !checkedOut.includes(commit));
+  const stranded = await mapLimited(loose, 4, async (branch) => {
+    const { name, commit } = branch;
+    const owner = await ownerOf(commonDir, branch, timeline, await histories());
+    if (!owner || !matters(owner, name) || (await inUse()).has(name)) return [];
+    // Commits that a worktree has, as under a stacked branch, are in plain sight.
+    const inSight = [...checkedOut, ...(base?.local ? [base.local] : [])];
+    const commits = await countCommits({ commonDir }, [commit, '--not', '--remotes', ...inSight]);
+    if (commits === 0 || (base && (await standing({ commonDir }, commit, baseTips(base, name))).landed)) return [];
+    return [{ ...branch, commits, owner }];
+  });
+  return stranded.flat();
+}
