@@ -3,10 +3,11 @@ import { basename, dirname, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { repoAt } from '../git/repo.ts';
 import { isWithin } from '../host/files.ts';
+import { groupBy } from '../host/groups.ts';
 import { memo } from '../host/memo.ts';
 import { platform } from '../host/processes.ts';
 import { childOf, type RawPath, statOf, under } from '../host/tree.ts';
-import type { Marker, Session } from '../store/schemas.ts';
+import type { Activity, Marker, Session } from '../store/schemas.ts';
 import { showsCalls, workAt } from './activity.ts';
 import type { Attendance } from './presence.ts';
 import {
@@ -74,18 +75,17 @@ function* filesOf({ root, only }: Place): Generator<Stats> {
   }
 }
 
-export function spaceMeter({ store, presences }: Attendance, timeline: Timeline, deadline: number): SpaceMeter {
-  /** Whether a file was made while the session, or something that it left, was at work. */
-  const madeBy = (session: Session): ((stats: Stats) => boolean) => {
-    const activity = timeline.activityOf(session);
-    const hasCalls = showsCalls(activity);
-    return (stats) => workAt(activity, bornAt(stats), hasCalls) !== undefined;
-  };
+/** Tells whether a file was made while a session, or something that it left, was at work. */
+function madeIn(activity: Activity): (stats: Stats) => boolean {
+  const hasCalls = showsCalls(activity);
+  return (stats) => workAt(activity, bornAt(stats), hasCalls) !== undefined;
+}
 
+export function spaceMeter({ store, presences }: Attendance, timeline: Timeline, deadline: number): SpaceMeter {
   /** The directory that the session made for a written file. In one that was there before, only the file's series. */
   function placeOf(session: Session, { path, before }: Written): Place {
     if (before !== undefined) return { path, root: path, counts: () => true, before };
-    const counts = madeBy(session);
+    const counts = madeIn(timeline.activityOf(session));
     const isOwn = (directory: string): boolean => {
       const stats = statsOf(directory);
       return stats !== undefined && counts(stats) && !isAgentsFolder(directory) && !existsSync(join(directory, '.git'));
@@ -118,18 +118,19 @@ export function spaceMeter({ store, presences }: Attendance, timeline: Timeline,
       // A worktree of this clone is sweep's business.
       return fallsTo(session, workers, presences) && ifReadable(() => repoAt(path))?.commonDir !== store.commonDir;
     };
-    const counts = madeBy(session);
+    // Where a leftover process writes is known by its open files, so its time proves nothing here.
+    const counts = madeIn({ marks });
     return entries.flat().flatMap((entry) => (isMade(entry) ? { path: entry.path, root: entry.path, counts } : []));
   }
 
   return {
     async spaceOf(session, written, enough) {
       const own = agentsOwnPaths(session).map((path): Place => ({ path, root: path, counts: () => true }));
-      const all = [...own, ...(await tempPlaces(session)), ...written.map((file) => placeOf(session, file))];
+      const all = [...own, ...written.map((file) => placeOf(session, file)), ...(await tempPlaces(session))];
       const seen = new Set<string>();
       const spaces: Space[] = [];
       let visited = 0;
-      for (const place of new Map(all.map((one) => [one.path, one])).values()) {
+      for (const place of [...groupBy(all, ({ path }) => path).values()].map(([first]) => first)) {
         const space = { path: place.path, bytes: -(place.before ?? 0), files: 0 };
         spaces.push(space);
         for (const stats of filesOf(place)) {
@@ -151,7 +152,7 @@ export function spaceMeter({ store, presences }: Attendance, timeline: Timeline,
 
     async stillWritten(session, pids, before) {
       const open = pids.length > 0 ? await platform.writtenPaths(pids) : [];
-      const isNew = madeBy(session);
+      const isNew = madeIn(timeline.activityOf(session));
       const fresh = open.flatMap(([, path]): Written[] => {
         const stats = statsOf(path);
         if (!stats?.isFile() || isWithin(path, store.commonDir)) return [];

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { fill, pathsIn } from '../helpers/disk.js';
+import { fill, largePaths } from '../helpers/disk.js';
 import { wired } from '../helpers/installed.js';
 import { inWorld, killed } from '../helpers/world.js';
 
@@ -13,7 +13,6 @@ function withLowLimit(world) {
   return { repo, open: (where) => open(where, { env: { TMPDIR: world.path('tmp') } }) };
 }
 
-const diskIn = (repo) => repo.json('check').findings.find(({ check }) => check === 'disk');
 const holding = (file) => `sleep 3600 3>>${file}`;
 
 test(
@@ -32,10 +31,10 @@ test(
     assert.match(repo.gate('clean', '--yes').stdout, /Ended 1 process.*13 MB.*capture/s);
 
     const next = open();
-    assert.match(next.inherited, `13 MB of files that a session wrote (limit 10 MB): "13 MB, 2 files: ${capture}"`);
+    assert.match(next.inherited, ` MB of files that a session wrote (limit 10 MB): "13 MB, 2 files: ${capture}"`);
     assert.not.match(next.inherited, 'Safe to clear');
     await next.end();
-    assert.equal([repo.findings(), existsSync(`${capture}/right/take.wav`)], [{ disk: 1 }, true]);
+    assert.equal([largePaths(repo), existsSync(`${capture}/right/take.wav`)], [[capture], true]);
     rmSync(`${capture}/right`, { recursive: true });
     fill(`${capture}/mine.wav`, 12);
     assert.is(open().inherited, '');
@@ -55,14 +54,14 @@ test(
     });
     await session.end();
     fill(repo.path('download.bin'), 11);
-    assert.is(diskIn(repo), undefined);
+    assert.equal(repo.findings(), { processes: 2 });
 
     fill(repo.path('server-2.log'), 7);
     fill(world.path('more'), 4);
     appendFileSync(repo.path('old.log'), world.run('cat', ['more'], { encoding: 'buffer' }).stdout);
     for (const pid of leaks) await killed(pid);
     repo.gate('end');
-    assert.equal(pathsIn(diskIn(repo)), [repo.path('server-*.log'), repo.path('old.log')]);
+    assert.equal(largePaths(repo), [repo.path('server-*.log'), repo.path('old.log')]);
   }),
 );
 
@@ -83,10 +82,10 @@ test(
     fill(temp('personal'), 11);
     live.turnWith(() => session.turnWith(() => fill(temp('either'), 11)));
     await session.end();
-    assert.equal(pathsIn(diskIn(repo)), [temp('build'), temp('dump')]);
+    assert.equal(largePaths(repo), [temp('build'), temp('dump')]);
     await live.end();
-    assert.equal(pathsIn(diskIn(repo)), [temp('build'), temp('dump')]);
-    assert.equal(pathsIn(diskIn(live.repo)), [temp('either')]);
+    assert.equal(largePaths(repo), [temp('build'), temp('dump')]);
+    assert.equal(largePaths(live.repo), [temp('either')]);
   }),
 );
 
@@ -117,7 +116,7 @@ test(
     });
     fill(own[1], 4);
     await session.end();
-    assert.equal(pathsIn(diskIn(session.repo)), own);
+    assert.equal(largePaths(session.repo), own);
     assert.is(repo.gate('sweep', '--yes', '--older-than', '0s').code, 0);
     assert.not.ok(existsSync(session.repo.dir));
     assert.match(open().inherited, own[0]);
@@ -142,7 +141,7 @@ test(
       fill(world.path('tmp/entry-7/large'), 11);
     };
     assert.is(await searches(again), 1);
-    assert.equal(pathsIn(diskIn(repo)), [world.path('tmp/entry-7')]);
+    assert.equal(largePaths(repo), [world.path('tmp/entry-7')]);
   }),
 );
 

@@ -8,5 +8,8 @@ export function fill(file, megabytes) {
   writeFileSync(file, randomBytes(megabytes * 2 ** 20));
 }
 
-/** The paths that a `disk` finding names, largest first. */
-export const pathsIn = (finding) => finding?.items.map((item) => item.slice(item.indexOf(': ') + 2)) ?? [];
+/** The paths that the `disk` check names, largest first. Other tests make entries in /tmp meanwhile, which are left out. */
+export function largePaths(repo) {
+  const { items = [] } = repo.json('check').findings.find(({ check }) => check === 'disk') ?? {};
+  return items.map((item) => item.slice(item.indexOf(': ') + 2)).filter((path) => path.startsWith(repo.world.dir));
+}
