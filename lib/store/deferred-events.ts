@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { ifPresent } from '../host/files.ts';
 import { pathOf } from './layout.ts';
 import type { Store } from './records.ts';
 import { closedAt, type Session } from './schemas.ts';
@@ -29,7 +30,7 @@ function payloadOf(file: string): string {
 /** Oldest first. Nothing, if the directory that they are left in is gone, so that some may be missing. */
 export function deferredEvents({ commonDir, disk }: Store, id: string): DeferredEvent[] | undefined {
   const directory = pathOf(commonDir, 'events', id);
-  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) return undefined;
+  if (!ifPresent(() => statSync(directory))?.isDirectory()) return undefined;
   return disk
     .list(directory)
     .flatMap((name) => {
@@ -51,8 +52,10 @@ export function stopDeferring({ commonDir, disk }: Store, id: string): void {
 
 /** When the session last showed any sign of life. */
 export function lastSeen({ commonDir, disk }: Store, session: Session): number {
+  // One that was rebuilt from its note has no process to look up. Its next hook, if one comes, opens it again.
+  if (!session.openedAt) return closedAt(session) ?? 0;
   const directory = pathOf(commonDir, 'events', session.id);
   const deferred = disk.list(directory).length > 0 && statSync(directory, { throwIfNoEntry: false })?.mtimeMs;
-  const heard = closedAt(session) ?? (session.openedAt && session.activity.marks.at(-1)?.at);
+  const heard = closedAt(session) ?? session.activity.marks.at(-1)?.at;
   return Math.round(Math.max(deferred || 0, heard || 0, session.openedAt));
 }

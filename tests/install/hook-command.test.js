@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { FILES, installedCommand, payload } from '../agents/hooks.js';
 import { Repo } from '../helpers/repo.js';
-import { inWorld } from '../helpers/world.js';
+import { CLI, inWorld } from '../helpers/world.js';
 import { pathWithoutAgents } from './tree.js';
 
 const DEBT = 'earlier sessions left debt';
@@ -16,7 +16,8 @@ function wired(world, name) {
 
 /** What a start hook prints in a worktree that has debt. It must exit 0 with nothing on stderr. */
 function start(place, command, { shell = 'sh', id = shell, ...more } = {}) {
-  place.write({ 'left.txt': 'draft\n' });
+  place.write({ 'left.txt': '' });
+  place.run(CLI, ['run', '--', 'sh', '-c', 'echo draft >left.txt']);
   const input = JSON.stringify({ ...payload('codex', 'SessionStart', place, id), ...more });
   const { code, stdout, stderr } = place.run(shell, ['-c', command], { input });
   assert.equal([code, stderr], [0, '']);

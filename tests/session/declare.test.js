@@ -178,7 +178,7 @@ test(
     const { stdout } = withReadOnlyGit(session.shell, 'git', ['gate', 'end']);
     const { context } = session.hook('PostToolUse', { tool_input: { command: 'git gate end' }, tool_response: stdout });
     assert.match(context, 'left.txt');
-    assert.is(repo.marker().state, 'debt');
+    assert.is(repo.notes().find(({ kind }) => kind === 'marker').state, 'debt');
   }),
 );
 
