@@ -3,13 +3,8 @@ import type { Setup } from './setup.ts';
 
 export type Payload = Record<string, unknown>;
 
-/** Everything that is particular to one agent. */
-export interface Adapter extends AgentProfile {
-  title: string;
-  /** The executables that launch it. */
-  commands: string[];
-  /** Its hook events, in its own spelling. Any other event is ignored. */
-  events: Record<string, HookKind>;
+/** How a program that runs the gate's hooks writes its payloads and reads the replies. */
+export interface Host extends AgentProfile {
   /** The variable in which its hooks find the directory that it was launched in, if their own may be another. */
   launchVariable?: string;
   /** Whether a payload that came through another agent's hook file is really this one's. */
@@ -22,6 +17,15 @@ export interface Adapter extends AgentProfile {
   block?(reason: string): object;
   /** Whether `hook` also gives a block as stderr and exit code 2. */
   blocksByExitCode?: boolean;
+}
+
+/** Everything that is particular to one agent with a hook file of its own. */
+export interface Adapter extends Host {
+  title: string;
+  /** The executables that launch it. */
+  commands: string[];
+  /** Its hook events, in its own spelling. Any other event is ignored. */
+  events: Record<string, HookKind>;
   /** Whether it runs hooks in the user's own shell, which may not be a POSIX one. */
   usesOwnShell?: boolean;
   /** By `import()`, even of the adapter's own file, so that the build leaves `setup` out of the hook's bundle. */

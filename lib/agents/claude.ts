@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { readTail } from '../host/read-tail.ts';
 import { plain } from '../host/text.ts';
 import type { Adapter } from './adapter.ts';
+import { isClaudeAtLeast } from './claude-version.ts';
 import { contextReply, field, list, readCommon, text } from './payload.ts';
 import { fileThatSets, homeDirectory, hookGroup, obstacleIf, type Setup } from './setup.ts';
 import { withoutFlags } from './without-flags.ts';
@@ -82,6 +83,8 @@ export const setup: Setup = {
   fromMain: { local: 'instead' },
   topOnly: ['shared'],
   signs: ['.claude', 'CLAUDE.md'],
+  // 2.1.300 calls a file with this event invalid. 2.1.358 is the oldest version that was seen to accept it.
+  recent: { events: ['Interrupt'], areKnown: () => isClaudeAtLeast('2.1.358', setup.home()) },
   format: {
     hook: (command, seconds) => hookGroup(command, seconds),
     reads: ['a byte-order mark'],

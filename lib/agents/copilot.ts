@@ -39,9 +39,9 @@ export const copilot: Adapter = {
     ('COPILOT_PROJECT_DIR' in process.env || (text(payload.transcript_path)?.includes('/session-state/') ?? true)),
 
   read(kind, _event, payload) {
-    const { sessionId: session_id, toolName: tool_name, toolArgs: tool_input } = payload;
+    const { toolName: tool_name, toolArgs: tool_input } = payload;
     return {
-      ...readCommon(kind, { session_id, tool_name, tool_input, ...payload }, ASK_TOOLS),
+      ...readCommon(kind, { tool_name, tool_input, ...payload }, ASK_TOOLS),
       subagent: text(payload.parentAgentId ?? payload.parent_agent_id) !== undefined,
       anonymous: true,
       byPerson: payload.reason === 'user_exit',

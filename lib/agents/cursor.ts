@@ -13,8 +13,9 @@ export const cursor: Adapter = {
   events: {
     sessionStart: 'start',
     beforeSubmitPrompt: 'prompt',
-    preToolUse: 'tool',
+    // There is no hook before a tool call. Cursor may take silence there for a refusal, and "allow" would grant a right.
     postToolUse: 'result',
+    postToolUseFailure: 'result',
     stop: 'stop',
     sessionEnd: 'end',
   },

@@ -1,16 +1,19 @@
 import { findRepo, type Repo } from '../git/repo.ts';
+import { platform } from '../host/processes.ts';
 import { trace, traceTo } from '../host/trace.ts';
 import { formatSize } from '../host/units.ts';
 import type { Hook } from '../session/hook.ts';
 import { onHook } from '../session/on-hook.ts';
+import { startUnrecorded } from '../session/start.ts';
 import { KEPT_BYTES } from '../store/deferred-events.ts';
 import { logError } from '../store/error-log.ts';
 import { markFired } from '../store/fired.ts';
 import { pathOf } from '../store/layout.ts';
 import { openStore } from '../store/open-store.ts';
 import { readRecord } from '../store/records.ts';
-import type { Adapter, Payload } from './adapter.ts';
-import { ADAPTERS } from './list.ts';
+import type { Adapter, Host, Payload } from './adapter.ts';
+import { ADAPTERS, HOSTS } from './list.ts';
+import { NoSessionId } from './payload.ts';
 
 export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 /** The launcher passes on the directory in which it found the repository. */
@@ -37,7 +40,7 @@ function parsePayload(input: Buffer): Payload {
   return payload as Payload;
 }
 
-function launchDirectory({ launchVariable = '' }: Adapter): string | undefined {
+function launchDirectory({ launchVariable = '' }: Host): string | undefined {
   return process.env[LAUNCHED_IN] || process.env[launchVariable];
 }
 
@@ -45,7 +48,7 @@ function launchDirectory({ launchVariable = '' }: Adapter): string | undefined {
  * The worktree that a hook is about. The payload's directory follows the agent's `cd`, so it counts only at a start,
  * and only within the clone that the agent was launched in or that already knows the session.
  */
-async function repoFor(adapter: Adapter, event: Hook): Promise<Repo | undefined> {
+async function repoFor(adapter: Host, event: Hook): Promise<Repo | undefined> {
   const launch = launchDirectory(adapter);
   const [launched, current] = [launch, event.cwd ?? '.'].map((directory) =>
     directory ? findRepo(directory) : undefined,
@@ -56,14 +59,24 @@ async function repoFor(adapter: Adapter, event: Hook): Promise<Repo | undefined>
   return readRecord(await openStore(current, 'read'), 'session', event.id) ? current : launched;
 }
 
+/** A host that the gate does not know, behind a known agent's hook file. It may fire only some of that agent's hooks. */
+const isStranger = ({ pidVariable }: Host): boolean => pidVariable !== undefined && !(pidVariable in process.env);
+
+/** A session that gives no id cannot be recorded. It still hears of debt, and what it leaves is not taken for a person's. */
+async function startNameless(called: Adapter, eventName: string, repo: Repo): Promise<HookOutput> {
+  const reply = await startUnrecorded(repo).catch(() => ({}));
+  return { stdout: called.reply('start', eventName, reply) };
+}
+
 /** One hook call. Whatever goes wrong is logged, and the agent hears nothing of it. */
 export async function handleHook(called: Adapter, eventName: string, input: Buffer): Promise<HookOutput> {
   let repo: Repo | undefined;
   traceTo();
+  platform.holdSnapshot?.(true);
   try {
     const payload = parsePayload(input);
-    // Some agents run Claude Code's hook file too.
-    const adapter = ADAPTERS.find((candidate) => candidate.recognises?.(payload, called.name)) ?? called;
+    // Some hosts run another agent's hook file.
+    const adapter = HOSTS.find((candidate) => candidate.recognises?.(payload, called.name)) ?? called;
     const kind = Object.hasOwn(called.events, eventName) ? called.events[eventName] : undefined;
     if (!kind) return {};
     const event = adapter.read(kind, eventName, payload);
@@ -79,7 +92,7 @@ export async function handleHook(called: Adapter, eventName: string, input: Buff
       repo,
       profile: adapter,
       profiles: ADAPTERS,
-      wired: LAUNCHED_IN in process.env,
+      wired: LAUNCHED_IN in process.env && !isStranger(adapter),
     });
     if (!reply.block) return { stdout: adapter.reply(kind, eventName, reply) };
     return {
@@ -87,8 +100,10 @@ export async function handleHook(called: Adapter, eventName: string, input: Buff
       stderr: adapter.blocksByExitCode ? reply.block : undefined,
     };
   } catch (error) {
-    const commonDir = (repo ?? findRepo(launchDirectory(called) ?? '.'))?.commonDir;
-    if (commonDir) logError(commonDir, `${called.name} ${eventName}`, error);
-    return {};
+    repo ??= findRepo(launchDirectory(called) ?? '.');
+    if (!repo) return {};
+    logError(repo.commonDir, `${called.name} ${eventName}`, error);
+    const isNameless = error instanceof NoSessionId && called.events[eventName] === 'start';
+    return isNameless ? startNameless(called, eventName, repo) : {};
   }
 }

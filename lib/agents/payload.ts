@@ -18,9 +18,11 @@ export function field(value: unknown, name: string): unknown {
   return typeof value === 'object' && value !== null ? (value as Payload)[name] : undefined;
 }
 
+export class NoSessionId extends Error {}
+
 export function sessionId(value: unknown): string {
   if (v.is(v.pipe(v.string(), v.regex(ID_PATTERN)), value)) return value;
-  throw new Error('the payload has no usable session id');
+  throw new NoSessionId('the payload has no usable session id');
 }
 
 function sourceOf(value: unknown): Source | undefined {
@@ -47,7 +49,7 @@ export function readCommon(kind: HookKind, payload: Payload, askTools: string[])
   const response = payload.tool_response;
   return {
     kind,
-    id: sessionId(payload.session_id),
+    id: sessionId(payload.session_id ?? payload.sessionId ?? payload.conversation_id),
     cwd: text(payload.cwd),
     subagent: text(payload.agent_id) !== undefined,
     source: sourceOf(kind === 'end' ? payload.reason : payload.source),

@@ -65,6 +65,11 @@ export interface Setup {
   /** Paths in a worktree that show the agent is used there. */
   signs: string[];
   format: SettingsFormat | PluginFormat;
+  /**
+   * Events that older versions complain of. They never go in a committed file, which a teammate's version reads.
+   * `areKnown` tells whether the installed version has them, or nothing if none is found.
+   */
+  recent?: { events: string[]; areKnown(): boolean | undefined };
   /** The shell that runs its hooks, if that is one which reads startup files, and not the user's own. */
   shell?: string;
   obstacles(context: LaunchContext): Obstacle[];

@@ -5,11 +5,13 @@ import { ID_PATTERN } from '../ledger/records.ts';
 import { lastSeen } from '../store/deferred-events.ts';
 import { currentSessions, readRecord, type Store } from '../store/records.ts';
 import { closedAt, isOpen, type Session, wasGivenUp } from '../store/schemas.ts';
+import { advance } from './activity.ts';
+import { deferredSightings } from './sightings.ts';
 
 export interface Presence {
   session: Session;
   liveness: Liveness;
-  /** Over, by its end hook, on proof, after a day with no sign of life, or because its agent was abandoned. */
+  /** Over, by its end hook, on proof, after a long silence, or because its agent was abandoned. */
   finished: boolean;
   /** At work, as far as anyone can tell: it owns its worktree's paths. */
   present: boolean;
@@ -45,18 +47,32 @@ async function isAbandoned(store: Store, session: Session): Promise<boolean> {
   return starters.length > 0 && starters.every((liveness) => liveness === 'gone');
 }
 
+/** These hosts have no end hook, and one process serves all of their sessions. */
+const NEVER_ENDING = ['vscode'];
+
+/**
+ * Whether it is between two turns, under a host that may never say that the session is over: one that has no end hook,
+ * or one that the gate does not know, and so has no process for. Each of its turns may have been the last.
+ */
+function mayBeOver(store: Store, session: Session): boolean {
+  if (session.process && !NEVER_ENDING.includes(session.agent)) return false;
+  const { marks } = deferredSightings(store, session).sightings.reduce(advance, session.activity);
+  return marks.length > 1 && marks.at(-1)?.doing === 'idle';
+}
+
 async function presenceOf(store: Store, session: Session): Promise<Presence> {
   let liveness = await sessionLiveness(session);
   const seen = liveness === 'gone' ? Date.now() : lastSeen(store, session);
   if (liveness === 'unknown' && session.process && (await diedWithContainer(session.process, seen))) liveness = 'gone';
   const silence = Date.now() - seen;
+  const isResting = liveness === 'unknown' && mayBeOver(store, session);
   const finished =
     closedAt(session) !== undefined ||
     liveness === 'gone' ||
     (liveness === 'live'
       ? silence > HOUR && (await isAbandoned(store, session).catch(() => false))
-      : silence > DAY && !(await inSandbox()));
-  return { session, liveness, finished, present: !finished && (liveness === 'live' || silence < HOUR) };
+      : silence > (isResting ? HOUR : DAY) && !(await inSandbox()));
+  return { session, liveness, finished, present: !finished && !isResting && (liveness === 'live' || silence < HOUR) };
 }
 
 export function currentPresences(store: Store): Promise<Presence[]> {

@@ -23,7 +23,7 @@ const AGENTS = {
     context: (reply) => reply.additionalContext,
   },
   cursor: {
-    events: 'sessionStart beforeSubmitPrompt preToolUse stop sessionEnd',
+    events: 'sessionStart beforeSubmitPrompt postToolUse stop sessionEnd',
     context: (reply) => reply.additional_context,
     block: (reply) => reply.followup_message,
   },
@@ -137,14 +137,14 @@ test(
 );
 
 test('no adapter trips over a field of the wrong type', async () => {
-  const { ADAPTERS } = await import('../../lib/agents/list.ts');
+  const { HOSTS } = await import('../../lib/agents/list.ts');
   const names =
     'cwd prompt source reason status tool_name tool_input tool_response tool_output toolName toolArgs toolResult input output properties workspace_roots background_tasks prompt_response transcript_path timestamp id';
   const fields = fc.dictionary(fc.constantFrom(...names.split(' ')), fc.jsonValue({ maxDepth: 2 }));
   const property = fc.property(fields, (body) => {
-    for (const adapter of ADAPTERS) {
+    for (const adapter of HOSTS) {
       adapter.recognises?.(body, 'claude');
-      for (const [event, kind] of Object.entries(adapter.events)) {
+      for (const [event, kind] of Object.entries(adapter.events ?? { Stop: 'stop' })) {
         const {
           id,
           cwd = '',

@@ -79,7 +79,7 @@ test(
 
 test(
   'a start runs two processes besides git, with eight sessions open',
-  onMac((world) => {
+  onMac(async (world) => {
     const repo = world.repo();
     const programsOfStart = () => {
       rmSync(repo.path('.git/gate/debug.log'), { force: true });
@@ -92,6 +92,12 @@ test(
     assert.equal(programsOfStart(), ['ps', 'ps']);
     for (let open = 1; open < 8; open++) startSession(repo);
     assert.equal(programsOfStart(), ['ps', 'ps']);
+    // After a death, lsof may be asked where some orphans work.
+    await startSession(repo).kill();
+    assert.equal(
+      programsOfStart().filter((name) => name !== 'lsof'),
+      ['ps', 'ps'],
+    );
   }),
 );
 

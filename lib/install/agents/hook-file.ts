@@ -54,8 +54,20 @@ export function distinct(all: HookFile[]): HookFile[] {
   return all.filter((_, index) => paths.indexOf(paths[index] ?? '') === index);
 }
 
-function commandsOf({ agent, scope }: HookFile): [string, string][] {
-  return Object.keys(agent.events).map((event) => [event, hookCommand(agent, event, scope)]);
+/** Where no installed version is found, a file that has the gate's hooks stays as it is, and a new one gets every event. */
+function wantsRecent({ agent, scope, path }: HookFile, event: string): boolean {
+  if (scope === 'shared') return false;
+  const isKnown = agent.recent?.areKnown();
+  if (isKnown !== undefined) return isKnown;
+  const installed = gateCommands(files.readUserFile(path) ?? '');
+  return installed.size === 0 || installed.has(event);
+}
+
+function commandsOf(file: HookFile): [string, string][] {
+  const { agent, scope } = file;
+  return Object.keys(agent.events)
+    .filter((event) => !agent.recent?.events.includes(event) || wantsRecent(file, event))
+    .map((event) => [event, hookCommand(agent, event, scope)]);
 }
 
 function hooksOf(file: HookFile): Wanted['hooks'] {
@@ -86,7 +98,9 @@ export function stateOf(file: HookFile): 'absent' | 'stale' | 'current' {
     }
     const found = gateCommands(text);
     if (found.size === 0) return 'absent';
-    return commandsOf(file).every(([event, command]) => found.get(event) === command) ? 'current' : 'stale';
+    const wanted = commandsOf(file);
+    const isCurrent = wanted.length === found.size && wanted.every(([event, command]) => found.get(event) === command);
+    return isCurrent ? 'current' : 'stale';
   });
 }
 

@@ -109,6 +109,21 @@ function withoutEach(text: string, find: (root: Node) => Node | undefined): stri
   return rest;
 }
 
+/** The gate's first hook for one of these events, or its group if nothing else is in that. */
+function nextHook(root: Node, events: string[]): Node | undefined {
+  const [hook] = events.flatMap((event) => gateHooks(root, event));
+  return (hook?.parent?.children?.length === 1 && groupOf(hook)) || hook;
+}
+
+/** Takes the gate's hooks out of events that it no longer wants. An agent may complain even of an empty list there. */
+function withoutOtherEvents(before: string, wanted: string[]): string {
+  const root = parseObject(before);
+  const events = eventsOf(root).filter((event) => !wanted.includes(event) && gateHooks(root, event).length > 0);
+  const emptied = (tree: Node): Node | undefined =>
+    events.map((event) => nodeAt(tree, ['hooks', event])).find((list) => list?.children?.length === 0);
+  return withoutEach(before, (tree) => nextHook(tree, events) ?? emptied(tree));
+}
+
 export function withGate(before: string, { skeleton, hooks, allow }: Wanted, original: Original): string {
   const fresh = !before.trim() || (parseObject(before) && isVacant(before, skeleton));
   let text = fresh ? `${JSON.stringify(skeleton ?? {}, null, 2)}\n` : before;
@@ -118,6 +133,10 @@ export function withGate(before: string, { skeleton, hooks, allow }: Wanted, ori
     if (!current) text = withItem(text, ['hooks', event], item);
     else if (current.value !== command) text = replaced(text, current, JSON.stringify(command));
   }
+  text = withoutOtherEvents(
+    text,
+    hooks.map(({ event }) => event),
+  );
   for (const rule of allow) {
     if (!items(nodeAt(parseObject(text), ALLOW)).some(({ value }) => value === rule))
       text = withItem(text, ALLOW, rule);
@@ -138,10 +157,7 @@ export function withoutGate(before: string, skeleton: object | undefined, origin
     ...(nextRule(root) ? [ALLOW, ['permissions']] : []),
   ];
 
-  let text = withoutEach(before, (tree) => {
-    const [hook] = events.flatMap((event) => gateHooks(tree, event));
-    return (hook?.parent?.children?.length === 1 && groupOf(hook)) || (hook ?? nextRule(tree));
-  });
+  let text = withoutEach(before, (tree) => nextHook(tree, events) ?? nextRule(tree));
   for (const path of [...touched, []]) {
     const node = nodeAt(parseObject(text), path);
     if (!node?.children || !isBlank(text, node)) continue;
