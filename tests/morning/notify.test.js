@@ -1,4 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { blocks } from '../helpers/docs.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { governed } from '../helpers/governed.js';
@@ -58,6 +63,32 @@ test(
     assert.is(session.declare('merge').code, 0);
     await session.end();
     assert.not.ok(existsSync(world.path('ran')));
+  }),
+);
+
+const hasTools = ['jq', 'curl'].every((tool) => spawnSync(tool, ['--version']).status === 0);
+
+(hasTools ? test : test.skip)(
+  'the documented notices pass on the branch and the state, and an agent’s note as text',
+  inWorld(async (world) => {
+    const { repo, session } = governed(world);
+    const heard = [];
+    const server = createServer(async (request, response) => response.end(String(heard.push(await text(request)))));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    for (const tool of ['notify-send', 'osascript'])
+      writeFileSync(world.path('bin', tool), `#!/bin/sh\nfor last; do :; done; echo "$last" >>${world.path('shown')}`, { mode: 0o755 });
+    try {
+      for (const recipe of blocks('docs/morning.md', 'sh').filter((block) => block.includes('gate.notify'))) {
+        repo.run('sh', ['-c', recipe.replace('https://example.com', `http://127.0.0.1:${server.address().port}`)]);
+        session.prompt();
+        session.declare('ask', '-m', '"$(id)"');
+        await world.workersDone();
+      }
+    } finally {
+      server.close();
+    }
+    assert.is(readFileSync(world.path('shown'), 'utf8'), 'feature asking "$(id)"\n'.repeat(2));
+    assert.equal(heard.map(JSON.parse), [{ text: 'feature asking' }]);
   }),
 );
 
