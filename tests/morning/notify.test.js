@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { blocks } from '../helpers/docs.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { blocks } from '../helpers/docs.js';
 import { governed } from '../helpers/governed.js';
 import { eventually, inWorld, isAlive } from '../helpers/world.js';
 
@@ -76,7 +76,9 @@ const hasTools = ['jq', 'curl'].every((tool) => spawnSync(tool, ['--version']).s
     const server = createServer(async (request, response) => response.end(String(heard.push(await text(request)))));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     for (const tool of ['notify-send', 'osascript'])
-      writeFileSync(world.path('bin', tool), `#!/bin/sh\nfor last; do :; done; echo "$last" >>${world.path('shown')}`, { mode: 0o755 });
+      writeFileSync(world.path('bin', tool), `#!/bin/sh\nfor last; do :; done; echo "$last" >>${world.path('shown')}`, {
+        mode: 0o755,
+      });
     try {
       for (const recipe of blocks('docs/morning.md', 'sh').filter((block) => block.includes('gate.notify'))) {
         repo.run('sh', ['-c', recipe.replace('https://example.com', `http://127.0.0.1:${server.address().port}`)]);
