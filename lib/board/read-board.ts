@@ -22,7 +22,7 @@ import { localMarkers, localSessions } from './local-rows.ts';
 import { withoutPushed } from './marker.ts';
 import { withoutPastChats } from './past-chats.ts';
 import { type Extent, readTeam } from './read-team.ts';
-import { leftTheRemote } from './remote-branches.ts';
+import { leftTheRemote, refsAsLastHeard } from './remote-branches.ts';
 import { markLanded } from './session-row.ts';
 import { settleTakenOver } from './superseded.ts';
 import { isSharedTopic, type Remote, teamRows } from './team-rows.ts';
@@ -75,7 +75,7 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
   const records = await wholeRecords(store);
   const probe = probeOf(workspace);
   const { base, problem } = baseOf(workspace);
-  const remote: Remote = { name: config.remote, refs, base };
+  const remote: Remote = { name: config.remote, refs: refsAsLastHeard(workspace), base };
   const team = await readTeam(workspace, remote, extent);
   const acks = [...team.acks, ...listRecords(store, 'ack').map((ack) => toNote(ack, store.clone, true) as AckRecord)];
   const inForce = acksInForce(acks);

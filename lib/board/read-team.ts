@@ -32,7 +32,7 @@ function withoutPast(team: Team): Team {
 }
 
 /** Everything that `teamOf` depends on. This clone's own writes move the local ledger without touching its guests. */
-async function cacheKey({ store, refs }: Workspace, { name, base }: Remote): Promise<string> {
+async function cacheKey({ store }: Workspace, { name, refs, base }: Remote): Promise<string> {
   const ledgers = await fetchedLedgers(store, refs, name);
   const state = readLedgerState(store);
   const fetched = [...refs.tips].filter(([ref]) => !ref.startsWith('refs/heads/') && ref !== LEDGER_REF);

@@ -1,8 +1,17 @@
 import type { Workspace } from '../config/workspace.ts';
 import { clonedAt, lastWholeFetch } from '../git/fetch-heads.ts';
-import { remoteTip } from '../git/refs.ts';
+import { type Refs, remoteTip } from '../git/refs.ts';
 import { findRemote } from '../git/remote-config.ts';
 import { keptBranchList } from '../store/branch-list.ts';
+import { lastPlainFetch } from '../store/last-fetch.ts';
+
+/** A sync brings notes and no branches. Held against an older fetch, a true `ready` would look as if it had lapsed. */
+export function refsAsLastHeard({ store, refs, config: { remote } }: Workspace): Refs {
+  const { at = 0, branches = [], tips } = keptBranchList(store, remote).read() ?? {};
+  if (!tips || at < (lastPlainFetch(store.commonDir) ?? 0)) return refs;
+  const listed = branches.map((branch, index) => [`refs/remotes/${remote}/${branch}`, tips[index] ?? ''] as const);
+  return { ...refs, tips: new Map([...refs.tips, ...listed]) };
+}
 
 /** Whether the remote is known to have lacked this branch at some time after `since`. */
 export type HasLeft = (branch: string, since: number) => boolean;

@@ -8,6 +8,8 @@ import { git } from './run.ts';
 export interface BranchList {
   at: number;
   branches: string[];
+  /** Their commits, in the same order, where the remote was asked and nothing was fetched. */
+  tips?: string[];
 }
 
 /** FETCH_HEAD gives a URL without its login and without `.git`. */

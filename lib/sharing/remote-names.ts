@@ -81,14 +81,21 @@ export async function nameBranches(workspace: Workspace, branches: RemoteBranche
     moves.set(marker, { branch, head, branchShared: isShared(marker), pushedAs });
   }
 
-  const due = [...moves].filter(([record, position]) => !isAt(record, position));
+  // A clone that fetches only some branches has no ref to show that it has pushed another.
+  const tips = new Set(branches.values());
+  const trueNotices = ({ head = '', notices }: Marker): Marker['notices'] =>
+    notices.filter(({ check }) => check !== 'unpushed' || !tips.has(head));
+  const due = [...moves].filter(
+    ([record, position]) =>
+      !isAt(record, position) || (record.kind === 'marker' && trueNotices(record).length < record.notices.length),
+  );
   if (due.length === 0) return;
   await transact(store, (transaction) => {
     for (const [{ kind, id, branch, head }, position] of due) {
       const current = readRecord(store, kind, id);
       // One that has moved meanwhile was told a later position than this.
       if (!current || current.branch !== branch || current.head !== head) continue;
-      if (current.kind === 'marker') transaction.put({ ...current, ...position });
+      if (current.kind === 'marker') transaction.put({ ...current, ...position, notices: trueNotices(current) });
       else apply(transaction, id, { kind: 'moved', position });
     }
   });

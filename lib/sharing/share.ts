@@ -56,7 +56,7 @@ async function listBranches(
 ): Promise<RemoteBranches> {
   const at = Date.now();
   const branches = await ledger.branches();
-  keptBranchList(store, remote.name).write({ at, branches: [...branches.keys()] });
+  keptBranchList(store, remote.name).write({ at, branches: [...branches.keys()], tips: [...branches.values()] });
   return branches;
 }
 

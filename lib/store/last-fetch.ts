@@ -10,6 +10,11 @@ export function recordFetch(commonDir: string): void {
   markFired(commonDir, 'gate', 'fetch');
 }
 
+const fetchHeads = (commonDir: string): string[] => [
+  'FETCH_HEAD',
+  ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
+];
+
 function latest(commonDir: string, traces: string[]): number | undefined {
   const times = traces.flatMap((trace) => {
     const file = ifPresent(() => statSync(resolve(commonDir, trace), { throwIfNoEntry: false }));
@@ -19,14 +24,14 @@ function latest(commonDir: string, traces: string[]): number | undefined {
   return times.length > 0 ? Math.max(...times) : undefined;
 }
 
+/** When git last fetched in any worktree, not counting the gate's own fetches of the ledger. */
+export function lastPlainFetch(commonDir: string): number | undefined {
+  return latest(commonDir, fetchHeads(commonDir));
+}
+
 /** When the clone last fetched anything, by the files that this leaves and by those in `more`. */
 export function lastContact(commonDir: string, ...more: string[]): number | undefined {
-  return latest(commonDir, [
-    pathOf(commonDir, 'stamp', 'gate.fetch'),
-    'FETCH_HEAD',
-    ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
-    ...more,
-  ]);
+  return latest(commonDir, [pathOf(commonDir, 'stamp', 'gate.fetch'), ...fetchHeads(commonDir), ...more]);
 }
 
 /** When the clone last heard from a remote. `git clone` itself brings no notes. */

@@ -131,6 +131,37 @@ for (const detail of ['false', 'true']) {
 }
 
 test(
+  'a sync does not hold a ready against the commit that was fetched before it',
+  inWorld(async (world) => {
+    const { remote, a } = sharing(world);
+    const session = await work(a, 'topic');
+    const b = member(world, remote, 'b');
+    session.call(() => a.commit({ 'more.txt': 'x' }));
+    await push(a);
+    session.declare('merge');
+    await session.end();
+    assert.equal(openWork(b, 'sync'), ['ready topic']);
+    a.commit({ 'unchecked.txt': 'x' });
+    a.git('push', '-q', '--no-verify');
+    assert.equal(openWork(b, 'fetch'), ['lapsed topic']);
+  }),
+);
+
+test(
+  'a shallow clone, which has no ref for what it pushed, does not tell the team of unpushed commits',
+  inWorld(async (world) => {
+    const { remote } = sharing(world);
+    const session = await work(member(world, `file://${remote.dir}`, 'shallow', '--depth=1'), 'topic');
+    session.declare('merge');
+    await session.end();
+    assert.equal(
+      markersOf(remote).map(({ branch, notices }) => [branch, notices]),
+      [['topic', []]],
+    );
+  }),
+);
+
+test(
   'work that is pushed from main under another name is shown under that name, and is never unpushed',
   inWorld(async (world) => {
     const { remote, a } = sharing(world);
