@@ -1,5 +1,4 @@
-import { simpleGit } from 'simple-git';
-import { messageOf } from '../host/errors.ts';
+import { GitPluginError, simpleGit } from 'simple-git';
 import type { ExecResult } from '../host/exec.ts';
 import { randomId } from '../host/hash.ts';
 import { endTagged } from '../host/run-streaming.ts';
@@ -33,7 +32,8 @@ export function attendedGit(repo: Repo, patience: number): NetworkGit {
     } catch (error) {
       // simple-git interrupts git alone, which leaves its ssh or HTTP helper waiting.
       await endTagged(`GIT_GATE_CALL=${call}`, 'SIGTERM');
-      throw /timeout/.test(messageOf(error)) ? new Error(`no answer for ${formatDuration(patience)}`) : error;
+      const isSilent = error instanceof GitPluginError && error.plugin === 'timeout';
+      throw isSilent ? new Error(`no answer for ${formatDuration(patience)}`) : error;
     }
   };
 }

@@ -7,6 +7,7 @@ import { HOUR } from '../host/units.ts';
 
 // The workers that finish an end and that publish. They outlive this process, which may also wait for them.
 
+/** The build gives each lazily imported chunk a copy of this list, so start a worker and wait for it in the same one. */
 const started: Promise<unknown>[] = [];
 
 export function runWorker(args: string[], cwd: string): void {
