@@ -1,20 +1,23 @@
-// npm run bench -- [--runs 11] [--sizes new,team,huge,files,processes] [--rows REGEX]
+// npm run bench -- [--runs 11] [--sizes new,team,huge,files,processes,temp] [--rows REGEX] [--package TARBALL] [REPOSITORY…]
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { World } from '../helpers/world.js';
 import { measure } from './measure.js';
 import { ROWS } from './rows.js';
-import { buildScene, SIZES } from './scenes.js';
+import { benchWorld, buildScene, SIZES } from './scenes.js';
 
-const { values } = parseArgs({
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
   options: {
     runs: { type: 'string', default: '11' },
     sizes: { type: 'string', default: Object.keys(SIZES).join() },
     rows: { type: 'string' },
+    package: { type: 'string' },
   },
 });
+if (values.package) process.env.BENCH_PACKAGE = resolve(values.package);
 const runs = Number(values.runs);
 const sizes = values.sizes.split(',');
 const rows = ROWS.filter(({ name }) => new RegExp(values.rows ?? '').test(name));
@@ -26,9 +29,9 @@ const GIT_STATUS = {
 const results = new Map([...rows, GIT_STATUS].map((row) => [row, {}]));
 for (const size of sizes) {
   console.error(`Measuring the size "${size}"`);
-  const world = new World();
+  const world = benchWorld();
   try {
-    const agents = Array.from({ length: 5 * (runs + 3) }, () => world.orphan('sleep 36000'));
+    const agents = Array.from({ length: 9 * (runs + 3) }, () => world.orphan('sleep 36000'));
     const scene = { ...buildScene(world, SIZES[size]), agents };
     for (const [row, cells] of results)
       cells[size] = await measure(row, scene, row.target ? runs : Math.ceil(runs / 3));
@@ -77,7 +80,10 @@ console.log(
     missed.length > 0 ? `Missed:\n${missed.map((miss) => `- ${miss}`).join('\n')}` : 'Every target holds.',
   ].join('\n'),
 );
-if (!values.rows)
-  process.exitCode = spawnSync(process.execPath, [fileURLToPath(new URL('sweep.js', import.meta.url))], {
+const sweeps = positionals.length > 0 ? positionals.map((path) => ['sweep.js', path]) : [['sweep.js']];
+for (const [name, ...args] of values.rows ? [] : [['crowd.js'], ...sweeps]) {
+  const { status } = spawnSync(process.execPath, [fileURLToPath(new URL(name, import.meta.url)), ...args], {
     stdio: 'inherit',
-  }).status;
+  });
+  process.exitCode ||= status;
+}

@@ -1,8 +1,11 @@
-import { rmSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
 import { httpRemote } from '../helpers/http-remote.js';
 import { Installed } from '../helpers/installed.js';
 
 const TOOL = { tool_name: 'Bash', tool_input: { command: 'npm test' } };
+const LEAVE = `echo x >>work.txt; git stash -q; git switch -qc stray; echo y >>work.txt; git commit -qam Stray; git switch -q -
+  mkdir ../takes; (head -c 2000000 /dev/zero; exec sleep 36000) >../takes/one 2>&1 & sleep 1`;
 const silent = ({ code, stdout }) => code === 0 && stdout === '';
 
 /** Ends the scene's session, if it has one, and makes another that has yet to start. */
@@ -118,6 +121,14 @@ export const ROWS = [
     prepare: async (scene) => [(await working(scene)).shell, ['git', ['gate', 'declare', 'merge']]],
   },
   {
+    name: 'declare merge, verified before',
+    prepare: async (scene) => [
+      (await working(scene)).shell,
+      ['git', ['-c', 'gate.verify=true', 'gate', 'declare', 'merge']],
+    ],
+    expect: ({ stdout }) => stdout.includes('verified'),
+  },
+  {
     name: 'declare ask',
     target: 2.4,
     growth: 1.25,
@@ -144,7 +155,10 @@ export const ROWS = [
     async prepare(scene) {
       const session = await nextSession(scene);
       session.start();
+      session.prompt();
+      session.call(() => {});
       session.declare('done');
+      session.stop();
       return [session.shell, session.hookCall('SessionEnd', { reason: 'other' })];
     },
   },
@@ -209,6 +223,7 @@ export const ROWS = [
   { name: 'check', prepare: typed('check') },
   { name: 'status', ...BOARD, prepare: typed('status') },
   { name: 'status --short', target: 2, prepare: typed('status', '--short') },
+  { name: 'status DIR', prepare: (scene) => typed('status', scene.main.dir)(scene) },
   { name: 'status --json', prepare: typed('status', '--json') },
   {
     name: 'status, with no cache',
@@ -247,4 +262,36 @@ export const ROWS = [
   { name: 'completion', prepare: typed('completion') },
   { name: 'trust', prepare: typed('trust') },
   { name: 'help', prepare: typed('help') },
+  {
+    name: 'resume, of an agent that exits at once',
+    async prepare(scene) {
+      writeFileSync(scene.world.path('bin/claude'), '#!/bin/sh\n', { mode: 0o755 });
+      const session = await working(scene);
+      asked(session);
+      await session.end();
+      scene.session = undefined;
+      return typed('resume', session.id, '-m', 'That one.')(scene);
+    },
+  },
+  {
+    name: 'drop',
+    prepare(scene) {
+      const name = `dropped-${randomUUID()}`;
+      scene.main.git('worktree', 'add', '-q', '-b', name, scene.world.path(name), 'origin/main');
+      return typed('drop', '--yes', name)(scene);
+    },
+  },
+  {
+    name: 'check that finds a stash, a branch, a process and disk',
+    async prepare(scene) {
+      if (!scene.hasLeftovers) {
+        const session = await working(scene);
+        session.call(() => session.shell.run('sh', ['-ec', LEAVE]));
+        await session.end();
+        Object.assign(scene, { hasLeftovers: true, session: undefined });
+      }
+      return [scene.main, ['git', ['-c', 'gate.disk.maxSize=1m', 'gate', 'check', '--json']]];
+    },
+    expect: ({ stdout }) => JSON.parse(stdout).findings.length === 4,
+  },
 ];

@@ -1,7 +1,7 @@
-import { rmSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { Installed } from '../helpers/installed.js';
 import { sessionRecord, teamRecords, writeLedger } from '../helpers/team-ledger.js';
-import { HOUR } from '../helpers/world.js';
+import { HOUR, World } from '../helpers/world.js';
 
 export const SIZES = {
   new: { label: 'new' },
@@ -9,7 +9,18 @@ export const SIZES = {
   huge: { label: '100k', records: 100_000, worktrees: 100 },
   files: { label: 'files', files: 100_000 },
   processes: { label: 'procs', processes: 2000 },
+  temp: { label: 'temp', temp: 10_000 },
 };
+
+/** With BENCH_PACKAGE, its `git-gate` is that tarball's, as a user would get it. */
+export function benchWorld(options) {
+  const world = new World(undefined, options);
+  if (!process.env.BENCH_PACKAGE) return world;
+  world.run('tar', ['-xzf', process.env.BENCH_PACKAGE]);
+  rmSync(world.path('bin/git-gate'));
+  symlinkSync(world.path('package/dist/git-gate'), world.path('bin/git-gate'));
+  return world;
+}
 
 function addFiles(repo, count) {
   const entries = Array.from({ length: count }, (_, index) => `M 100644 :1 src/${index % 1000}/file-${index}.txt\n`);
@@ -41,7 +52,11 @@ function addRecords(main, remote, count) {
 }
 
 /** A clone that is set up and governed, on a branch one commit ahead, with a green marker. */
-export function buildScene(world, { records, worktrees = 0, files, processes }) {
+export function buildScene(world, { records, worktrees = 0, files, processes, temp }) {
+  if (temp) {
+    world.run('sh', ['-c', `mkdir tmp && cd tmp && seq ${temp} | xargs touch`]);
+    world.env.TMPDIR = world.path('tmp');
+  }
   const remote = world.remote();
   const main = world.clone(remote, 'clone');
   if (files) addFiles(main, files);

@@ -4,8 +4,10 @@
 // wrong; a missed time is only reported.
 import { readFileSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { CLI, DAY, later, World } from '../helpers/world.js';
+import { DAY, later } from '../helpers/world.js';
+import { benchWorld } from './scenes.js';
 
+const CLI = 'git-gate';
 const WORKTREES = 100;
 const TARGETS = { plan: 1.1, removal: 1.5 };
 const COMMITS = 5000;
@@ -159,6 +161,22 @@ function removal(world, source) {
   report('removal', ours, theirs, '`git worktree remove` on each');
 }
 
+/** Each worktree gets a finished session, and ten of them are then dropped. */
+function morning(world, source) {
+  const repo = withWorktrees(world, source).with({ GATE_TEST_CLOCK_SHIFT: '0' });
+  inEachWorktree(repo, 'git -C $tree gate run -- sh -c "git gate declare merge || git gate declare close || true"');
+  const status = () => timed(() => succeed(repo, CLI, ['status']));
+  const [first, again] = [status(), median([status(), status(), status()])];
+  repo.commit({ 'moved.txt': 'The base moves.' });
+  const moved = status();
+  const ids = repo.json('status').sessions.map(({ id }) => id);
+  const drop = timed(() => succeed(repo, CLI, ['drop', '--yes', ...ids.slice(0, 10)]));
+  const [cold, warm, after, dropped] = [first.seconds, again, moved.seconds, drop.seconds].map((it) => it.toFixed(2));
+  console.log(
+    `The board of 100 sessions: ${cold} s, then ${warm} s, and ${after} s once the base has moved. Dropping 10: ${dropped} s`,
+  );
+}
+
 function peer(world, source) {
   // It passes over a branch that is checked out, so it gets the same branches with no worktrees.
   const { repo, base } = cloneOf(world, source, 'peer');
@@ -170,11 +188,11 @@ function peer(world, source) {
   console.log(`git-delete-merged-branches plans in ${seconds.toFixed(2)} s`);
 }
 
-const world = new World();
+const world = benchWorld();
 try {
   const source = process.argv[2] ? resolve(process.argv[2]) : madeUp(world);
   console.log(`Sweeping ${process.argv[2] ?? `a made-up history of ${COMMITS} commits`}`);
-  for (const part of [plan, peer, removal]) part(world, source);
+  for (const part of [plan, peer, removal, morning]) part(world, source);
 } finally {
   await world.destroy();
 }
