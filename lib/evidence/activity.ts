@@ -119,6 +119,8 @@ export function advance(activity: Activity, sighting: Sighting): Activity {
 
 export interface Work extends Omit<Mark, 'doing'> {
   unsure: boolean;
+  /** It has hooks and has made no tool call. If it makes one yet, this span will have been mere thinking. */
+  mayBeThinking?: boolean;
 }
 
 /** The span of work that holds this time, if the session may have been working then. */
@@ -128,7 +130,8 @@ export function workAt(activity: Activity, time: number, hasCalls = showsCalls(a
   const holding = marks.filter(({ at }, index) => at <= time && time <= (marks[index + 1]?.at ?? Infinity));
   const sure = holding.findLast(({ doing }) => doing === 'call' || (doing === 'turn' && !hasCalls));
   const mark = sure ?? holding.findLast(({ doing }) => doing === 'job' || doing === 'unknown');
-  if (mark) return { at: mark.at, in: mark.in, containers: mark.containers, unsure: !sure };
+  const mayBeThinking = sure?.doing === 'turn' && (activity.inTurn || marks.some(({ doing }) => doing === 'idle'));
+  if (mark) return { at: mark.at, in: mark.in, containers: mark.containers, unsure: !sure, mayBeThinking };
   const isJobRunning = leftRunning && leftRunning.from <= time && time <= (leftRunning.to ?? Infinity);
   return isJobRunning ? { at: leftRunning.from, unsure: true } : undefined;
 }

@@ -59,6 +59,8 @@ interface Line {
   hasCalls: boolean;
 }
 
+const doubtOf = ({ unsure, mayBeThinking }: Work): number => (unsure ? 2 : mayBeThinking ? 1 : 0);
+
 /** When the processes that a session left were running, given those that still are. */
 export function withLeftovers(activity: Activity, leftovers: Leftover[], id: string): Activity {
   const starts = leftovers.filter((left) => left.session.id === id && isDebt(left)).map(({ proc }) => proc.startedAt);
@@ -67,10 +69,12 @@ export function withLeftovers(activity: Activity, leftovers: Leftover[], id: str
 }
 
 /**
- * Whether a thing that lies in no worktree, such as a temp entry, falls to this finished session. Any of `workers` may
- * have made it, so it is in use while one of them goes on, and then falls to the one that finished last.
+ * Whether a thing that lies in no worktree, such as a temp entry, falls to this finished session. Any of the likeliest
+ * candidates may have made it, so it is in use while one of them goes on, and then falls to the one that finished last.
  */
-export function fallsTo(session: Session, workers: Owner[], presences: Presence[]): boolean {
+export function fallsTo(session: Session, candidates: Worker[], presences: Presence[]): boolean {
+  const least = Math.min(...candidates.map(({ work }) => doubtOf(work)));
+  const workers = candidates.filter(({ work }) => doubtOf(work) === least);
   const endOf = (one: Session): number => closedAt(one) ?? Infinity;
   const outlasts = ({ session: other }: Owner): boolean =>
     endOf(other) > endOf(session) || presences.some((seen) => seen.session.id === other.id && !seen.finished);
@@ -104,7 +108,7 @@ export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: 
     working(String(time), () =>
       lines()
         .flatMap((line) => [workAt(line.activity, time, line.hasCalls) ?? []].flat().map((work) => ({ ...line, work })))
-        .sort((a, b) => Number(a.work.unsure) - Number(b.work.unsure) || b.work.at - a.work.at),
+        .sort((a, b) => doubtOf(a.work) - doubtOf(b.work) || b.work.at - a.work.at),
     );
 
   const holders = memo<Session[]>();

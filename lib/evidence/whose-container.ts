@@ -1,9 +1,11 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
+import { findRepo } from '../git/repo.ts';
 import { childEnvironment } from '../git/run.ts';
 import { type Container, ENGINES, runningContainers } from '../host/container-engine.ts';
 import { isWithin } from '../host/files.ts';
 import { inSandbox, lineage, tableOf } from '../host/processes.ts';
 import { SECOND } from '../host/units.ts';
+import { pathOf } from '../store/layout.ts';
 import type { Mark, Session } from '../store/schemas.ts';
 import { showsCalls, workAt } from './activity.ts';
 import { hasContainerFiles } from './container-use.ts';
@@ -68,6 +70,12 @@ export async function askEngines(use: NonNullable<Mark['containers']>): Promise<
   return [...new Map(answers.flat().map((container) => [container.id, container])).values()];
 }
 
+/** A container of another clone that has the gate is for the sessions there to answer for. */
+function isInGatedClone(path: string): boolean {
+  const repo = ifReadable(() => findRepo(path));
+  return repo !== undefined && existsSync(pathOf(repo.commonDir, 'launcher'));
+}
+
 /** Says whether a container is one that this finished session left. */
 export function leftBy(
   witnesses: ContainerWitnesses,
@@ -89,7 +97,8 @@ export function leftBy(
   const time = container.hasRestarted ? container.createdAt : container.startedAt;
   const mayHaveStarted = (worker: Worker): boolean => {
     const { work, unsure } = worker;
-    if (work.containers === 'surely' && !unsure) return isTiedTo(worker) || homes.length === 0;
+    if (work.containers === 'surely' && !unsure)
+      return isTiedTo(worker) || (homes.length === 0 && !paths.some(isInGatedClone));
     const isBlind = unsure || !showsCalls(timeline.activityOf(worker.session));
     return Boolean(isBlind ? usedContainers(witnesses, worker.session) : work.containers) && isTiedTo(worker);
   };

@@ -18,6 +18,7 @@ test(
     const engine = new Engine(world);
     const { repo, open } = wired(world);
     const [side, mine] = [repo.worktree('side'), repo.worktree('mine')];
+    const other = wired({ repo: () => world.repo('other') }).repo;
     engine.run('restarted', { compose: repo.dir });
     const [session, live] = [open(), open(side)];
     const start = () => {
@@ -25,6 +26,7 @@ test(
       engine.run('mounted', { mount: repo.path('data') });
       engine.run('throwaway', { mount: repo.dir, rm: true });
       engine.run('restarted', { compose: repo.dir });
+      engine.run('other-clone', { compose: other.dir });
       engine.run('live', { compose: side.dir });
       engine.run('personal-elsewhere', { compose: mine.dir });
     };
@@ -43,7 +45,15 @@ test(
     const { code, stdout } = repo.gate('clean', '--yes');
     assert.is(code, 0);
     assert.match(stdout, /run with --rm.*Stopped 2 containers/s);
-    assert.equal(engine.running(), ['live', 'personal', 'personal-elsewhere', 'restarted', 'throwaway', 'untied']);
+    assert.equal(engine.running(), [
+      'live',
+      'other-clone',
+      'personal',
+      'personal-elsewhere',
+      'restarted',
+      'throwaway',
+      'untied',
+    ]);
     assert.equal(
       [namesIn(repo), [...new Set(engine.calls())]],
       [

@@ -155,4 +155,21 @@ test(
   }),
 );
 
+test(
+  'what a session leaves in a tool call is not put to a sibling that has been prompted since, and is only thinking',
+  inWorld(async (world) => {
+    const { repo, open } = wired(world);
+    const [session, sibling] = [open(), open()];
+    session.turnWith(() => {
+      sibling.prompt();
+      stash(repo, 'agent');
+      repo.write({ 'left.txt': 'x' });
+    });
+    await session.end();
+    sibling.call(() => {});
+    assert.equal(repo.findings(), { uncommitted: 1, stashes: 1 });
+    assert.is(repo.marker().session, session.id);
+  }),
+);
+
 test.run();

@@ -3,13 +3,21 @@ const fs = require('node:fs');
 
 const [directory, verb, ...args] = process.argv.slice(2);
 const fileOf = (id) => `${directory}/${id}.json`;
-const read = (id) => JSON.parse(fs.readFileSync(fileOf(id), 'utf8'));
+
+/** Nothing, if it has been removed meanwhile. */
+function read(id) {
+  try {
+    return JSON.parse(fs.readFileSync(fileOf(id), 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
 
 if (verb === 'ps') {
   const ids = fs.readdirSync(directory).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
-  for (const id of ids) if (read(id).State.Running) console.log(id);
+  for (const id of ids) if (read(id)?.State.Running) console.log(id);
 } else if (verb === 'container' && args[0] === 'inspect') {
-  console.log(JSON.stringify(args.slice(1).map(read)));
+  console.log(JSON.stringify(args.slice(1).flatMap((id) => read(id) ?? [])));
 } else if (verb === 'stop') {
   const container = read(args[0]);
   fs.writeFileSync(

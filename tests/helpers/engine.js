@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT } from './world.js';
 
@@ -7,6 +7,8 @@ import { CHECKOUT } from './world.js';
 export function putCommand(world, name, script) {
   writeFileSync(join(world.bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
 }
+
+const idOf = (name) => createHash('sha256').update(name).digest('hex');
 
 /** A stand-in Docker. It hides the machine's own `docker` and `podman` from everything in the world. */
 export class Engine {
@@ -29,7 +31,7 @@ export class Engine {
 
   /** Starts a container, or restarts the one of that name, with the fields that `docker container inspect` prints. */
   run(name, { compose, mount, rm = false } = {}) {
-    const Id = createHash('sha256').update(name).digest('hex');
+    const Id = idOf(name);
     const file = join(this.dir, `${Id}.json`);
     // The time of a new file, so that it falls between two hooks just as a file would.
     writeFileSync(`${file}~`, '');
@@ -44,6 +46,10 @@ export class Engine {
     };
     writeFileSync(`${file}~`, JSON.stringify(container));
     renameSync(`${file}~`, file);
+  }
+
+  remove(name) {
+    rmSync(join(this.dir, `${idOf(name)}.json`));
   }
 
   #all() {

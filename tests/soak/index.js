@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { UNSHARE } from '../helpers/confined.js';
+import { Engine } from '../helpers/engine.js';
 import { World } from '../helpers/world.js';
 import { Lane, planSessions } from './lane.js';
 import { Tally } from './tally.js';
@@ -25,7 +26,8 @@ const tally = new Tally();
 const lanes = [];
 try {
   const remote = world.remote();
-  for (let index = 0; index < CLONES; index++) lanes.push(new Lane(world, remote, `clone-${index}`, tally));
+  const engine = new Engine(world);
+  for (let index = 0; index < CLONES; index++) lanes.push(new Lane(world, remote, engine, `clone-${index}`, tally));
   const perLane = Math.ceil(Number(values.sessions) / CLONES);
   // Every lane comes to rest before the disks go, or their errors would hide the first.
   const played = await Promise.allSettled(
@@ -35,7 +37,7 @@ try {
   await world.workersDone();
   for (const lane of lanes) await lane.audit();
   await world.workersDone();
-  const expected = lanes.flatMap((lane) => [...lane.leaks.keys()]);
+  const expected = lanes.flatMap((lane) => lane.things.map(({ pid }) => pid));
   for (const pid of world.pids())
     tally.expect('process or lock left by the gate', expected.includes(pid), `pid ${pid}`);
   tally.expect(

@@ -1,11 +1,17 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Installed } from '../helpers/installed.js';
-import { DAY, dyingAt, HOUR, killed, later } from '../helpers/world.js';
+import { DAY, dyingAt, HOUR, kill, killed, later, MINUTE } from '../helpers/world.js';
+import { agentProcess, DISK_LIMIT, KINDS, PERSONAL_KINDS } from './things.js';
 
 const WORKTREES = 10;
 const OPEN_AT_ONCE = 3;
 const TRAIL = 25;
+/** No hook comes near this on a loaded machine, so one that reaches it hangs. */
+const HOOK_TIMEOUT = MINUTE;
+/** File times move in ticks of the kernel, and a person does not act within a tick of a hook. */
+const TICK = 25;
 
 const chance = (percent) => fc.integer({ min: 1, max: 100 }).map((roll) => roll <= percent);
 const sometimes = (percent, arbitrary) =>
@@ -18,8 +24,9 @@ export function planSessions(seed, count) {
     worktree: fc.nat(WORKTREES - 1),
     clears: chance(80),
     commits: chance(50),
-    leavesFile: chance(15),
-    leaks: chance(10),
+    leaves: fc.record(Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, chance(kind === 'file' ? 15 : 7)]))),
+    personBefore: sometimes(15, fc.constantFrom(...PERSONAL_KINDS)),
+    personAfter: sometimes(15, fc.constantFrom(...PERSONAL_KINDS)),
     declares: fc.constantFrom('merge', 'merge', 'done', 'close', 'ask', undefined),
     spoils: sometimes(15, fc.constantFrom('dirties', 'commits')),
     dies: sometimes(25, fc.constantFrom('at work', 'after its stop')),
@@ -32,9 +39,8 @@ export function planSessions(seed, count) {
 
 /** One clone, its sessions, and a model of what they have left. */
 export class Lane {
-  /** Uncommitted files by worktree, and leaked pids with their sessions. */
-  files = new Map();
-  leaks = new Map();
+  /** What sessions and the person have left: `{ kind, name, repo, owner, remove }`. The person's have no owner. */
+  things = [];
   open = [];
   recorded = [];
   /** What happened, in order, to explain a fault. */
@@ -42,9 +48,9 @@ export class Lane {
   shift = 0;
   serial = 0;
 
-  constructor(world, remote, name, tally) {
-    Object.assign(this, { world, remote, name, tally, disk: world.path(name) });
-    mkdirSync(this.disk);
+  constructor(world, remote, engine, name, tally) {
+    Object.assign(this, { world, remote, engine, name, tally, disk: world.path(name), tmp: world.path(`${name}-tmp`) });
+    for (const directory of [this.disk, this.tmp]) mkdirSync(directory);
     const { code, stderr } = world.run('mount', ['-t', 'tmpfs', '-o', 'size=96m', 'tmpfs', this.disk]);
     if (code !== 0) throw new Error(stderr);
     this.main = world.clone(remote, `${name}/main`);
@@ -52,6 +58,7 @@ export class Lane {
     this.main.git('config', 'gate.publish', 'always');
     // A clock that jumps ahead makes every worktree look idle, which is true but not modelled.
     this.main.git('config', 'gate.worktrees.maxAge', '20d');
+    this.main.git('config', 'gate.disk.maxSize', DISK_LIMIT);
     this.worktrees = Array.from({ length: WORKTREES }, (_, index) => this.main.worktree(`${name}/tree-${index}`));
     for (const worktree of this.worktrees) worktree.gate('end');
     this.main.gate('sync');
@@ -74,37 +81,60 @@ export class Lane {
     const crashLog = this.main.path('.git/gate/launcher.log');
     rmSync(crashLog, { force: true });
     if (fate === 'full') this.world.run('sh', ['-c', 'cat /dev/zero > ballast'], { cwd: this.disk });
-    const { code, stdout } = await session.shell.start(...session.hookCall(event, fields, env)).done;
+    const [file, args, options] = session.hookCall(event, fields, env);
+    const child = session.shell.start(file, args, { ...options, detached: true });
+    const timer = setTimeout(() => kill(-child.pid), HOOK_TIMEOUT);
+    const { code, signal, stdout } = await child.done.finally(() => clearTimeout(timer));
+    this.tally.expect('hook that hung', signal === null, `${session.id}: ${event}`);
     rmSync(`${this.disk}/ballast`, { force: true });
     const wasKilled = typeof fate === 'number' && this.world.run('test', ['-e', crashLog]).code === 0;
     const mishap = (wasKilled && `, killed at step ${fate}`) || (fate === 'full' ? ', on a full disk' : '');
     this.trail.push({ repo: mishap ? undefined : session.repo, text: `${session.id}: ${event}${mishap}` });
+    if (mishap) this.castDoubt(session);
     if (wasKilled) this.tally.count('hooks killed midway');
     if (fate === 'full') this.tally.count('hooks on a full disk');
-    this.tally.expect('hook that failed its agent', code === 0, `${event} exited with ${code}`);
+    this.tally.expect('hook that failed its agent', signal !== null || code === 0, `${event} exited with ${code}`);
     return wasKilled ? undefined : stdout && JSON.parse(stdout);
   }
 
-  checkBriefing(session, text) {
-    const isOpen = (other) => this.open.includes(other);
-    const files = [...this.files].filter(([repo]) => !this.open.some((other) => other.repo === repo));
-    const leaks = [...this.leaks].filter(([, owner]) => !isOpen(owner));
-    const detail = () =>
-      `${session.id} with ${files.map(([, name]) => name)} and pids ${leaks.map(([pid]) => pid)} was told:\n${text}`;
-    // Past what fits in 2 KB the text counts the rest.
-    const tells = (target) => text.includes(target) || /\d+ more/.test(text);
-    for (const [repo, name] of files) this.tally.expect('debt unseen', tells(name), detail() + this.trailOf(repo));
-    for (const [pid] of leaks) {
-      const told = tells(String(pid)) || this.open.some((other) => other.mayKnowOfLeaks);
-      this.tally.expect('debt unseen', told, detail());
+  /** The session's timeline has a hole or a job in it, so what the person has in its worktree may be reported as unsure. */
+  castDoubt(session) {
+    session.isDoubtful = true;
+    for (const thing of this.things) if (thing.repo === session.repo) thing.isDoubtful = true;
+  }
+
+  isDebt = ({ owner }) => owner !== undefined && !this.open.includes(owner);
+
+  /** What the start said, and what the board shows after it, against the model. */
+  async checkBriefing(session, text) {
+    const { markers } =
+      this.things.length > 0 ? JSON.parse((await this.gate(this.main, 'status', '--json')).stdout) : {};
+    const findings = (markers ?? []).flatMap(({ path, own, findings }) =>
+      own ? findings.map((found) => ({ ...found, path })) : [],
+    );
+    for (const thing of this.things) {
+      const { kind, name, repo, owner } = thing;
+      const mentions = (words) => new RegExp(`\\b${name}\\b`).test(words);
+      const finding = findings.find(({ check, items }) => check === KINDS[kind].check && items.some(mentions));
+      const detail = `${kind} ${name} of ${owner?.id ?? 'the person'} in ${repo.dir}, found as ${JSON.stringify(finding)}. ${session.id} was told:\n${text}${this.trailOf(repo)}`;
+      if (this.isDebt(thing)) {
+        // Past what fits in 2 KB the text counts the rest, and processes are put to one session at a time.
+        const isExcused = /\d+ more|…/.test(text) || (thing.pid && this.open.some((other) => other.mayKnowOfLeaks));
+        this.tally.expect('debt unseen', finding && (mentions(text) || isExcused), detail);
+        if (finding) this.tally.expect('thing put to the wrong party', finding.path === repo.dir, detail);
+      } else {
+        const isHedged = thing.isDoubtful && /a person/.test(finding?.summary);
+        this.tally.expect('thing put to the wrong party', !finding || isHedged, detail);
+      }
     }
-    if (files.length + leaks.length === 0) {
-      this.tally.expect(
-        'clean start that speaks',
-        /^(git gate: \d+ worktrees? of other clones .*)?$/.test(text),
-        detail(),
-      );
-    }
+    if (this.things.some((thing) => this.isDebt(thing) || thing.isDoubtful)) return;
+    this.tally.expect(
+      'clean start that speaks',
+      text
+        .split('\n')
+        .every((line) => /^(git gate: (\d+ worktrees? of other clones|make the last command) .*)?$/.test(line)),
+      `${session.id} was told:\n${text}${this.trailOf(session.repo)}`,
+    );
   }
 
   async begin(plan) {
@@ -112,59 +142,80 @@ export class Lane {
     const repo = free[plan.worktree % free.length];
     // Processes are known by their session's id, so another soak on this machine must not have the same ones.
     const id = `${this.name}-session-${this.serial++}-of-${process.pid}`;
-    const session = Object.assign(new Installed(this.main, repo, { id }), { plan });
+    const options = { id, pid: agentProcess(repo, id), env: { TMPDIR: this.tmp } };
+    const session = Object.assign(new Installed(this.main, repo, options), { plan });
     this.tally.count('sessions');
     const reply = await this.hook(session, 'SessionStart', { source: 'startup' });
     const text = reply?.hookSpecificOutput?.additionalContext ?? '';
-    if (reply !== undefined) this.checkBriefing(session, text);
+    if (reply !== undefined) await this.checkBriefing(session, text);
     this.open.push(session);
     this.recorded.push(session.id);
+    await this.personActs(session, plan.personBefore);
     const late = await this.hook(session, 'UserPromptSubmit', { prompt: 'Go.' });
-    session.mayKnowOfLeaks = reply === undefined || /processes|\d+ more/.test(text + JSON.stringify(late));
-
-    if (!plan.clears) return;
-    for (const [tree, name] of this.files) {
-      if (this.open.some((other) => other !== session && other.repo === tree)) continue;
-      rmSync(tree.path(name));
-      this.files.delete(tree);
-    }
-    if ([...this.leaks.values()].some((owner) => !this.open.includes(owner))) await this.gate(repo, 'clean', '--yes');
-    for (const [pid, owner] of this.leaks) {
-      const alive = this.world.pids().includes(pid);
-      this.tally.expect(
-        'process wrongly ended or spared by clean',
-        alive === this.open.includes(owner),
-        `pid ${pid} of ${owner.id}`,
-      );
-      if (!alive) this.leaks.delete(pid);
-    }
+    session.mayKnowOfLeaks = reply === undefined || /process|\d+ more/.test(text + JSON.stringify(late));
+    if (plan.clears) await this.clear(session);
   }
 
-  leaveFile(repo) {
-    if (this.files.has(repo)) return;
-    this.files.set(repo, `left-${this.serial++}.txt`);
-    repo.write({ [this.files.get(repo)]: 'x' });
-    this.tally.count('files left');
-    this.trail.push({ repo, text: `${this.files.get(repo)} is left` });
+  /** Clears all debt as the gate says to. The person tidies this worktree too. */
+  async clear({ repo }) {
+    const running = this.things.filter(({ isRunning }) => isRunning);
+    if (running.some(this.isDebt)) {
+      const { stdout, stderr } = await this.gate(repo, 'clean', '--yes');
+      for (const thing of running) {
+        const detail = `${thing.kind} ${thing.name} of ${thing.owner?.id ?? 'the person'}:\n${stdout}${stderr}${this.trailOf(thing.repo)}`;
+        if (this.isDebt(thing)) this.tally.expect('leftover that clean spared', !thing.isRunning(), detail);
+        else this.tally.expect('thing in use that clean ended', thing.isRunning(), detail);
+      }
+    }
+    const gone = this.things.filter((thing) => this.isDebt(thing) || (!thing.owner && thing.repo === repo));
+    for (const thing of gone) await thing.remove();
+    this.things = this.things.filter((thing) => !gone.includes(thing));
+  }
+
+  async leave(kind, session, owner) {
+    const { repo } = session;
+    const name = `${owner ? 'left' : 'mine'}-${this.name}-${this.serial++}`;
+    const thing = { kind, name, repo, owner, ...(await KINDS[kind].make({ name, session, lane: this })) };
+    const hasJob = this.things.some((other) => other.pid && other.repo === repo);
+    this.things.push({ ...thing, isDoubtful: session.isDoubtful || hasJob });
+    if (thing.pid) this.castDoubt(session);
+    this.tally.count(`${owner ? 'left by sessions' : 'made by the person'}: ${kind}`);
+    this.trail.push({ repo, text: `${kind} ${thing.name} is made by ${owner?.id ?? 'the person'}` });
+  }
+
+  /** Beside a session that is idle. After a hook that was cut short, the gate cannot know that it is. */
+  async personActs(session, kind) {
+    if (!kind || session.isDoubtful) return false;
+    await sleep(TICK);
+    await this.leave(kind, session);
+    await sleep(TICK);
+    return true;
   }
 
   async finish(session) {
     const { plan, repo } = session;
     const commit = () => repo.commit({ 'work.txt': String(this.serial++) });
-    await this.hook(session, 'PreToolUse', { tool_name: 'Bash', tool_input: { command: 'work' } });
+    const call = {
+      tool_name: 'Bash',
+      tool_input: { command: plan.leaves.container ? 'docker compose up -d' : 'work' },
+    };
+    await this.hook(session, 'PreToolUse', call);
     if (plan.commits) commit();
-    if (plan.leavesFile) this.leaveFile(repo);
-    if (plan.leaks) {
-      this.leaks.set(session.leak(), session);
-      this.tally.count('processes leaked');
-    }
+    for (const kind of Object.keys(KINDS)) if (plan.leaves[kind]) await this.leave(kind, session, session);
+    let isSpoilt = plan.spoils === 'commits';
     if (plan.dies !== 'at work') {
-      if (plan.declares) await this.gate(session.shell, 'declare', plan.declares, '-m', 'note');
+      if (plan.declares) {
+        const { code } = await this.gate(session.shell, 'declare', plan.declares, '-m', 'note');
+        const hasSetAside = plan.leaves.stash || plan.leaves.branch;
+        if (plan.declares === 'close' && hasSetAside) this.tally.expect('false close', code !== 0, session.id);
+      }
+      await this.hook(session, 'PostToolUse', call);
       let blocks = 0;
       while (blocks < 3 && (await this.hook(session, 'Stop', { last_assistant_message: `stop ${blocks}` }))?.decision)
         blocks++;
       this.tally.expect('gate that looped', blocks <= 1, `${session.id} was blocked ${blocks} times`);
-      if (plan.spoils === 'dirties') this.leaveFile(repo);
+      await this.personActs(session, plan.personAfter);
+      if (plan.spoils === 'dirties') isSpoilt = await this.personActs(session, 'file');
       if (plan.spoils === 'commits') commit();
     }
     if (plan.dies) this.tally.count('sessions killed');
@@ -177,8 +228,8 @@ export class Lane {
       const row = JSON.parse((await this.gate(repo, 'status', '--json')).stdout).sessions.find(
         ({ id }) => id === session.id,
       );
-      const mayBeReady =
-        !this.files.has(repo) && plan.spoils !== 'commits' && repo.git('rev-list', '--count', 'origin/main..') !== '0';
+      const isDirty = this.things.some((thing) => thing.kind === 'file' && thing.owner && thing.repo === repo);
+      const mayBeReady = !isDirty && !isSpoilt && repo.git('rev-list', '--count', 'origin/main..') !== '0';
       this.tally.expect('false ready', !row.ready || mayBeReady, session.id + this.trailOf(repo));
       if (row.ready) this.tally.count('merges shown ready');
     }
@@ -205,6 +256,8 @@ export class Lane {
     if (next === 'gc') {
       // Git itself warns that pruning at once is unsafe beside any other writer.
       await this.world.workersDone();
+      // Once its commit is packed, a stash or a branch is dated only to the second.
+      for (const thing of this.things) thing.isDoubtful ||= ['stash', 'branch'].includes(thing.kind);
       await this.main.start('git', ['gc', '-q', '--prune=now']).done;
     }
   }
