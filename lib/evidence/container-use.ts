@@ -4,8 +4,9 @@ import { ifReadable } from './temp-entries.ts';
 
 // Whether a tool call starts containers, by the text of its payload. No engine is asked about a session that has not.
 
-/** Where a command begins in a JSON payload: at the start of a string, or after a shell's operator or keyword. */
-const COMMAND = String.raw`(?:[:,[]\s?"|[;&|(]|\\n|\b(?:if|do|then|else) |-l?c \\?["'])\s*`;
+/** Where a command begins in a JSON payload: under its key, as a shell's `-c`, or after an operator or a keyword. */
+const KEY = String.raw`(?:command|cmd)\\?"\s?:\s?\\?"`;
+const COMMAND = String.raw`(?:${KEY}|-l?c(?: |\\?",\s?)\\?["']|[;&|(]|\\n|\b(?:if|do|then|else) )\s*`;
 const WRAPPERS = String.raw`(?:(?:sudo|env|exec|nohup|setsid|xargs|time|timeout \w+|-\w+|\w+=[^\s"]*) ){0,8}`;
 const STARTS = String.raw`\s(?:[^"&|;]{0,300}?\s)?(?:run|up|start|restart|play)\b`;
 const RUNS_ENGINE = new RegExp(

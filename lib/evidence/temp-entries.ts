@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { childEnvironment } from '../git/run.ts';
 import { exec } from '../host/exec.ts';
 import { statOf } from '../host/tree.ts';
-import { MINUTE } from '../host/units.ts';
+import { SECOND } from '../host/units.ts';
 import type { Session } from '../store/schemas.ts';
 
 // Where a session's temporary files lie. A temp directory is shared, so what cannot be read there is someone else's.
@@ -14,8 +14,8 @@ export interface TempEntry {
   stats: Stats;
 }
 
-/** From this many entries on, `find` dates them quicker than Node does, and beside the other checks. */
-const MANY = 1000;
+/** A directory of this size has about 1,000 entries. From there on `find` dates them quicker than Node does. */
+const CROWDED = 32 * 1024;
 
 export function ifReadable<T>(read: () => T): T | undefined {
   try {
@@ -33,19 +33,20 @@ export function tempDirectories({ tmp }: Session): string[] {
 const pathsIn = (directory: string): string[] =>
   (ifReadable(() => readdirSync(directory)) ?? []).map((name) => `${directory}/${name}`);
 
-async function changedIn(directory: string, since: number): Promise<string[]> {
-  // The real clock, which is the one that stamps files.
-  const minutes = Math.ceil((performance.timeOrigin + performance.now() - since) / MINUTE) + 1;
-  const args = [directory, '-mindepth', '1', '-maxdepth', '1', '-cmin', `-${Math.max(minutes, 1)}`, '-print0'];
-  const { stdout } = await exec('find', args, { cwd: '/', env: childEnvironment() });
-  return stdout.toString().split('\0').filter(Boolean);
+/** Nothing, if `find` fails: busybox's knows no dates. */
+async function changedIn(directory: string, since: number): Promise<string[] | undefined> {
+  // GNU's and Apple's both read this form.
+  const date = `${new Date(since - SECOND).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+  const args = [directory, '-mindepth', '1', '-maxdepth', '1', '-newerct', date, '-print0'];
+  const found = await exec('find', args, { cwd: '/', env: childEnvironment() }).catch(() => undefined);
+  return found?.code === 0 ? found.stdout.toString().split('\0').filter(Boolean) : undefined;
 }
 
 /** The entries of a temp directory that have changed since that time. */
 export async function tempEntriesSince(directory: string, since: number): Promise<TempEntry[]> {
-  if ((statOf(directory, '')?.mtimeMs ?? 0) < since) return [];
-  const all = pathsIn(directory);
-  const paths = all.length < MANY ? all : await changedIn(directory, since).catch(() => all);
+  const { mtimeMs = 0, size = 0 } = statOf(directory, '') ?? {};
+  if (mtimeMs < since) return [];
+  const paths = (size >= CROWDED && (await changedIn(directory, since))) || pathsIn(directory);
   return paths.flatMap((path) => {
     const stats = ifReadable(() => statOf(path, ''));
     return stats && stats.ctimeMs >= since ? { path, stats } : [];

@@ -4,7 +4,6 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { repoAt } from '../git/repo.ts';
 import { isWithin } from '../host/files.ts';
 import { groupBy } from '../host/groups.ts';
-import { memo } from '../host/memo.ts';
 import { platform } from '../host/processes.ts';
 import { childOf, type RawPath, statOf, under } from '../host/tree.ts';
 import type { Activity, Marker, Session } from '../store/schemas.ts';
@@ -102,14 +101,12 @@ export function spaceMeter({ store, presences }: Attendance, timeline: Timeline,
     };
   }
 
-  const listings = memo<Promise<TempEntry[]>>();
   /** A temp directory has no place to go by, so only the session's own tool calls count, and no job of its. */
   async function tempPlaces(session: Session): Promise<Place[]> {
     const { marks } = timeline.activityOf(session);
-    if (!marks.some(({ doing }) => doing === 'call' || doing === 'turn')) return [];
-    const entries = await Promise.all(
-      tempDirectories(session).map((top) => listings(top, () => tempEntriesSince(top, timeline.beganAt()))),
-    );
+    const first = marks.find(({ doing }) => doing === 'call' || doing === 'turn');
+    if (!first) return [];
+    const entries = await Promise.all(tempDirectories(session).map((top) => tempEntriesSince(top, first.at)));
     const users = [process.getuid?.(), statsOf(store.commonDir)?.uid];
     const isMade = ({ path, stats }: TempEntry): boolean => {
       if (!users.includes(stats.uid) || isAgentsFolder(path)) return false;

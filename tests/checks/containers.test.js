@@ -123,6 +123,11 @@ test('a command that starts containers is told from one that only speaks of them
   for (const [use, commands] of Object.entries(uses))
     for (const command of commands)
       assert.is(containerUse(JSON.stringify({ tool_input: { command } }), () => true) ?? 'never', use, command);
+  const shapes = [{ command: ['bash', '-lc', UP.command] }, { toolArgs: JSON.stringify(UP) }, { query: UP.command }];
+  assert.equal(
+    shapes.map((shape) => containerUse(JSON.stringify(shape), () => true)),
+    ['surely', 'surely', undefined],
+  );
 });
 
 test.run();

@@ -132,7 +132,11 @@ export class Lane {
       'clean start that speaks',
       text
         .split('\n')
-        .every((line) => /^(git gate: (\d+ worktrees? of other clones|make the last command) .*)?$/.test(line)),
+        .every((line) =>
+          /^(git gate: (\d+ worktrees? of other clones|the last session on this branch,|make the last command) .*)?$/.test(
+            line,
+          ),
+        ),
       `${session.id} was told:\n${text}${this.trailOf(session.repo)}`,
     );
   }
@@ -215,7 +219,8 @@ export class Lane {
         blocks++;
       this.tally.expect('gate that looped', blocks <= 1, `${session.id} was blocked ${blocks} times`);
       await this.personActs(session, plan.personAfter);
-      if (plan.spoils === 'dirties') isSpoilt = await this.personActs(session, 'file');
+      // The soak moves the gate's clock and not that of files, so an edit under a clock that is ahead looks old.
+      if (plan.spoils === 'dirties') isSpoilt = (await this.personActs(session, 'file')) && this.shift <= 0;
       if (plan.spoils === 'commits') commit();
     }
     if (plan.dies) this.tally.count('sessions killed');

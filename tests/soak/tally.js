@@ -15,12 +15,14 @@ export class Tally {
 
   report() {
     const row = (count, label) => `${String(count).padStart(7)}  ${label}`;
-    const faultsOf = (name) => this.faults.filter(({ fault }) => fault === name).length;
+    const faultsOf = (name) => this.faults.filter(({ fault }) => fault === name);
     return [
       ...[...this.events].sort().map(([event, count]) => row(count, event)),
       '',
-      ...[...this.checks].sort().map(([name, count]) => row(faultsOf(name), `${name}, in ${count} checks`)),
-      ...this.faults.slice(0, 10).map(({ fault, detail }) => `\n${fault}: ${detail}`),
+      ...[...this.checks].sort().map(([name, count]) => row(faultsOf(name).length, `${name}, in ${count} checks`)),
+      ...[...this.checks.keys()]
+        .flatMap((name) => faultsOf(name).slice(0, 3))
+        .map(({ fault, detail }) => `\n${fault}: ${detail}`),
     ].join('\n');
   }
 }
