@@ -49,7 +49,7 @@ class Team {
     const theirs = this.works.filter(({ clone, shown, dropped }) => clone !== viewer && shown && !dropped);
     return theirs
       .flatMap(({ clone, branch, pushed, word, gone, debt }) => {
-        const name = pushed || clone.detail ? branch : undefined;
+        const name = pushed || clone.detail ? branch : null;
         return [...(gone ? [] : [`${word} ${name}`]), ...(debt ? [`debt ${name}`] : [])];
       })
       .sort();

@@ -75,7 +75,7 @@ export function openRows({ sessions, markers }) {
   const open = sessions.filter(({ own, needsHuman, settled, ended }) => !own && (needsHuman || (!settled && !ended)));
   const debts = markers.filter(({ own, state }) => !own && state === 'debt');
   return [
-    ...open.map((row) => `${stateWordOf(row)} ${row.branch}`),
+    ...open.map((row) => `${stateWordOf(row)} ${row.branch ?? null}`),
     ...debts.map(({ branch }) => `debt ${branch}`),
   ].sort();
 }
