@@ -28,6 +28,8 @@ export const jsonOption = { type: 'boolean', describe: 'Print JSON' } as const;
 
 export const NAME_HELP = "A branch, a worktree's name, or an id from status or log";
 
+export const NAME_HINT = 'Name the session by its branch, as `git gate status` shows it.';
+
 export function currentRepo(): Repo {
   return requireRepo(process.cwd());
 }

@@ -35,7 +35,9 @@ function tellOutcome(run: Session, { report, session: last }: RunOutcome, adapte
     warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
   if (last?.failure) warn(`git gate: recorded as error: ${last.failure.cause}.`);
   else if (last?.id === run.id && last.declaration?.automatic)
-    warn(`git gate: recorded as ${last.state}: ${last.declaration.reason ?? 'committed, with no declaration'}.`);
+    warn(
+      `git gate: recorded as ${last.state === 'awaiting' ? 'done' : last.state}: ${last.declaration.reason ?? 'committed, with no declaration'}.`,
+    );
 }
 
 /** Returns the agent's exit code. */

@@ -1,8 +1,9 @@
-import { command, jsonOption, NAME_HELP } from '../command.ts';
+import { command, jsonOption, NAME_HELP, NAME_HINT } from '../command.ts';
 
 export const drop = command({
   usage: 'drop <names..>',
   describe: 'Put a session away with its worktree and branch, landed or not',
+  hint: NAME_HINT,
   takesName: true,
   options: (yargs) =>
     yargs

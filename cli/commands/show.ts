@@ -1,8 +1,9 @@
-import { command, jsonOption, NAME_HELP } from '../command.ts';
+import { command, jsonOption, NAME_HELP, NAME_HINT } from '../command.ts';
 
 export const show = command({
   usage: 'show <name>',
   describe: 'Show what a session did, how it ended and what to run next',
+  hint: NAME_HINT,
   takesName: true,
   options: (yargs) =>
     yargs

@@ -36,7 +36,7 @@ function theirTarget({ markers }: Board, row: Row): Found {
   return { theirs: [row, ...debt] };
 }
 
-async function ownTarget({ store, refs }: Workspace, board: Board, row: Row): Promise<Found> {
+async function ownTarget({ store, refs, worktree: current }: Workspace, board: Board, row: Row): Promise<Found> {
   const { commonDir } = store;
   const { worktree } = readRecord(store, row.kind, row.id) ?? {};
   const repo = worktree ? locate(commonDir, worktree) : 'removed';
@@ -60,6 +60,7 @@ async function ownTarget({ store, refs }: Workspace, board: Board, row: Row): Pr
       : '';
     return { refusal: `it is the main worktree${hint}`, sessions: row.kind === 'session' ? [row] : [] };
   }
+  if (worktree.id === current.id) return { refusal: 'you are in its worktree. Run this from another one' };
   // Work that waits on another branch keeps its row.
   const sessions = neighbours.filter(
     (session) => session === row || session.branch === checkedOut || !isCurrent(session) || mayBeRunning(session),

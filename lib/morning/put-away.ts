@@ -86,7 +86,8 @@ export async function putAway(workspace: Workspace, { context, droppings }: PutA
 export function bringRowsBack(store: Store, { root, head, at }: Rescue): Promise<void> {
   const ids = listRecords(store, 'session')
     .filter(
-      ({ dropped = 0, worktree, branch }) => dropped >= at && (root ? worktree.root === root : branch === head.branch),
+      ({ dropped = 0, started, worktree, branch }) =>
+        started < at && at <= dropped && (root ? worktree.root === root : branch === head.branch),
     )
     .map(({ id }) => id);
   return markDropped(store, ids, undefined);

@@ -41,7 +41,7 @@ const declareCommand = (id: string): string => `${cliCommand()} declare --sessio
 
 /** The one line that a governed session gets at its start, so that a careful model is never blocked. */
 export function howToDeclare(id: string): string {
-  return `git gate: make the last command of each turn \`${declareCommand(id)} CHOICE\`, where CHOICE is merge (committed and ready for review), done (committed), close (nothing to land) or ask -m "QUESTION" (you need a person, or leave work uncommitted).`;
+  return `git gate: make the last command of each turn \`${declareCommand(id)} CHOICE\`, where CHOICE is merge (committed and ready for review), done (committed), close (nothing to land) or ask (you need a person, or leave work uncommitted). Add -m "NOTE" with your question or a one-line summary.`;
 }
 
 /** `finished` is whether the session's agent is gone, so that a person is reading. */

@@ -27,11 +27,15 @@ async function commitNamed(repo: Repo, name: string): Promise<string> {
 async function standingOf(
   { repo, refs, config }: Workspace,
   commit: string,
-): Promise<{ ahead: number; text: string } | undefined> {
+): Promise<{ ahead: number; isSpent: boolean; text: string } | undefined> {
   try {
     const base = findBase(refs, config.remote, config.base);
     const { ahead, behind } = await distance(repo, commit, baseTips(base));
-    return { ahead, text: `${counted(ahead, 'commit')} ahead of ${quoted(base.branch, 80)} and ${behind} behind` };
+    return {
+      ahead,
+      isSpent: ahead === 0 && behind > 0,
+      text: `${counted(ahead, 'commit')} ahead of ${quoted(base.branch, 80)} and ${behind} behind`,
+    };
   } catch {
     return undefined;
   }
@@ -85,7 +89,10 @@ export async function worktreeForRun(
   const worktree = existing ?? (await (tip ? addWorktree(repo, name) : cutBranch(workspace, name, from, say)));
   if (!existing) writeFileSync(pathOf(worktree.gitDir, 'setupDue'), '');
   const standing = tip && (await standingOf(workspace, tip));
-  if (standing) say(`${quoted(name, 80)} exists already, ${standing.text}.`);
+  if (standing)
+    say(
+      `${quoted(name, 80)} exists already, ${standing.text}.${standing.isSpent ? ` To start from today's base, first run \`git gate drop ${shellWord(plain(name))}\`.` : ''}`,
+    );
   if (from !== undefined && (existing || tip)) say('--from is only for a new branch, and was not used.');
   say(`working in ${plain(worktree.root, 1000)}`);
   await setUp(worktree, say);

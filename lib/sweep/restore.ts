@@ -8,6 +8,7 @@ import { isWithin, listNames, readJson, writeText } from '../host/files.ts';
 import { copyTree, removeCopied, tryRename } from '../host/move-tree.ts';
 import { quoted, shellWord } from '../host/text.ts';
 import { statOf } from '../host/tree.ts';
+import { formatAge } from '../host/units.ts';
 import { secureGitDir } from './remove.ts';
 import {
   claimedGitDir,
@@ -37,11 +38,19 @@ export interface Restored {
 /** By its name, or else the newest with that path, directory name or branch. */
 export function findRescue(commonDir: string, wanted: string): Rescue {
   const rescues = listRescues(commonDir);
-  const rescue =
-    rescues.find(({ name }) => name === wanted) ??
-    rescues.findLast(
-      ({ root, head }) => root === resolve(wanted) || basename(root ?? '') === wanted || head.branch === wanted,
+  const named = rescues.find(({ name, id }) => name === wanted || id === wanted);
+  const latest = rescues.findLast(
+    ({ root, head }) => root === resolve(wanted) || basename(root ?? '') === wanted || head.branch === wanted,
+  );
+  // The first rescue of a worktree has that worktree's name, and whoever types it may well mean the latest.
+  if (named && latest && latest.at > named.at) {
+    const line = (word: string, { at }: Rescue): string =>
+      `\n  git gate restore ${shellWord(word)}  # ${formatAge(at)}`;
+    throw new Error(
+      `${quoted(wanted)} was put away more than once. Choose one:${line(latest.name, latest)}${line(named.id, named)}`,
     );
+  }
+  const rescue = named ?? latest;
   if (!rescue) throw new Error(`there is no rescue called ${quoted(wanted)}. \`git gate restore\` lists them.`);
   return rescue;
 }

@@ -73,7 +73,7 @@ export function holdFinder(
     const waiting = sessions.filter(needsHuman);
     const asking = waiting.find(({ state }) => state !== 'awaiting');
     if (asking) {
-      const reason = `its session is asking for a human; \`git gate show ${shellWord(asking.id)}\` says why`;
+      const reason = `its session needs a human; \`git gate show ${shellWord(asking.id)}\` says why`;
       return { reason, waitsFor: 'answer' };
     }
     return waiting.length > 0 ? { reason: 'its session is awaiting review', waitsFor: 'review' } : undefined;

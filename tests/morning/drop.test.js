@@ -133,4 +133,19 @@ test(
   }),
 );
 
+test(
+  'of a name that was dropped twice, restore asks which, and brings back only that one’s row',
+  inWorld((world) => {
+    const repo = world.repo();
+    for (const night of ['first', 'second']) {
+      repo.gate('run', '--worktree', 'job', '--', 'git', 'gate', 'declare', 'ask', '-m', night);
+      drop(repo, '--yes', 'job');
+    }
+    const choices = [...repo.gate('restore', 'job').stderr.matchAll(/git gate restore (\S+)/g)].map(([, name]) => name);
+    assert.is(repo.gate('restore', choices[1]).code, 0);
+    const waiting = repo.json('status').sessions.filter(({ needsHuman }) => needsHuman);
+    assert.equal([choices[0], waiting.map(({ note }) => note)], ['job-2', ['first']]);
+  }),
+);
+
 test.run();

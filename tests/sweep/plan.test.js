@@ -203,7 +203,7 @@ test(
     const rows = sweep(repo, '--yes');
     assert.equal(
       [rows.side.reason, rows.asking.reason.split(';')[0], rows.review.reason, rows.closed.action],
-      ['a session is open in it', 'its session is asking for a human', 'its session is awaiting review', 'remove'],
+      ['a session is open in it', 'its session needs a human', 'its session is awaiting review', 'remove'],
     );
     squash(repo, 'review');
     assert.is(sweep(after(repo, 2), '--yes').review.rescue, 'review');
