@@ -20,6 +20,8 @@ exit if getpgrp == $$ && fork;
 POSIX::setsid();
 exec @ARGV or die "setsid: $ARGV[0]: $!\\n";
 `;
+/** Takes Linux's `script -qec COMMAND FILE`. Apple's has other flags, and refuses a socket as its input. */
+const SCRIPT = '#!/bin/sh\ncat | /usr/bin/script -q "$3" /bin/sh -c "$2"\n';
 const SLEEP = `#include <stdlib.h>
 #include <time.h>
 int main(int count, char **words) {
@@ -43,7 +45,7 @@ export function furnishMac(bin) {
   const script = (name, text) => writeFileSync(join(bin, name), text, { mode: 0o755 });
   script('setsid', SETSID);
   copyFileSync(IS_REAL_MAC ? ownSleep() : '/bin/sleep', join(bin, 'sleep'));
-  if (IS_REAL_MAC) return;
+  if (IS_REAL_MAC) return script('script', SCRIPT);
   // One boot time for the whole world, so that a start time never moves to the next second.
   script('ps', readFileSync(beside('ps.pl'), 'utf8').replace('@BOOT@', String(Date.now() / 1000 - uptime())));
   symlinkSync('/bin/bash', join(bin, 'sh'));

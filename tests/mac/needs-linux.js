@@ -20,16 +20,7 @@ const ON_ANY_MAC = {
 /** Linux's lsof does not say who is connected to a unix socket. tests/host/darwin.test.js covers Apple's. */
 const WHEN_SIMULATED = ['a server that a live session uses over a unix socket'];
 
-/** These give a command a terminal with the flags of Linux's `script`. */
-const WHEN_REAL = [
-  'the agent gets the terminal',
-  'a clone that the first release wrote opens whole',
-  'gate.teardown runs in the worktree first',
-  'a terminal is asked, and anything but yes is no',
-  'a command runs only once a person has approved its text and the files it names',
-];
-
 export const NEEDS_LINUX = [
   ...Object.values(ON_ANY_MAC).flat(),
-  ...(process.platform === 'darwin' ? WHEN_REAL : WHEN_SIMULATED),
+  ...(process.platform === 'darwin' ? [] : WHEN_SIMULATED),
 ];
