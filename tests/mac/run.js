@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { UNSHARE } from '../helpers/confined.js';
 import { IS_REAL_MAC } from './furnish.js';
 
-const DEFAULT = ['tests/host/', 'process', 'tests/sweep/', 'tests/session/'];
+const DEFAULT = ['tests/host/', 'process', 'checks/disk', 'tests/sweep/', 'tests/session/'];
 const filters = process.argv.length > 2 ? process.argv.slice(2) : IS_REAL_MAC ? [] : DEFAULT;
 const options = { cwd: fileURLToPath(new URL('../..', import.meta.url)), stdio: 'inherit' };
 const tests = [process.execPath, '--import', 'tsx', 'tests/run.js', ...filters];
