@@ -4,6 +4,7 @@ import type { Workspace } from '../../lib/config/workspace.ts';
 import { findingFacts } from '../../lib/debt/messages.ts';
 import type { LeftContainer } from '../../lib/evidence/whose-container.ts';
 import type { Leftover } from '../../lib/evidence/whose-process.ts';
+import { messageOf } from '../../lib/host/errors.ts';
 import { groupBy } from '../../lib/host/groups.ts';
 import type { Proc } from '../../lib/host/platform.ts';
 import { counted, quoted } from '../../lib/host/text.ts';
@@ -82,7 +83,10 @@ async function carryOut(shown: Plan, options: CleanOptions): Promise<Omit<Cleane
   const plan = options.yes ? shown : await stillUnused(workspace, shown, options);
   const cleaned = await endPlanned(workspace, plan, options.grace);
   const containers = await stopPlanned(plan.containers);
-  await refreshMarkers(workspace);
+  // What was ended is still to be said, as on a full disk.
+  await refreshMarkers(workspace).catch((error) =>
+    warn(`git gate: the checks could not run again: ${messageOf(error)}`),
+  );
   return { ...cleaned, containers };
 }
 

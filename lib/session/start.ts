@@ -136,7 +136,9 @@ export async function startUnrecorded(repo: Repo, id = ''): Promise<Briefing> {
     // What this session leaves must not pass for a person's, or hide under a green marker. Removing takes no space.
     for (const file of [pathOf(repo.commonDir, 'stamp', 'gate.init'), pathOf(repo.commonDir, 'ledgerState')])
       removeFile(file);
-    unshelve({ ...store, disk: realDisk }, { kind: 'marker', id: worktree.id });
+    // Only this marker knows the files that leftover processes wrote, which may be what has filled the disk.
+    if (!readRecord(store, 'marker', worktree.id)?.written)
+      unshelve({ ...store, disk: realDisk }, { kind: 'marker', id: worktree.id });
   } catch (error) {
     if (!isReadOnly(error)) throw error;
   }

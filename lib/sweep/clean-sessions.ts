@@ -1,5 +1,6 @@
 import type { Workspace } from '../config/workspace.ts';
 import { splitByContainers } from '../evidence/whose-container.ts';
+import { logError } from '../store/error-log.ts';
 import { refreshMarkers } from './after-sweep.ts';
 import { type Cleaned, endLeftovers } from './end-processes.ts';
 import { type CleanPlan, planClean, type Selection } from './plan-clean.ts';
@@ -27,7 +28,9 @@ export async function planProcesses(workspace: Workspace, selection: Selection):
 
 /** The checks run first, since only a running process shows which files it has been writing. */
 export async function endPlanned(workspace: Workspace, { end, others }: CleanPlan, grace?: number): Promise<Cleaned> {
-  if (end.length > 0) await refreshMarkers(workspace);
+  // On a full disk they fail, and the processes that filled it must be ended all the same.
+  if (end.length > 0)
+    await refreshMarkers(workspace).catch((error) => logError(workspace.store.commonDir, 'clean', error));
   return endLeftovers(workspace.store, end, others, grace);
 }
 

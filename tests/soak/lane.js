@@ -120,7 +120,9 @@ export class Lane {
       if (this.isDebt(thing)) {
         // Past what fits in 2 KB the text counts the rest, and processes are put to one session at a time.
         const isExcused = /\d+ more|…/.test(text) || (thing.pid && this.open.some((other) => other.mayKnowOfLeaks));
-        this.tally.expect('debt unseen', finding && (mentions(text) || isExcused), detail);
+        // On a full disk a start tells the debt, and cannot put it on the board.
+        const isOnBoard = finding !== undefined || session.plan.mishaps.SessionStart === 'full';
+        this.tally.expect('debt unseen', isOnBoard && (mentions(text) || isExcused), detail);
         if (finding) this.tally.expect('thing put to the wrong party', finding.path === repo.dir, detail);
       } else {
         const isHedged = thing.isDoubtful && /a person/.test(finding?.summary);
