@@ -30,6 +30,8 @@ interface Clone {
   config: { remote: string; base?: string };
 }
 
+const hasReftable = (commonDir: string): boolean => existsSync(join(commonDir, 'reftable'));
+
 /** As opposed to a move to a commit that was there already. */
 const makesCommit = ({ message }: ReflogEntry): boolean =>
   /^(commit|cherry-pick|revert|am|rebase|merge|pull)\b/.test(message) &&
@@ -44,7 +46,7 @@ async function movedSince({ repo: { commonDir }, refs }: Clone, time: () => numb
     .filter(({ name }) => name !== refs.branch);
   if (local.length === 0) return [];
   const since = time() - SECOND;
-  if (!existsSync(join(commonDir, 'reftable'))) {
+  if (!hasReftable(commonDir)) {
     const logOf = (name: string): string => join(commonDir, 'logs/refs/heads', name);
     return local.filter(({ name }) => (statSync(logOf(name), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since);
   }
@@ -94,10 +96,13 @@ export async function strandedBranches(
     ({ name, commit }) => !trunks.includes(name) && commit !== base?.local,
   );
   if (moved.length === 0) return [];
-  const heads = await mapLimited(allWorktrees(commonDir), 4, (worktree) => headAmong(refs, worktree));
+  const inUse = once(() => branchesInUse(commonDir));
+  // With reftable each worktree's HEAD would take a process.
+  const heads = hasReftable(commonDir)
+    ? [...(await inUse())].map((name) => ({ commit: refs.tips.get(`refs/heads/${name}`) }))
+    : await mapLimited(allWorktrees(commonDir), 4, (worktree) => headAmong(refs, worktree));
   const checkedOut = [...new Set(heads.flatMap(({ commit }) => commit ?? []))];
   const histories = once(() => headHistories(commonDir, refs));
-  const inUse = once(() => branchesInUse(commonDir));
   const loose = moved.filter(({ commit }) => !checkedOut.includes(commit));
   const stranded = await mapLimited(loose, 4, async (branch) => {
     const { name, commit } = branch;

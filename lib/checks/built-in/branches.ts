@@ -3,28 +3,22 @@ import { strandedBranches } from '../../evidence/whose-branch.ts';
 import { counted } from '../../host/text.ts';
 import { needsHuman } from '../../store/retention.ts';
 import type { Check } from '../check.ts';
-import { doubtAbout } from '../doubt.ts';
+import { ownedFinding } from '../owned-finding.ts';
 
 /** Work that a session left as ready, done or a question has a row on the board, with or without its worktree. */
 const isOnBoard = ({ session }: Owner, branch: string): boolean => session.branch === branch && needsHuman(session);
 
 export const branches: Check = {
   async run(context, { max = 0 }) {
-    const { timeline, answersFor, owedBy } = context;
+    const { timeline, answersFor } = context;
     const isLeft = (owner: Owner, branch: string): boolean =>
       !owner.inUse && answersFor(owner) && !isOnBoard(owner, branch);
     const left = await strandedBranches(context, await timeline(), isLeft);
-    for (const { owner } of left) owedBy(owner.session.id);
-    if (left.length <= max) return {};
-    return {
-      finding: {
-        count: left.length,
-        limit: max,
-        summary: `${counted(left.length, 'branch', 'branches')} in no worktree, with unpushed and unmerged commits that a session made${doubtAbout(left)}${max > 0 ? ` (limit ${max})` : ''}`,
-        items: left.map(({ name, commits }) => `${name} (${counted(commits, 'commit')})`),
-        remedy:
-          'Ask the user whether to merge, push or delete that work. If they want it kept as it is: `git gate ack branches -m WHY`.',
-      },
-    };
+    return ownedFinding(context, left, max, {
+      summary: `${counted(left.length, 'branch', 'branches')} in no worktree, with unpushed and unmerged commits that a session made`,
+      items: left.map(({ name, commits }) => `${name} (${counted(commits, 'commit')})`),
+      remedy:
+        'Ask the user whether to merge, push or delete that work. If they want it kept as it is: `git gate ack branches -m WHY`.',
+    });
   },
 };

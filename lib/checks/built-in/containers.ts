@@ -3,12 +3,12 @@ import { counted } from '../../host/text.ts';
 import { readRecord } from '../../store/records.ts';
 import type { Check } from '../check.ts';
 import { describeContainer } from '../describe-container.ts';
-import { doubtAbout } from '../doubt.ts';
 import { isKnownClear } from '../known-clear.ts';
+import { ownedFinding } from '../owned-finding.ts';
 
 export const containers: Check = {
   async run(context, { max = 0 }) {
-    const { store, worktree, presences, answersFor, owedBy } = context;
+    const { store, worktree, presences, answersFor } = context;
     const witnesses = {
       store,
       presences,
@@ -26,17 +26,11 @@ export const containers: Check = {
     const left = (await askEngines(isSure ? 'surely' : 'perhaps')).flatMap(
       (container) => users.map((session) => leftBy(witnesses, session, container)).find(Boolean) ?? [],
     );
-    for (const { owner } of left) owedBy(owner.session.id);
-    if (left.length <= max) return {};
-    return {
-      finding: {
-        count: left.length,
-        limit: max,
-        summary: `${counted(left.length, 'running container')} that a session started${doubtAbout(left)}${max > 0 ? ` (limit ${max})` : ''}`,
-        items: left.map(({ container }) => describeContainer(container)),
-        remedy:
-          'Ask the user before stopping any. `git gate clean` lists what it would stop, and stops nothing. If they want it kept: `git gate ack containers -m WHY`.',
-      },
-    };
+    return ownedFinding(context, left, max, {
+      summary: `${counted(left.length, 'running container')} that a session started`,
+      items: left.map(({ container }) => describeContainer(container)),
+      remedy:
+        'Ask the user before stopping any. `git gate clean` lists what it would stop, and stops nothing. If they want it kept: `git gate ack containers -m WHY`.',
+    });
   },
 };
