@@ -9,7 +9,7 @@ import { CHECKOUT, CLI, inWorld } from './helpers/world.js';
 test(
   "the README's tour prints what the README shows, and ends clean",
   inWorld((world) => {
-    const { code, stdout, stderr } = world.run('bash', ['-ec', blocks('README.md', 'sh')[1]], {
+    const { code, stdout, stderr } = world.run('bash', ['-ec', `set -m\n${blocks('README.md', 'sh')[1]}`], {
       env: { TMPDIR: world.dir },
     });
     assert.is(code, 0, stderr);

@@ -11,8 +11,13 @@ const files = globSync('tests/**/*.test.js', { cwd, ignore: '**/node_modules' })
   .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(filter)))
   .sort();
 
+const skipping = process.platform === 'darwin' ? ['--import', './tests/mac/skip.js'] : [];
+
 async function run(file) {
-  const child = spawn(process.execPath, ['--import', 'tsx', file], { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, ['--import', 'tsx', ...skipping, file], {
+    cwd,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   let output = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text) => {

@@ -12,14 +12,15 @@ const ASK_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
 const PERSON_QUIT = ['prompt_input_exit', 'clear', 'resume', 'logout'];
 
 const apiError = (error: unknown): string =>
-  `the model's API failed${text(error) ? `: ${plain(String(error), 80)}` : ''}`;
+  `the model's API failed${text(error) && error !== 'unknown' ? `: ${plain(String(error), 80)}` : ''}`;
 
 /** A headless run fires no hook for an API error or for `--max-turns`. The end of its transcript has both. */
 function failureIn(transcript: string | undefined): string | undefined {
   const tail = transcript ? readTail(transcript) : '';
   const last = tail.slice(Math.max(0, tail.lastIndexOf('\n', tail.lastIndexOf('"role":"assistant"'))));
   if (last.includes('"type":"max_turns_reached"')) return 'it reached --max-turns';
-  return last.includes('"isApiErrorMessage":true') ? apiError(/"error":"(\w+)"/.exec(last)?.[1]) : undefined;
+  const said = /"text":"API Error: ([^"\\{]+)/.exec(last) ?? /"error":"(\w+)"/.exec(last);
+  return last.includes('"isApiErrorMessage":true') ? apiError(said?.[1]?.replace(/[.\s]+$/, '')) : undefined;
 }
 
 export const claude: Adapter = {

@@ -38,7 +38,7 @@ const tagsIn = (entry: string): string[] => [entry, entry.slice(entry.indexOf('=
 
 /** Tells whose a process is by its own signs. One agent started from another shows both: the later one wins. */
 export function ownerFinder(presences: Presence[]): (proc: Proc) => Presence | undefined {
-  const oldestFirst = presences.toSorted((a, b) => a.session.started - b.session.started);
+  const oldestFirst = presences.toSorted((a, b) => a.session.openedAt - b.session.openedAt);
   const byTag = new Map(
     oldestFirst.flatMap((presence) => presence.session.tags.map((tag) => [tag, presence] as const)),
   );

@@ -71,10 +71,10 @@ interface View {
 }
 
 /** Whether it bears the mark of a running agent that began inside the session and works in another clone. */
-function isForeign({ table, agents }: View, proc: Proc, { process, spawned }: Session): boolean {
+function isForeign({ table, agents }: View, proc: Proc, { process, spawned, started }: Session): boolean {
   const agent = markerOf(proc, table);
   if (!agent || agents.has(agent) || spawned.some((ref) => refersTo(ref, agent))) return false;
-  return agent.start >= (process?.start ?? 0);
+  return process ? agent.start >= process.start : agent.startedAt >= started;
 }
 
 /** Whether it is a shared daemon that a session started, or came out of one. */

@@ -21,18 +21,20 @@ export interface Relaunch {
 
 const commandLine = (words: string[]): string => words.map((word) => shellWord(plain(word, 4096))).join(' ');
 
-function ownSession(store: Store, row: BoardSession, name: string): Session {
+function ownSession(store: Store, row: BoardSession, name: string, adapter?: Adapter): Session {
   const session = row.own ? readRecord(store, 'session', row.id) : undefined;
   if (!session) {
-    const instead = row.branch ? ` To go on with its branch, run \`${newSessionOn(row.branch, row.agent)}\`.` : '';
+    const instead = row.branch
+      ? ` To go on with its branch, run \`${newSessionOn(row.branch, adapter?.commands[0])}\`.`
+      : '';
     throw new Error(`${name} ran in another clone, and its conversation stays there.${instead}`);
   }
   if (mayBeRunning(row)) throw new Error(`${name} is still open. Answer it in its own window, or quit it first.`);
   return session;
 }
 
-const newSessionOn = (branch: string, agent = 'AGENT'): string =>
-  commandLine(['git', 'gate', 'run', '--worktree', branch, '--', /^[a-z]+$/.test(agent) ? agent : 'AGENT']);
+const newSessionOn = (branch: string, command?: string): string =>
+  commandLine(['git', 'gate', 'run', '--worktree', branch, '--', command ?? 'AGENT']);
 
 /** The command that reopens a session's conversation. Where there is none, it throws and says what to run instead. */
 export async function planResume(
@@ -42,8 +44,8 @@ export async function planResume(
   answer?: string,
 ): Promise<Relaunch> {
   const name = quoted(row.branch ?? row.id, 80);
-  const { id, worktree, launch, agent } = ownSession(store, row, name);
-  const adapter = adapters.find((candidate) => candidate.name === agent);
+  const adapter = adapters.find((candidate) => candidate.name === row.agent);
+  const { id, worktree, launch } = ownSession(store, row, name, adapter);
   const repo = locate(store.commonDir, worktree);
   if (repo === 'hidden') throw new Error(`the worktree of ${name} is not at ${plain(worktree.root, 1000)}.`);
   if (repo === 'removed')

@@ -13,7 +13,11 @@ const tests = [process.execPath, '--import', 'tsx', 'tests/run.js', ...filters];
 const boot = 'mount --bind /bin/bash "$(realpath /bin/sh)" && "$@"; exit';
 const namespaces = [...UNSHARE, '--pid', '--fork', '--kill-child', '--mount-proc'];
 const [file, ...args] = IS_REAL_MAC ? tests : ['unshare', ...namespaces, 'bash', '-c', boot, 'launchd', ...tests];
-const env = { ...process.env, GATE_TEST_MAC: '1', NODE_OPTIONS: `--import ${new URL('skip.js', import.meta.url)}` };
+const env = {
+  ...process.env,
+  GATE_TEST_MAC: '1',
+  ...(!IS_REAL_MAC && { NODE_OPTIONS: `--import ${new URL('skip.js', import.meta.url)}` }),
+};
 
 const isBuilt = spawnSync(process.execPath, ['build.js'], options).status === 0;
 process.exitCode = isBuilt ? (spawnSync(file, args, { ...options, env }).status ?? 1) : 1;

@@ -148,4 +148,19 @@ test(
   }),
 );
 
+test(
+  'what a session leaves after a resume is still its own, and goes with it',
+  inWorld((world) => {
+    const repo = world.repo();
+    const start = `echo '{"session_id":"talk","source":"resume"}' | git-gate hook claude SessionStart >/dev/null`;
+    const agent = `export CLAUDE_PID=$$ CLAUDE_CODE_SESSION_ID=talk; ${start}; sleep 3600 >/dev/null 2>&1 & echo $!; exit 1`;
+    const pids = [1, 2].map(() => Number(repo.gate('run', '--worktree', 'job', '--', 'sh', '-c', agent).stdout));
+    assert.equal(
+      drop(repo, '--yes', 'job').map(({ action, reason }) => [action, reason]),
+      [['drop', undefined]],
+    );
+    assert.equal(pids.map(isAlive), [false, false]);
+  }),
+);
+
 test.run();

@@ -153,7 +153,7 @@ test(
     const { repo, side } = withSide(world);
     repo.git('worktree', 'lock', '--reason', 'claude session side (pid 999999999 start 99999999999)', side.dir);
     rmSync(side.dir, { recursive: true });
-    runHint(repo, sweep(repo, '--yes').side.reason);
+    runHint(repo, sweep(repo, '--yes').side.reason.replace('gate drop', 'gate drop --yes'));
     assert.is(sweep(repo).side, undefined);
   }),
 );

@@ -58,7 +58,7 @@ function adviceOn(rest: Verdict[]): string {
     agents.length > 0
       ? ` An agent is ended only when its pid is named (${agents.map(({ proc }) => proc.pid).join(' ')}).`
       : '';
-  return `\`git gate clean\` lists it and ends nothing. If the user wants it kept: \`git gate ack processes -m WHY\`.${forAgents}`;
+  return `in a terminal, \`git gate clean\` shows what it would end and asks first.${forAgents}`;
 }
 
 export const processes: Check = {
@@ -80,7 +80,7 @@ export const processes: Check = {
     const remedies = [
       safe &&
         `\`${safe.command}\` ends ${rest.length > 0 ? 'only what nobody uses' : debt.length > 1 ? 'them' : 'it'}.`,
-      rest.length > 0 && `Ask the user about ${safe ? 'the rest' : 'this'}: ${adviceOn(rest)}`,
+      rest.length > 0 && `Ending ${safe ? 'the rest' : 'this'} is the user's call: ${adviceOn(rest)}`,
     ];
     return {
       notices,
@@ -90,7 +90,7 @@ export const processes: Check = {
         summary:
           rest.length > 0
             ? `${outlived(rest)} (${cautions(rest)})${safe ? `, and ${clearable.length} more that nobody uses` : ''}`
-            : `${outlived(debt)} (limit ${max})`,
+            : `${outlived(debt)}${max > 0 ? ` (limit ${max})` : ''}`,
         items: [...(await described(rest)), ...(await described(clearable))],
         remedy: remedies.filter(Boolean).join(' '),
         safe,
