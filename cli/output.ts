@@ -1,7 +1,10 @@
 import { codeOf } from '../lib/host/errors.ts';
 import { escaped } from '../lib/host/text.ts';
 
-const opened = new Set<NodeJS.WriteStream>();
+/** Each chunk of the build has its own copy of this module, and all of them must wait for the same streams. */
+const shared = globalThis as { gitGateStreams?: Set<NodeJS.WriteStream> };
+shared.gitGateStreams ??= new Set();
+const opened = shared.gitGateStreams;
 
 /** Node takes a millisecond to set up each stream, which a silent command does without. */
 export function streamOf(name: 'stdout' | 'stderr'): NodeJS.WriteStream {

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { mayBeRunning, type StateWord, stateWordOf } from '../../lib/board/attention.ts';
+import { failedVerify, mayBeRunning, type StateWord, stateWordOf } from '../../lib/board/attention.ts';
 import type { BoardMarker, BoardSession, Settled } from '../../lib/board/types.ts';
 import { findingPhrases } from '../../lib/debt/messages.ts';
 import { plain, quoted } from '../../lib/host/text.ts';
@@ -113,7 +113,9 @@ export function whyText(session: BoardSession): string {
     word === 'error' && failureText(session),
     state === 'asking' && !proposal && (running ? 'waits in its own window' : 'ended while it waited for an answer'),
     word !== 'landed' && declarationText(session),
-    verified !== null && (verified ? 'verified' : 'failed its verify command'),
+    verified === true && 'verified',
+    verified === false &&
+      (failedVerify(session) ? 'failed its verify command' : state === 'awaiting' && 'not verified'),
     settled && word !== 'closed' && SETTLED[settled],
     running && own && liveness === 'unknown' && 'not known to be alive',
     running && !own && !settled && `last heard from ${formatAge(at)}`,

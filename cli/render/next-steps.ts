@@ -1,4 +1,4 @@
-import { isCurrent, mayBeRunning, stateWordOf } from '../../lib/board/attention.ts';
+import { failedVerify, isCurrent, mayBeRunning, stateWordOf } from '../../lib/board/attention.ts';
 import { debtOf } from '../../lib/board/marker.ts';
 import type { Names } from '../../lib/board/names.ts';
 import type { Board, BoardMarker, BoardSession, Row } from '../../lib/board/types.ts';
@@ -47,11 +47,11 @@ export function advisorFor(board: Board, { nameOf, shortId }: Names, origin: Ori
   }
 
   function localSessionSteps(session: BoardSession): Step[] {
-    const { branch, basePath, linked, removed, resumable, verified, settled } = session;
+    const { branch, basePath, linked, removed, resumable, settled } = session;
     const state = stateWordOf(session);
     const merge =
       ['ready', 'done', 'unlanded'].includes(state) &&
-      verified !== false &&
+      !failedVerify(session) &&
       branch !== undefined &&
       basePath !== undefined &&
       step('To land it', `${gitIn(basePath)} merge ${word(branch)}`);
@@ -61,7 +61,12 @@ export function advisorFor(board: Board, { nameOf, shortId }: Names, origin: Ori
 
     const current = isCurrent(session);
     const resume = `${gate} resume ${nameOf(session)}`;
-    const reopen = state === 'asking' ? step('To answer it', `${resume} -m ANSWER`) : step('To continue it', resume);
+    const reopen =
+      state === 'asking'
+        ? step('To answer it', `${resume} -m ANSWER`)
+        : state === 'lapsed' && session.conflicts
+          ? step('To resolve it', `${resume} -m ${word(`Merge ${board.base} and resolve the conflicts.`)}`)
+          : step('To continue it', resume);
     return possible(
       merge,
       current && resumable && !removed && reopen,

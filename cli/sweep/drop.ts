@@ -23,14 +23,13 @@ function planLines({ name, decision, processes, sessions, theirs }: Dropping): s
   return [`${shown(name)}:`, ...steps.flatMap((step) => (step ? `  ${shown(step)}` : []))];
 }
 
-function doneLine({ name, result, theirs }: Dropping): string {
+function doneLine({ name, result }: Dropping): string {
   const { rescue, leftAt } = result?.removal ?? {};
   return shown(
     [
       `Dropped ${name}.`,
       ...(rescue ? [`\`git gate restore ${rescue.name}\` brings it back.`] : []),
       ...(leftAt ? [`Files that changed during the move are in ${leftAt}.`] : []),
-      ...(theirs.length > 0 ? ['Others see that after your next push or `git gate sync`.'] : []),
     ].join(' '),
   );
 }

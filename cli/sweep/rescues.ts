@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
+import { repoAt } from '../../lib/git/repo.ts';
 import { counted } from '../../lib/host/text.ts';
 import { formatAge } from '../../lib/host/units.ts';
 import { bringRowsBack } from '../../lib/morning/put-away.ts';
-import { openStore } from '../../lib/store/open-store.ts';
 import { purge } from '../../lib/sweep/carry-out.ts';
 import { exclusively, filesOf, isUnfinished, listRescues, type Rescue } from '../../lib/sweep/rescues.ts';
 import { findRescue, restoreRescue } from '../../lib/sweep/restore.ts';
-import { currentRepo } from '../command.ts';
+import { currentRepo, workspaceHere } from '../command.ts';
 import { print, printJson } from '../output.ts';
 import { restoredText, shown, sum } from '../render/sweep-text.ts';
 import { consents } from './dialogue.ts';
@@ -53,7 +53,7 @@ export async function runRestore(name: string, to?: string, json?: boolean): Pro
     restoreRescue(commonDir, findRescue(commonDir, name), to && resolve(to)),
   );
   const { path = null, rescue, branch = null } = restored;
-  await bringRowsBack(await openStore(currentRepo(), 'write'), rescue);
+  await bringRowsBack(await workspaceHere('write', (path && repoAt(path)) || currentRepo()), rescue);
   if (json) printJson({ name: rescue.name, path, branch, head: rescue.head.commit ?? null });
   else print(restoredText(restored));
   return 0;

@@ -26,6 +26,10 @@ export function mayBeRunning({ ended, liveness }: BoardSession): boolean {
   return ended === undefined && liveness !== 'gone';
 }
 
+/** `verified` is also false where the command has not run, and only its own clone can tell the two apart. */
+export const failedVerify = ({ verification, head }: BoardSession): boolean =>
+  verification?.passed === false && verification.commit === head;
+
 export function stateWordOf(session: BoardSession): StateWord {
   const { state, proposal, ready } = session;
   if (session.unlanded) return 'unlanded';

@@ -66,6 +66,7 @@ async function localSession(workspace: Workspace, probe: Probe, stored: Session)
   const row = Object.assign(sessionRow(record, liveness), whereIs(workspace, probe, stored.worktree), {
     reason: declaration?.reason,
     declaredAt: declaration?.at,
+    conflicts: declaration?.flaw === 'conflict' || undefined,
     failure,
     conversation,
     verification,
@@ -96,7 +97,12 @@ async function measure({ refs }: Workspace, probe: Probe, base: string | null, {
       ? (knownStanding(stored.declaration, commit, against) ?? (await probe.standing(commit, against)))
       : { ...(await probe.distance(commit, against)), landed: false };
   Object.assign(row, { ahead, behind, measured: true });
-  if (landed) row.settled = 'landed';
+  if (!landed) return;
+  // A branch that was reset, or made anew under the same name, has landed without the session's work.
+  const own = !running && row.head !== commit ? row.head : undefined;
+  const isLeftOut =
+    own && (await probe.distance(own, [commit])).ahead > 0 && !(await probe.standing(own, against)).landed;
+  row.settled = isLeftOut ? 'removed' : 'landed';
 }
 
 /**

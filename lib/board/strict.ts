@@ -19,7 +19,7 @@ function standingClaim(sessions: BoardSession[]): BoardSession | undefined {
 /** The claim on a board of one branch, if it does not hold. */
 export function falseClaim({ sessions }: Board): BoardSession | undefined {
   const claim = standingClaim(sessions);
-  const holds = claim?.proposal === 'merge' ? claim.ready : !claim?.flaw && claim?.verified !== false;
+  const holds = claim?.proposal === 'merge' ? claim.ready : !claim?.flaw;
   return holds ? undefined : claim;
 }
 

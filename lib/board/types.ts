@@ -41,6 +41,8 @@ export type Settled = 'superseded' | 'landed' | 'removed' | 'vanished' | 'droppe
 /** What only a session's own clone knows. */
 export interface PrivateDetails extends Pick<Session, 'failure' | 'conversation' | 'verification' | 'startHead'> {
   declaredAt?: number;
+  /** Its `merge` does not hold because it conflicts with the base. */
+  conflicts?: boolean;
   /** It is an agent's conversation, and not a bare command or a `git gate start` typed by hand. */
   resumable?: boolean;
   /** For a session that waits or runs: the branch that its worktree is on now. */
@@ -51,7 +53,7 @@ export interface PrivateDetails extends Pick<Session, 'failure' | 'conversation'
 
 export interface BoardSession extends Omit<SessionRecord, 'proposal' | 'verified'>, Located, PrivateDetails {
   proposal: Proposal | null;
-  /** Whether `gate.verify` passed, or null if it was not run. */
+  /** Whether `gate.verify` passed, or null if none is set. */
   verified: boolean | null;
   liveness: Liveness;
   needsHuman: boolean;

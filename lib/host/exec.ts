@@ -22,6 +22,9 @@ export interface ExecResult {
 /** Set on everything the gate starts, so that a process check never counts the gate itself. */
 export const CHILD_VARIABLE = 'GIT_GATE_CHILD';
 
+/** The `code` of the error for a program that prints more than `maxBytes`. */
+export const OUTPUT_LIMIT = 'OUTPUT_LIMIT';
+
 const running = new Set<ChildProcess>();
 process.on('exit', () => {
   for (const child of running) child.kill();
@@ -47,7 +50,8 @@ function collect(child: ChildProcess, name: string, options: ExecOptions): Promi
     child.stdout?.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > maxBytes) abandon(new Error(`${name} printed more than ${formatSize(maxBytes)}`));
+      if (size > maxBytes)
+        abandon(Object.assign(new Error(`${name} printed more than ${formatSize(maxBytes)}`), { code: OUTPUT_LIMIT }));
     });
     child.stderr?.on('data', (chunk: Buffer) => {
       if (stderr.length < 8192) stderr += chunk;

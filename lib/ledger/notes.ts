@@ -1,4 +1,6 @@
 import { changedFiles, formatOf, type ObjectFormat, objectId, readBlobs, type TreeFile } from '../git/objects.ts';
+import { codeOf } from '../host/errors.ts';
+import { OUTPUT_LIMIT } from '../host/exec.ts';
 import { keyOf, type LedgerRecord, MAX_NOTE_BYTES, parseRecord, type Unreadable } from './records.ts';
 
 export const MAX_LEDGER_NOTES = 250_000;
@@ -49,7 +51,7 @@ export async function changedNotes(
   // An entry of the listing is three object ids and a few characters.
   const listed = await changedFiles(commonDir, from, to, MAX_LEDGER_NOTES * (3 * to.length + 24)).catch(
     (error: Error) => {
-      throw /printed more than/.test(error.message) ? new Error(TOO_MANY_NOTES) : error;
+      throw codeOf(error) === OUTPUT_LIMIT ? new Error(TOO_MANY_NOTES) : error;
     },
   );
   const files = listed.filter(({ path }) => isNotePath(path));

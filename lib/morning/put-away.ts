@@ -3,6 +3,7 @@ import type { Board } from '../board/types.ts';
 import type { Workspace } from '../config/workspace.ts';
 import type { Leftover } from '../evidence/whose-process.ts';
 import { apply } from '../session/dispatch.ts';
+import { carryOut as carryOutEffects } from '../session/effects.ts';
 import { listRecords, type Store } from '../store/records.ts';
 import { transact } from '../store/transaction.ts';
 import { refreshMarkers, settleSweep } from '../sweep/after-sweep.ts';
@@ -55,10 +56,11 @@ export async function planPutAway(workspace: Workspace, board: Board, names: str
   return { context, droppings };
 }
 
-function markDropped(store: Store, ids: string[], at: number | undefined): Promise<void> {
-  return transact(store, (transaction) => {
-    for (const id of ids) apply(transaction, id, { kind: 'dropped', at });
-  });
+async function markDropped(store: Store, ids: string[], at: number | undefined): Promise<void> {
+  const steps = await transact(store, (transaction) =>
+    ids.map((id) => apply(transaction, id, { kind: 'dropped', at })),
+  );
+  await carryOutEffects(store, steps);
 }
 
 /** A row is cleared only once its worktree or branch is in a rescue. One that had to stay comes back with a `refusal`. */
@@ -82,13 +84,16 @@ export async function putAway(workspace: Workspace, { context, droppings }: PutA
   return outcomes;
 }
 
-/** After `restore`, the sessions that were dropped with that worktree or branch are back on the board. */
-export function bringRowsBack(store: Store, { root, head, at }: Rescue): Promise<void> {
+/** After `restore`, the sessions that were dropped with that worktree or branch are back on the board, with their debt. */
+export async function bringRowsBack(workspace: Workspace, { root, head, at }: Rescue): Promise<void> {
+  const { store } = workspace;
   const ids = listRecords(store, 'session')
     .filter(
       ({ dropped = 0, started, worktree, branch }) =>
         started < at && at <= dropped && (root ? worktree.root === root : branch === head.branch),
     )
     .map(({ id }) => id);
-  return markDropped(store, ids, undefined);
+  if (ids.length === 0) return;
+  await markDropped(store, ids, undefined);
+  await refreshMarkers(workspace);
 }

@@ -1,4 +1,3 @@
-import type { Config } from '../config/load-config.ts';
 import { deferredSightings } from '../evidence/sightings.ts';
 import { isTracing, trace } from '../host/trace.ts';
 import { stopDeferring } from '../store/deferred-events.ts';
@@ -7,7 +6,7 @@ import { isSharedClone } from '../store/open-store.ts';
 import { readRecord, type Store } from '../store/records.ts';
 import { isOpen, type Session } from '../store/schemas.ts';
 import { type Transaction, transact } from '../store/transaction.ts';
-import { carryOut } from './effects.ts';
+import { carryOut, type Settings } from './effects.ts';
 import type { SessionEvent, Step } from './events.ts';
 import type { Facts } from './judge-declaration.ts';
 import { rulesFor, writeRules } from './launcher-rules.ts';
@@ -57,8 +56,6 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
   transaction.put(
     isSharedClone(store.commonDir) ? { ...session, conversation: undefined, launch: undefined } : session,
   );
-  // A drop is sent to many sessions in one transaction, by a caller that has no effects of its own to carry out.
-  if (event.kind === 'dropped') transaction.afterwards.push(() => carryOut(store, [result]));
   if (!isOpen(session)) stopDeferring(store, id);
   else {
     for (const file of files) store.disk.remove(file);
@@ -68,12 +65,17 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
 }
 
 /** Sends one event to a session and carries out its effects. Those that are a reply to the agent are the caller's. */
-export async function dispatch(store: Store, id: string, event: SessionEvent, config?: Config): Promise<Step> {
+export async function dispatch(
+  store: Store,
+  id: string,
+  event: SessionEvent,
+  config?: Settings | Promise<Settings>,
+): Promise<Step> {
   const send = (facts?: Facts): Promise<Step> => transact(store, (transaction) => apply(transaction, id, event, facts));
   const first = await send();
   // Git is asked outside the lock, which every session of the clone shares.
   const facts = needsFacts(first) ? await readFacts(store, first.session, first.session.declaration) : undefined;
   const step = facts ? await send(facts) : first;
-  await carryOut(store, [step], config ?? facts?.found?.config);
+  await carryOut(store, [step], (await config) ?? facts?.found?.config);
   return step;
 }

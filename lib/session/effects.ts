@@ -1,6 +1,5 @@
-import type { Config } from '../config/load-config.ts';
 import { userConfig } from '../git/config.ts';
-import { type Repo, topOf } from '../git/repo.ts';
+import { topOf } from '../git/repo.ts';
 import { startWorker } from '../host/self.ts';
 import { locate } from '../store/identity.ts';
 import { followedTest } from '../store/publishing.ts';
@@ -19,20 +18,20 @@ export function publishFor(store: Store, sessions: Session[], always: boolean): 
   startPublisher(store.commonDir, typeof worktree === 'string' ? undefined : worktree);
 }
 
-interface Settings {
+export interface Settings {
   notify?: string;
   publish?: string;
 }
 
 /** Both keys come from the user's own config alone. A worker reads them properly before it acts. */
-async function readSettings(top: Repo): Promise<Settings> {
-  const entries = await userConfig(top, '^gate\\.(notify|publish)$').catch(() => []);
+export async function readSettings({ commonDir }: Store): Promise<Settings> {
+  const entries = await userConfig(topOf(commonDir), '^gate\\.(notify|publish)$').catch(() => []);
   const last = (key: string): string | undefined => entries.findLast((entry) => entry.key === key)?.value;
   return { notify: last('gate.notify'), publish: last('gate.publish')?.toLowerCase() };
 }
 
 /** Carries out the effects that are no reply to an agent. A worker does each, so that none can delay or fail a hook. */
-export async function carryOut(store: Store, steps: Step[], config?: Config): Promise<void> {
+export async function carryOut(store: Store, steps: Step[], config?: Settings): Promise<void> {
   const sessionsWith = (wanted: Effect['kind']): Session[] =>
     steps.filter(({ effects }) => effects.some(({ kind }) => kind === wanted)).map(({ session }) => session);
   const [needy, news] = [sessionsWith('notify'), sessionsWith('publish')];
@@ -40,7 +39,7 @@ export async function carryOut(store: Store, steps: Step[], config?: Config): Pr
   const top = topOf(store.commonDir);
   // A withdrawal is worth no git process: under `always`, its declaration has had the session followed already.
   const isWorthAsking = needy.length > 0 || news.some(({ declaration }) => declaration);
-  const { notify, publish }: Settings = config ?? (isWorthAsking ? await readSettings(top) : {});
+  const { notify, publish }: Settings = config ?? (isWorthAsking ? await readSettings(store) : {});
   if (publish !== 'never') publishFor(store, news, publish === 'always');
   for (const { id } of notify ? needy : []) startWorker(['worker', 'notify', '--session', id], top.root);
 }

@@ -211,6 +211,12 @@ function settled(session: Session): Session {
   };
 }
 
+/** What a session left comes back with its worktree, so the checks must look at it again. */
+function owingAgain(session: Session): Session {
+  const { phase } = session;
+  return 'at' in phase ? { ...session, phase: { ...phase, name: 'owing' } } : session;
+}
+
 function checked(session: Session, event: EventOf<'checked'>, facts?: Facts): Step {
   const { phase } = session;
   const past = isOpen(session) ? advance(session.activity, { kind: 'death', at: event.fileTime }) : session.activity;
@@ -260,7 +266,7 @@ function react(session: Session | undefined, event: SessionEvent, facts?: Facts)
     case 'moved':
       return step({ ...session, ...event.position });
     case 'dropped':
-      return step({ ...session, dropped: event.at });
+      return step({ ...(event.at ? session : owingAgain(session)), dropped: event.at });
     case 'adopted':
       return step({ ...session, tags: [], spawned: [], hint: undefined });
     case 'launched':

@@ -35,8 +35,6 @@ const Position = v.object({
   /** Whether the remote has the branch, which makes its name public. */
   branchShared: maybe(flag),
   head: maybe(text),
-  /** The commit that was pushed as the branch. It stands in for the name until the name is public. */
-  pushing: maybe(text),
   /** The name under which the remote was seen to have the branch `local`. It is kept after that branch is deleted. */
   pushedAs: maybe(v.object({ local: maybe(text), remote: text })),
 });

@@ -11,8 +11,6 @@ export interface Transaction {
   /** Saves the record, and its note if anything that the note shows has changed. */
   put(record: LocalRecord): void;
   drop(record: LocalRecord): void;
-  /** What to do once everything is saved and the lock is released. */
-  afterwards: (() => unknown)[];
 }
 
 /** A marker's time tells teammates that its clone is still there, so a check renews it once a day. */
@@ -39,7 +37,6 @@ function begin(store: Store, state: LedgerState | undefined, texts: Map<string, 
   };
   return {
     store,
-    afterwards: [],
     put(record) {
       const before = readRecord(store, record.kind, record.id);
       const notePath =
@@ -61,20 +58,17 @@ function begin(store: Store, state: LedgerState | undefined, texts: Map<string, 
 }
 
 /** Runs `work`, which must read what it changes, alone among this clone's writers. Its notes go out in one commit. */
-export async function transact<T>(store: Store, work: (transaction: Transaction) => T): Promise<T> {
-  const [outcome, afterwards] = await withLedgerLock(store, async () => {
+export function transact<T>(store: Store, work: (transaction: Transaction) => T): Promise<T> {
+  return withLedgerLock(store, async () => {
     let state = readLedgerState(store);
     if (!state || state.writing) state = await reconcile(store).then(() => readLedgerState(store));
     // If that failed, the notes stay behind, and the next attempt takes these changes along.
     const behind = state?.writing;
     const texts = new Map<string, string | undefined>();
-    const transaction = begin(store, state, texts);
-    const result = work(transaction);
+    const result = work(begin(store, state, texts));
     const edits = [...texts].map(([path, text]) => ({ path, text }));
     if (state && behind) saveLedgerState(store, state);
     else if (state) await writeNotes(store, state, edits).catch(() => reconcile(store));
-    return [result, transaction.afterwards] as const;
+    return result;
   });
-  for (const step of afterwards) await step();
-  return outcome;
 }

@@ -152,7 +152,13 @@ test(
     assert.is(session.row().verified, null);
     call(repo, 'amend', session.id, {
       conversation: { prompt: `asked ${HOSTILE}`, answer: `answered ${HOSTILE}`, transcript: `/logs/${HOSTILE}` },
-      verification: { passed: true, output: `12 passed ${HOSTILE}` },
+      verification: {
+        commit: repo.git('rev-parse', 'topic'),
+        command: 'npm test',
+        at: 0,
+        passed: true,
+        output: `12 passed ${HOSTILE}`,
+      },
     });
     assert.is(session.row().verified, true);
     const page = world.path('page.html');

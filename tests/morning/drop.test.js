@@ -86,6 +86,7 @@ test(
     assert.not.match(repo.gate('status').stdout, 'side');
 
     repo.gate(...restore.split(' '));
+    assert.match(repo.gate('status').stdout, /Debt.*side.*1 uncommitted file/s);
     assert.equal([session.row().needsHuman, session.row().state], [true, 'asking']);
   }),
 );

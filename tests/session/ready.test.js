@@ -173,7 +173,7 @@ test(
     assert.is(session.row().ready, true);
     main.commit({ 'work-0.txt': 'theirs' });
     assert.is(session.row().ready, false);
-    assert.match(repo.gate('status').stdout, /conflicts.*work-0\.txt/s);
+    assert.match(repo.gate('status').stdout, /conflicts.*work-0\.txt.*resume feature -m 'Merge main and/s);
     assert.match(startSession(repo).declare('merge').stderr, 'conflicts with the base in "work-0.txt"');
   }),
 );
@@ -202,6 +202,19 @@ test(
     assert.is(repo.git('rev-parse', 'fresh'), repo.git('rev-parse', 'main'));
     assert.match(run(['other', '--from', 'nowhere'], 'true'), '--from "nowhere" names no commit');
     assert.is(repo.git('branch', '--list', 'other'), '');
+  }),
+);
+
+test(
+  'the board says neither that tests failed which never ran, nor that work landed which was thrown away',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.git('config', 'gate.verify', 'true');
+    const side = repo.worktree('side');
+    side.gate('run', '--', 'sh', '-c', 'touch a; git add a; git commit -qm A');
+    assert.match(repo.gate('status').stdout, /done .*not verified.*git merge side/s);
+    side.git('reset', '-q', '--hard', 'main');
+    assert.not.match(repo.gate('status').stdout, /landed|need/);
   }),
 );
 
