@@ -7,9 +7,11 @@ import { mapLimited } from '../lib/host/async.ts';
 
 const cwd = fileURLToPath(new URL('..', import.meta.url));
 const filters = process.argv.slice(2);
+/** These start first, so that no core sits idle at the end. */
+const SLOW = /property|cut-short|damage|follow|doctor/;
 const files = globSync('tests/**/*.test.js', { cwd, ignore: '**/node_modules' })
   .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(filter)))
-  .sort();
+  .sort((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)) || a.localeCompare(b));
 
 const skipping = process.platform === 'darwin' ? ['--import', './tests/mac/skip.js'] : [];
 

@@ -7,12 +7,13 @@ import { print, printJson, warn } from '../output.ts';
 import { resumedText, shown } from '../render/sweep-text.ts';
 import { type Consent, consents } from './dialogue.ts';
 
-function planLines({ name, decision, processes, sessions, theirs }: Dropping): string[] {
+function planLines({ name, decision, processes, containers, sessions, theirs }: Dropping): string[] {
   const { worktree, head, deletesBranch, runsTeardown, losses = [] } = decision ?? {};
   const programs = [...new Set(processes.map(({ proc }) => proc.name))].slice(0, 5).join(', ');
   const [row] = theirs;
   const steps = [
     processes.length > 0 && `ends ${counted(processes.length, 'process', 'processes')}: ${programs}`,
+    containers.length > 0 && `stops ${counted(containers.length, 'container')}: ${containers.join(', ')}`,
     runsTeardown && 'runs gate.teardown',
     worktree && `removes ${worktree.root}`,
     head?.branch && `${deletesBranch ? 'deletes' : 'keeps'} branch ${head.branch}`,

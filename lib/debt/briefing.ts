@@ -72,9 +72,18 @@ function safeToClear(markers: Marker[], depth: Depth): string[] {
 
 const beyondSafe = (markers: Marker[]): Marker[] => keeping(markers, (finding) => !isAllSafe(finding));
 
-function forGoverned({ here, elsewhere }: InheritedDebt, depth: Depth): string[] {
+/** Told to clear it, a model might throw away its own unfinished work. */
+function ownWork(here: Marker, depth: Depth): string[] {
   return [
-    ...(here
+    'You left this when you last stopped. Go on with it where it is part of your task:',
+    ...bullets(here, depth, findingFacts),
+  ];
+}
+
+function forGoverned({ here, elsewhere, isResumed }: InheritedDebt, depth: Depth): string[] {
+  return [
+    ...(here && isResumed ? ownWork(here, depth) : []),
+    ...(here && !isResumed
       ? [
           `Yours to clear, in this worktree (${here.session ? leftBy(here) : `found ${ageOf(here)}`}):`,
           ...bullets(here, depth, findingLine),

@@ -21,6 +21,8 @@ export interface Report {
 
 /** The debt that a starting session is told of. Every marker in it has findings, none of them acked. */
 export interface InheritedDebt {
+  /** The session that is told left this worktree's debt itself, before it was resumed. */
+  isResumed?: boolean;
   here?: Marker;
   elsewhere: Marker[];
   /** Other clones', on this branch and on others. */

@@ -8,10 +8,11 @@ import { listRecords, type Store } from '../store/records.ts';
 import { transact } from '../store/transaction.ts';
 import { refreshMarkers, settleSweep } from '../sweep/after-sweep.ts';
 import { carryOut, type Result } from '../sweep/carry-out.ts';
+import { cleanUp, planProcesses } from '../sweep/clean-sessions.ts';
 import type { SweepContext } from '../sweep/context.ts';
 import { type DropDecision, planDrop } from '../sweep/drop.ts';
-import { cleanSessions, planClean } from '../sweep/plan-clean.ts';
 import type { Rescue } from '../sweep/rescues.ts';
+import { planContainers } from '../sweep/stop-containers.ts';
 import { type DropTarget, dropTarget } from './drop-targets.ts';
 
 // `drop`: ends what a session left running, moves its worktree and branch into a rescue, and clears its row.
@@ -20,6 +21,8 @@ export interface Dropping extends DropTarget {
   decision?: DropDecision;
   /** What `clean` would end for its sessions. */
   processes: Leftover[];
+  /** The names of the containers that `clean` would stop. */
+  containers: string[];
   /** Once it is carried out: what became of its worktree or branch. */
   result?: Result;
 }
@@ -40,7 +43,8 @@ export async function planPutAway(workspace: Workspace, board: Board, names: str
   const targets = [...new Map(named.map((target) => [keyOf(target), target])).values()];
   const allowed = targets.filter(({ refusal }) => !refusal);
   const sessions = idsOf(allowed);
-  const leftovers = sessions.length > 0 ? (await planClean(workspace, { sessions })).end : [];
+  const leftovers = sessions.length > 0 ? (await planProcesses(workspace, { sessions })).end : [];
+  const { stop } = await planContainers(workspace, sessions);
   const withFiles = allowed.filter(({ droppable }) => droppable);
   const { context, decisions } = await planDrop(
     workspace,
@@ -50,8 +54,12 @@ export async function planPutAway(workspace: Workspace, board: Board, names: str
   const droppings = targets.map((target): Dropping => {
     const decision = decisions[withFiles.indexOf(target)];
     const refusal = target.refusal ?? (decision?.action === 'keep' ? decision.reason : undefined);
-    const processes = refusal ? [] : leftovers.filter(({ session }) => idsOf([target]).includes(session.id));
-    return { ...target, decision, refusal, processes };
+    const isTheirs = ({ session }: Pick<Leftover, 'session'>): boolean => idsOf([target]).includes(session.id);
+    const processes = refusal ? [] : leftovers.filter(isTheirs);
+    const containers = refusal
+      ? []
+      : stop.filter(({ owner }) => isTheirs(owner)).map(({ container }) => container.name);
+    return { ...target, decision, refusal, processes, containers };
   });
   return { context, droppings };
 }
@@ -67,7 +75,7 @@ async function markDropped(store: Store, ids: string[], at: number | undefined):
 export async function putAway(workspace: Workspace, { context, droppings }: PutAwayPlan): Promise<Dropping[]> {
   const { store } = workspace;
   const allowed = droppings.filter(({ refusal }) => !refusal);
-  if (idsOf(allowed).length > 0) await cleanSessions(workspace, idsOf(allowed));
+  if (idsOf(allowed).length > 0) await cleanUp(workspace, idsOf(allowed));
   const doomed = allowed.flatMap(({ decision }) => decision ?? []);
   const results = await carryOut({ ...context, store }, doomed);
   const outcomes = droppings.map((dropping): Dropping => {

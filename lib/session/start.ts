@@ -81,7 +81,7 @@ export async function brief(
     // A run tells the person at its terminal. What is said once, or to one session, is kept for its agent.
     const isRun = session.id === session.run;
     const all = inheritedDebt(workspace, team, report, takenByOthers(workspace, presences, session.id));
-    const debt = isRun ? { ...all, others: [] } : all;
+    const debt = { ...all, others: isRun ? [] : all.others, isResumed: !asked && all.here?.session === session.id };
     const findings = [debt.here ?? [], debt.elsewhere].flat().flatMap((marker) => marker.findings);
     const earlier = told(store, 'briefing');
     const wasTold = ({ stamp }: { stamp: string }): boolean => !asked && !isRun && earlier.has(stamp);

@@ -27,6 +27,9 @@ function payloadOf(file: string): string {
   }
 }
 
+/** Two hooks may fall in one tick of the clock that stamps files. The later one then has the higher pid. */
+const pidOf = ({ file }: DeferredEvent): number => Number(file.slice(file.lastIndexOf('.') + 1));
+
 /** Oldest first. Nothing, if the directory that they are left in is gone, so that some may be missing. */
 export function deferredEvents({ commonDir, disk }: Store, id: string): DeferredEvent[] | undefined {
   const directory = pathOf(commonDir, 'events', id);
@@ -41,7 +44,7 @@ export function deferredEvents({ commonDir, disk }: Store, id: string): Deferred
       const at = Math.min(stats.mtimeMs, stats.birthtimeMs || Infinity);
       return { file, kind, at, payload: stats.size > 0 ? payloadOf(file) : '' };
     })
-    .sort((a, b) => a.at - b.at);
+    .sort((a, b) => a.at - b.at || pidOf(a) - pidOf(b));
 }
 
 /** Makes the launcher start Node for every hook of this session, and leaves a hole in its timeline. Needs no space. */

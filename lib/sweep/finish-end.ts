@@ -12,12 +12,12 @@ const PUBLISH_WAIT = 20 * SECOND;
 
 /** Does what `git gate clean --yes` would, and runs the checks again. */
 async function cleanAtEnd(workspace: Workspace): Promise<Report | undefined> {
-  const [{ cleanSessions }, { refreshMarkers }] = await Promise.all([
-    import('./plan-clean.ts'),
+  const [{ cleanUp }, { refreshMarkers }] = await Promise.all([
+    import('./clean-sessions.ts'),
     import('./after-sweep.ts'),
   ]);
   const finished = currentSessions(workspace.store).filter((session) => !isOpen(session));
-  await cleanSessions(
+  await cleanUp(
     workspace,
     finished.map(({ id }) => id),
   );

@@ -4,7 +4,6 @@ import { judgeLeftovers, type Verdict } from '../evidence/spare-processes.ts';
 import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
 import { messageOf } from '../host/errors.ts';
 import { lineage, platform, tableOf } from '../host/processes.ts';
-import { type Cleaned, endLeftovers } from './end-processes.ts';
 
 /** Each field narrows what is ended. */
 export interface Selection {
@@ -77,14 +76,4 @@ export async function planClean(workspace: Workspace, selection: Selection = {})
     refused: missed.filter((pid) => running.has(pid)).map((pid) => ({ pid, why: whyNot(pid) })),
     gone: missed.filter((pid) => !running.has(pid)),
   };
-}
-
-/** Does what `git gate clean --yes` does, for the sessions with these ids. The caller runs the checks again. */
-export async function cleanSessions(
-  workspace: Workspace,
-  sessions: string[],
-  grace?: number,
-): Promise<Cleaned & Pick<CleanPlan, 'keep'>> {
-  const { end, keep, others } = await planClean(workspace, { sessions });
-  return { ...(await endLeftovers(workspace.store, end, others, grace)), keep };
 }

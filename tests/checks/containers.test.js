@@ -108,6 +108,26 @@ test(
   }),
 );
 
+test(
+  'gate.cleanAtEnd and drop stop the containers of their session',
+  inWorld(async (world) => {
+    const engine = new Engine(world);
+    const { repo, open } = wired(world);
+    const leave = async (name) => {
+      const session = open(repo.worktree(name));
+      session.turnWith(() => engine.run(name, { compose: session.repo.dir }), UP);
+      await session.end();
+    };
+    await leave('dropped');
+    assert.equal(engine.running(), ['dropped']);
+    assert.is(repo.gate('drop', 'dropped', '--yes').code, 0);
+    assert.equal(engine.running(), []);
+    repo.git('config', 'gate.cleanAtEnd', 'true');
+    await leave('ended');
+    assert.equal(engine.running(), []);
+  }),
+);
+
 test('a command that starts containers is told from one that only speaks of them', () => {
   const uses = {
     surely: [

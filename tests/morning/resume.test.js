@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { governed } from '../helpers/governed.js';
 import { startSession } from '../helpers/stand-in.js';
 import { inWorld } from '../helpers/world.js';
 
@@ -34,7 +35,7 @@ test(
       assert.is(repo.gate('resume', 'paint', '-m', answer).stdout, `${start}[${answer}]`);
     assert.match(repo.gate('resume', 'paint').stderr, 'Add -m ANSWER');
     assert.equal(
-      repo.json('status').sessions.map(({ id, governed }) => [id, governed]),
+      repo.json('status').sessions.map((row) => [row.id, row.governed]),
       [['talk', true]],
     );
   }),
@@ -79,6 +80,19 @@ test(
     for (const command of ['show', 'resume', 'drop'])
       assert.is(repo.gate('--get-yargs-completions', 'git-gate', command, 'pa').stdout, 'paint\n');
     assert.match(repo.gate('--get-yargs-completions', 'git-gate', 'drop', '--y').stdout, '--yes');
+  }),
+);
+
+test(
+  'a resumed session is told to go on with the file that it left, and not to clear it',
+  inWorld(async (world) => {
+    const { repo, session } = governed(world);
+    session.prompt();
+    session.call(() => repo.write({ 'half.txt': 'x' }));
+    await session.end();
+    const { inherited } = startSession(repo, { id: session.id, source: 'resume' });
+    assert.match(inherited, /You left this.*half\.txt/s);
+    assert.not.match(inherited, /clear/i);
   }),
 );
 

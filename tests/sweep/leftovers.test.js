@@ -42,7 +42,8 @@ test(
     repo.git('worktree', 'unlock', side.dir);
     lock(side, `claude session side (pid ${pid} start ${startOf(pid) + 1e9})`);
     await killed(pid);
-    assert.equal(after(repo).findings(), { worktrees: 2 + Number(sweep(repo).contained.action === 'remove') });
+    repo.git('worktree', 'remove', '--force', '--force', world.path('contained'));
+    assert.equal(after(repo).findings(), { worktrees: 2 });
     assertRoundTrip(repo, side);
   }),
 );

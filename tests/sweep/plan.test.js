@@ -298,7 +298,7 @@ test(
     }
     for (const _ of ['before', 'after']) {
       const { ask, merge } = sweep(repo, '--yes');
-      assert.match(`${ask.reason} ${merge.reason}`, /asking.*awaiting review/);
+      assert.match(`${ask.reason} ${merge.reason}`, /needs a human.*awaiting review/);
       assert.is(repo.json('status').sessions.filter(({ needsHuman }) => needsHuman).length, 2);
       repo.run('rm', ['-rf', '.git/gate']);
     }
