@@ -4,6 +4,7 @@ import type { Repo } from '../git/repo.ts';
 import { refersTo, refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
 import { checkMessage, type Proposal } from '../ledger/records.ts';
+import { fileClock } from '../store/fired.ts';
 import { knownWorktreeId, worktreeOf } from '../store/identity.ts';
 import type { Store } from '../store/records.ts';
 import { type Declaration, isOpen, type Session, type Verification } from '../store/schemas.ts';
@@ -71,7 +72,7 @@ export interface DeclareOptions {
 /** Judges the declaration, sends it to the session, and says at once whether it holds. */
 export async function declare(store: Store, caller: Session, draft: Draft, options: DeclareOptions): Promise<Declared> {
   const session = await movedTo(store, caller, options.repo);
-  const unjudged: Declaration = { ...draft, at: Date.now() };
+  const unjudged: Declaration = { ...draft, at: Date.now(), fileTime: fileClock(store) };
   let [facts, liveness] = await Promise.all([readFacts(store, session, unjudged), sessionLiveness(session)]);
   let declaration = judge(unjudged, facts);
   let verification: Verification | undefined;

@@ -35,9 +35,10 @@ export function probeOf({ store, refs, config }: Workspace): Probe {
     ...comparisonsOf(store),
     worktree: (worktree) => worktrees(worktree.id, () => locate(store.commonDir, worktree)),
     head: (repo) => heads(repo.gitDir, () => headOf(repo, refs)),
-    isDirty: async (repo, session) =>
-      (await dirtyPaths(store, repo, session, { status, presences: await presences() }, session.declaration?.at))
-        .length > 0,
+    async isDirty(repo, session) {
+      const declaredAt = session.declaration?.fileTime ?? session.declaration?.at;
+      return (await dirtyPaths(store, repo, session, { status, presences: await presences() }, declaredAt)).length > 0;
+    },
     against: (branch) => baseTips(base(), branch),
   };
 }

@@ -90,6 +90,8 @@ const Marker = v.object({
 const Declaration = v.object({
   proposal: v.picklist(PROPOSALS),
   at: number,
+  /** The same moment by the clock that stamps files, which on a file server or in a virtual machine may differ. */
+  fileTime: maybe(number),
   note: maybe(text),
   /** The gate made it, for an agent that did not. */
   automatic: maybe(flag),

@@ -152,7 +152,7 @@ test(
     const { repo, open } = wired(world);
     const session = open();
     session.turnWith(() => repo.write({ 'first.txt': 'x' }));
-    repo.write({ 'mine.txt': 'x' });
+    apart(() => repo.write({ 'mine.txt': 'x' }));
     world.run('sleep', ['0.5']);
     session.prompt();
     for (let count = 0; count < 220; count++) session.call(() => count === 100 && repo.write({ 'middle.txt': 'x' }));

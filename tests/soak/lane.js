@@ -221,8 +221,7 @@ export class Lane {
         blocks++;
       this.tally.expect('gate that looped', blocks <= 1, `${session.id} was blocked ${blocks} times`);
       await this.personActs(session, plan.personAfter);
-      // The soak moves the gate's clock and not that of files, so an edit under a clock that is ahead looks old.
-      if (plan.spoils === 'dirties') isSpoilt = (await this.personActs(session, 'file')) && this.shift <= 0;
+      if (plan.spoils === 'dirties') isSpoilt = await this.personActs(session, 'file');
       if (plan.spoils === 'commits') commit();
     }
     if (plan.dies) this.tally.count('sessions killed');
