@@ -79,7 +79,6 @@ export const GATE_KEYS = {
 
 /** The keys of `[gate]` that hold a command. From `.gitgate`, each needs `git gate trust`. */
 export const COMMAND_KEYS = ['nudge', 'setup', 'teardown'] as const;
-export type CommandKey = (typeof COMMAND_KEYS)[number];
 
 /** A checked-out file must not decide what leaves this machine, whose stops are gated, or what happens unasked. */
 export const USER_ONLY_KEYS: (keyof GateSettings)[] = [

@@ -12,10 +12,6 @@ export function isDryRun(push: Proc): boolean {
   return / (--dr[a-z-]*|-[a-z46]*n[a-z46]*)( |$)/.test(push.command());
 }
 
-export function isMirroring(push: Proc): boolean {
-  return / --m[a-z]*( |$)/.test(push.command());
-}
-
 export interface PushedRef {
   /** The local branch, if one was named. */
   branch?: string;
