@@ -1,10 +1,20 @@
 import { StandIn } from './stand-in.js';
 
+const nextTick = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 11);
+
 /** A stand-in whose hooks go through the commands that `git gate init` installed in `main`. */
 export class Installed extends StandIn {
   constructor(main, repo = main, options = {}) {
     super(repo, options);
     this.hooks = JSON.parse(main.read('.claude/settings.local.json')).hooks;
+  }
+
+  /** These hooks are quicker than a tick of the clock that stamps files. What a test does around them must not share one. */
+  hook(event, fields, env) {
+    if (event === 'PreToolUse' || event === 'UserPromptSubmit') nextTick();
+    const result = super.hook(event, fields, env);
+    if (event === 'PostToolUse' || event === 'Stop') nextTick();
+    return result;
   }
 
   hookCall(event, fields, env) {

@@ -5,14 +5,6 @@ import { wired } from '../helpers/installed.js';
 import { inWorld, killed } from '../helpers/world.js';
 
 /** The files that are debt in a worktree, and what its notices say. */
-/** The clock that stamps files ticks every few milliseconds, and no person is as quick as a test. */
-function apart(change) {
-  const tick = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 12);
-  tick();
-  change();
-  tick();
-}
-
 function filesIn(repo) {
   const { findings, notices } = repo.json('check');
   const isFiles = ({ check }) => check === 'uncommitted';
@@ -27,13 +19,13 @@ test(
     const { repo, open } = wired({ repo: () => early });
     const session = open();
     assert.is(session.inherited, '');
-    apart(() => repo.write({ 'before-prompt.txt': 'x' }));
+    repo.write({ 'before-prompt.txt': 'x' });
     session.prompt();
     session.call(() => repo.write({ 'agent.txt': 'x' }));
-    apart(() => repo.write({ 'between-calls.txt': 'x' }));
+    repo.write({ 'between-calls.txt': 'x' });
     session.call(() => {});
     session.stop();
-    apart(() => rmSync(repo.path('README.md')));
+    rmSync(repo.path('README.md'));
     assert.equal(filesIn(repo), [
       [],
       ["4 uncommitted files of a person's own", '1 uncommitted file in use by an open session'],
@@ -152,7 +144,7 @@ test(
     const { repo, open } = wired(world);
     const session = open();
     session.turnWith(() => repo.write({ 'first.txt': 'x' }));
-    apart(() => repo.write({ 'mine.txt': 'x' }));
+    repo.write({ 'mine.txt': 'x' });
     world.run('sleep', ['0.5']);
     session.prompt();
     for (let count = 0; count < 220; count++) session.call(() => count === 100 && repo.write({ 'middle.txt': 'x' }));
