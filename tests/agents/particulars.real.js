@@ -3,7 +3,7 @@ import { appendFileSync, existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { FILES } from './hooks.js';
-import { BLOCK, count, DEBT, declareAsTold, NAMES, STOP, withAgent } from './real.js';
+import { BLOCK, count, DEBT, declareAsTold, leaveFile, NAMES, STOP, withAgent } from './real.js';
 
 // What only one agent does, and whether doctor's verdict is the real agent's.
 
@@ -19,13 +19,14 @@ const problems = (repo) =>
     .join('\n');
 
 async function isTold(agent, repo, spec) {
-  repo.write({ 'left.txt': 'draft\n' });
+  // What was told before is only recalled, so each call leaves a new file.
+  leaveFile(repo, `left-${agent.runs.length}.txt`);
   return (await agent.session(repo, [], spec)).last.includes(DEBT);
 }
 
-for (const [title, spoil] of [
-  ['by its permission rules', ({ hooks }) => delete hooks.PreToolUse],
-  ['by its hook', (settings) => delete settings.permissions],
+for (const [title, spoil, close] of [
+  ['by its permission rules', ({ hooks }) => delete hooks.PreToolUse, { sh: 'git gate declare close' }],
+  ['by its hook', (settings) => delete settings.permissions, declareAsTold('close')],
 ]) {
   only('claude', `declare and end need no permission prompt ${title}, and other commands still do`, async (agent) => {
     const repo = agent.repo('--govern');
@@ -36,7 +37,7 @@ for (const [title, spoil] of [
       { sh: 'git gate end && touch denied.txt' },
       { sh: 'git gate end' },
       STOP,
-      declareAsTold('close'),
+      close,
       { sh: 'git gate declare ask -m "Which one?"' },
       STOP,
     ];
@@ -136,7 +137,7 @@ for (const agents of ['claude', 'claude,copilot']) {
   only('copilot', `each event counts once with the hook files of ${agents}`, async (agent, world) => {
     const repo = world.repo();
     repo.gate('init', '--agent', agents, '--govern');
-    repo.write({ 'left.txt': 'draft\n' });
+    leaveFile(repo);
     const { requests, last } = await agent.session(repo, [STOP, { sh: 'git gate declare merge' }, STOP, STOP]);
     assert.equal([requests.length, count(last, DEBT), count(last, BLOCK)], [4, 1, 2]);
     assert.is(agent.outcome(repo).state, 'asking');
