@@ -44,6 +44,7 @@ export const copilot: Adapter = {
       ...readCommon(kind, { tool_name, tool_input, ...payload }, ASK_TOOLS),
       subagent: text(payload.parentAgentId ?? payload.parent_agent_id) !== undefined,
       anonymous: true,
+      logsHooks: true,
       byPerson: payload.reason === 'user_exit',
       cause: payload.reason === 'error' ? 'Copilot reported an error' : undefined,
       output: text(field(payload.toolResult, 'textResultForLlm') ?? field(payload.tool_result, 'text_result_for_llm')),

@@ -78,7 +78,8 @@ export async function handleHook(called: Adapter, eventName: string, input: Buff
     // Some hosts run another agent's hook file.
     const adapter = HOSTS.find((candidate) => candidate.recognises?.(payload, called.name)) ?? called;
     const kind = Object.hasOwn(called.events, eventName) ? called.events[eventName] : undefined;
-    if (!kind) return {};
+    // In a host that borrows the file, this event may come before every tool call, whether or not anyone is asked.
+    if (!kind || (kind === 'permission' && adapter !== called)) return {};
     const event = adapter.read(kind, eventName, payload);
     repo = await repoFor(adapter, event);
     if (!repo) return {};

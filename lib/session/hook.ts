@@ -14,8 +14,10 @@ export interface Hook {
   /** The agent's own session id. */
   id: string;
   cwd?: string;
-  /** The agent's record of the conversation. It grows when the model answers, and not between two firings of a stop. */
+  /** The agent's record of the conversation. It grows when the model answers. */
   transcript?: string;
+  /** The transcript records each hook too, so it also grows between two firings of one stop. */
+  logsHooks?: boolean;
   subagent?: boolean;
   /** It may be a subagent's, under an id of its own, so it opens no session. */
   anonymous?: boolean;

@@ -45,7 +45,7 @@ export function turnEvent(hook: Hook, sighting: Sighting): TurnEvent {
         ...common,
         kind,
         fingerprint,
-        progress: sizeOf(hook.transcript),
+        progress: hook.logsHooks ? undefined : sizeOf(hook.transcript),
         firedAt: processStart(),
         at: Date.now(),
       };
