@@ -103,7 +103,9 @@ export class World {
   /** Starts a shell command as an orphan in a session of its own, as `setsid CMD &` does, and returns its pid. */
   orphan(command, options) {
     const script = 'setsid sh -c "echo \\$\\$; exec >/dev/null 2>&1; exec $1" </dev/null &';
-    return Number(this.run('sh', ['-c', script, 'sh', command], options).stdout);
+    const pid = Number(this.run('sh', ['-c', script, 'sh', command], options).stdout);
+    this.orphanedAt = Date.now();
+    return pid;
   }
 
   /** A repository with one commit, unless `commit` is false. `init` is extra arguments for `git init`. */
@@ -139,6 +141,8 @@ export class World {
   }
 
   async destroy() {
+    // A process shows no environment while it is being replaced by its program.
+    await sleep(Math.max(0, (this.orphanedAt ?? 0) + 100 - Date.now()));
     await eventually(() => {
       const pids = this.pids();
       for (const pid of pids) kill(pid);
