@@ -121,6 +121,11 @@ export async function pendingApprovals(
   );
 }
 
+/** Whether this setting comes from `.gitgate` and will not run as it stands. */
+export async function isPending(repo: Repo, config: Config, key: (typeof COMMAND_KEYS)[number]): Promise<boolean> {
+  return (await pendingApprovals(repo, { ...config, checks: [] })).some(({ name }) => name === key);
+}
+
 export function approve(repo: Repo, approvals: Approval[]): void {
   const digests = [...approvedDigests(repo), ...approvals.map((approval) => approval.digest)];
   replaceFile(trustFile(repo), JSON.stringify([...new Set(digests)]));

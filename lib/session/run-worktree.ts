@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { loadConfig } from '../config/load-config.ts';
-import { pendingApprovals } from '../config/trust.ts';
+import { isPending } from '../config/trust.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { recordCut } from '../git/cut.ts';
@@ -62,7 +62,7 @@ async function setUp(worktree: Repo, say: Say): Promise<void> {
   if (!existsSync(due)) return;
   const config = await loadConfig(worktree);
   const place = shellWord(plain(worktree.root, 1000));
-  if ((await pendingApprovals(worktree, { ...config, checks: [] })).some(({ name }) => name === 'setup'))
+  if (await isPending(worktree, config, 'setup'))
     return say(
       `gate.setup was not run, because it is not approved. A person can approve it with \`git -C ${place} gate trust\`.`,
     );

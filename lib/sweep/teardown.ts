@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { CONFIG_FILE, type Config, loadConfig } from '../config/load-config.ts';
-import { pendingApprovals, runConfigured } from '../config/trust.ts';
+import { CONFIG_FILE, loadConfig } from '../config/load-config.ts';
+import { isPending, runConfigured } from '../config/trust.ts';
 import { isVisible, type Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';
 import { readText } from '../host/files.ts';
@@ -17,10 +17,6 @@ export interface Teardown {
   run(): Promise<string | undefined>;
 }
 
-async function isPending(repo: Repo, config: Config): Promise<boolean> {
-  return (await pendingApprovals(repo, { ...config, checks: [] })).some(({ name }) => name === 'teardown');
-}
-
 /** The worktree's own `gate.teardown`, which belongs with the setup that it had, or else the one where sweep runs. */
 export async function teardownOf(context: SweepContext, worktree: Repo): Promise<Teardown | undefined> {
   if (!isVisible(worktree)) return undefined;
@@ -33,12 +29,12 @@ export async function teardownOf(context: SweepContext, worktree: Repo): Promise
 
   const refusal = async (): Promise<string> => {
     const place = config === own ? ` -C ${shellWord(plain(worktree.root, 1000))}` : '';
-    return config === own || (await isPending(context.repo, config))
+    return config === own || (await isPending(context.repo, config, 'teardown'))
       ? `gate.teardown is not approved; a person can approve it with \`git${place} gate trust\``
       : 'gate.teardown is not approved here, since the files that it names differ from those that were approved';
   };
   return {
-    unapproved: (await isPending(worktree, config)) ? await refusal() : undefined,
+    unapproved: (await isPending(worktree, config, 'teardown')) ? await refusal() : undefined,
     async run() {
       try {
         const result = await runConfigured(worktree, teardown, committed.teardown === true, TIMEOUT);
