@@ -8,7 +8,7 @@ import { locate } from '../store/identity.ts';
 import { listRecords, type Store } from '../store/records.ts';
 import { closedAt, type LocalAck } from '../store/schemas.ts';
 import { readOthers } from '../store/team-notes.ts';
-import type { Leftover } from './whose-process.ts';
+import { beganAt, type Leftover } from './whose-process.ts';
 
 /** Where the acks are read from. A workspace and a check's context both have this much. */
 export interface AckSource {
@@ -48,7 +48,7 @@ export async function ackedProcesses(source: AckSource, leftovers: Leftover[]): 
         ? matchAll(pattern, commands, SECOND)
         : leftovers.map((leftover) => ack.check === 'processes' && wasInFinding(store, ack, leftover));
       return leftovers
-        .filter(({ proc }, index) => covered[index] && proc.startedAt <= (ack.at ?? Infinity))
+        .filter((leftover, index) => covered[index] && beganAt(leftover) <= (ack.at ?? Infinity))
         .map(({ proc }) => [proc, ack.reason] as const);
     }),
   );

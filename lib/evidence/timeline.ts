@@ -7,7 +7,7 @@ import { type Activity, closedAt, isOpen, type Session } from '../store/schemas.
 import { advance, showsCalls, type Work, workAt } from './activity.ts';
 import type { Presence } from './presence.ts';
 import { deferredSightings } from './sightings.ts';
-import { isDebt, type Leftover } from './whose-process.ts';
+import { beganAt, isDebt, type Leftover } from './whose-process.ts';
 
 // The one answer to "whose is this?", for anything that can be dated. A thing is a session's if it appeared or changed
 // while that session was working, where it was working. If no session was, it is a person's.
@@ -63,7 +63,7 @@ const doubtOf = ({ unsure, mayBeThinking }: Work): number => (unsure ? 2 : mayBe
 
 /** When the processes that a session left were running, given those that still are. */
 export function withLeftovers(activity: Activity, leftovers: Leftover[], id: string): Activity {
-  const starts = leftovers.filter((left) => left.session.id === id && isDebt(left)).map(({ proc }) => proc.startedAt);
+  const starts = leftovers.filter((left) => left.session.id === id && isDebt(left)).map(beganAt);
   if (starts.length === 0) return activity;
   return { ...activity, leftRunning: { from: Math.min(...starts, activity.leftRunning?.from ?? Infinity) } };
 }

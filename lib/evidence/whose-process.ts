@@ -35,6 +35,11 @@ export function isDebt({ tie }: Leftover): boolean {
   return tie === 'proved' || tie === 'likely' || tie === 'agent';
 }
 
+/** When it began. macOS rounds that down to the second, which may lie before the session that started it. */
+export function beganAt({ proc: { startedAt }, session }: Leftover): number {
+  return session.started - startedAt < platform.startSlack ? Math.max(startedAt, session.started) : startedAt;
+}
+
 /** The agents that are still running. One that serves a live session and a finished one counts as the live one's. */
 function runningAgents(presences: Presence[], table: ProcessTable): Map<Proc, Presence> {
   const ordered = presences.toSorted(

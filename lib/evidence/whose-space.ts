@@ -87,7 +87,9 @@ export function spaceMeter({ store, presences }: Attendance, timeline: Timeline,
     const counts = madeIn(timeline.activityOf(session));
     const isOwn = (directory: string): boolean => {
       const stats = statsOf(directory);
-      return stats !== undefined && counts(stats) && !isAgentsFolder(directory) && !existsSync(join(directory, '.git'));
+      // Where the file system keeps no birth times, a directory's age is that of its newest entry.
+      if (!stats?.birthtimeMs) return false;
+      return counts(stats) && !isAgentsFolder(directory) && !existsSync(join(directory, '.git'));
     };
     let root = path;
     while (dirname(root) !== root && isOwn(dirname(root)) && !basename(root).includes(session.id)) root = dirname(root);

@@ -78,9 +78,10 @@ test(
   'children forked during the grace period are ended too',
   inWorld(async (world) => {
     const session = startSession(world.repo());
-    const respawn = `trap '' TERM; while :; do env -u CLAUDE_CODE_SESSION_ID -u CLAUDE_PID sleep 3600 & sleep 0.1; done`;
+    // On a Mac the shell shows no environment. Its first child, which keeps the tag, speaks for it.
+    const respawn = `trap '' TERM; sleep 3600 & while :; do env -u CLAUDE_CODE_SESSION_ID -u CLAUDE_PID sleep 3600 & sleep 0.1; done`;
     const tree = leakScript(session, 'respawn', respawn);
-    await eventually(() => tree().length > 1);
+    await eventually(() => tree().length > 2);
     await session.kill();
     assert.is(clean(session.repo).code, 0);
     assert.equal(tree(), []);
