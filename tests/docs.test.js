@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { CHECK_KEYS, GATE_KEYS } from '../lib/config/keys.ts';
 import { blocks, PAGES, readPage } from './helpers/docs.js';
 import { startSession } from './helpers/stand-in.js';
 import { CHECKOUT, CLI, inWorld } from './helpers/world.js';
@@ -39,7 +40,7 @@ test(
   inWorld(async (world) => {
     const remote = world.remote();
     const teammate = world.clone(remote, 'teammate');
-    const recipe = blocks('docs/checks.md', 'sh').find((text) => text.includes('--strict'));
+    const recipe = blocks('docs/board.md', 'sh').find((text) => text.endsWith('--strict\n'));
     const session = startSession(teammate);
     teammate.write({ 'left.txt': 'x' });
     await session.end();
@@ -54,17 +55,27 @@ test(
 );
 
 test(
-  'the page of commands lists each command, with flags that exist',
+  'the page of commands lists each command, with all of its flags and no others',
   inWorld((world) => {
     const help = (...args) => world.run(CLI, ['help', ...args]).stdout;
     const page = readPage('docs/commands.md');
+    // The page gives --json a section of its own.
+    const flagsIn = (text) => [...new Set(text.match(/--[\w-]+/g))].filter((flag) => !/^--(json|help|version)$/.test(flag));
     for (const [, name] of help().matchAll(/^ {2}git gate (\w+)/gm)) {
-      const usage = new RegExp(`^\\|(?:[^|]*, | )\`${name}\\b([^\`]*)\``, 'm').exec(page);
+      const usage = new RegExp(`^- \`${name}\\b([^\`]*)\``, 'm').exec(page);
       assert.ok(usage, name);
-      for (const [flag] of usage[1].matchAll(/--[\w-]+/g)) assert.match(help(name), flag);
+      const options = [...help(name).matchAll(/^ +(?:(-\w), )?(--[\w-]+)/gm)];
+      const spelt = usage[1].replace(/(?<![\w-])-\w\b/g, (short) => options.find((row) => row[1] === short)?.[2] ?? '');
+      assert.equal(flagsIn(spelt).sort(), flagsIn(options.map((row) => row[2]).join(' ')).sort(), name);
     }
   }),
 );
+
+test('the page of settings names every key', () => {
+  const page = readPage('docs/checks.md');
+  for (const key of Object.keys(GATE_KEYS)) assert.match(page, `\`gate.${key}\``);
+  for (const key of Object.keys(CHECK_KEYS)) assert.match(page, `\`${key}\``);
+});
 
 test('every link leads to a page and a heading that exist', () => {
   const anchorOf = (heading) =>
