@@ -60,7 +60,8 @@ test(
     const help = (...args) => world.run(CLI, ['help', ...args]).stdout;
     const page = readPage('docs/commands.md');
     // The page gives --json a section of its own.
-    const flagsIn = (text) => [...new Set(text.match(/--[\w-]+/g))].filter((flag) => !/^--(json|help|version)$/.test(flag));
+    const flagsIn = (text) =>
+      [...new Set(text.match(/--[\w-]+/g))].filter((flag) => !/^--(json|help|version)$/.test(flag));
     for (const [, name] of help().matchAll(/^ {2}git gate (\w+)/gm)) {
       const usage = new RegExp(`^- \`${name}\\b([^\`]*)\``, 'm').exec(page);
       assert.ok(usage, name);
