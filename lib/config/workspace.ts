@@ -1,6 +1,5 @@
 import { LEDGER_REF, type Refs, readRefs, remoteTip } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { preloadHashing } from '../host/hash.ts';
 import { type Acks, acksInForce } from '../ledger/acks.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
 import { worktreeOf } from '../store/identity.ts';
@@ -25,8 +24,6 @@ export async function openWorkspace(store: Store, repo: Repo): Promise<Workspace
     loadConfig(repo),
     readRefs(repo),
     worktreeOf(store, repo),
-    // Nearly every caller goes on to write, and this much is free while git answers.
-    preloadHashing(),
   ]);
   await checkNotes(store, refs.tips.get(LEDGER_REF), config.detail);
   return { store, repo, worktree, config, refs };

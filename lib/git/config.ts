@@ -15,7 +15,7 @@ type IsBoolean = (key: string) => boolean;
 
 async function list(repo: Repo, selection: string[], isBoolean?: IsBoolean): Promise<ConfigEntry[]> {
   const args = ['config', '-z', '--show-origin', ...selection];
-  const result = await tryGit(repo, args);
+  const result = await tryGit(repo, args, { blocking: true });
   const badLine = selection.includes('--file') && /^fatal: bad config line (\d+)/m.exec(result.stderr)?.[1];
   if (badLine)
     throw new Error(`line ${badLine} is not git-config syntax (the file is UTF-8, and a backslash is written twice)`);

@@ -19,7 +19,8 @@ export const FETCHED_LEDGERS = 'refs/gate/remotes';
 
 export async function readRefs(repo: Where): Promise<Refs> {
   const format = '--format=%(objectname) %(refname) %(symref) %(upstream) %(HEAD)';
-  const listing = await git(repo, ['for-each-ref', format, 'refs/heads', 'refs/remotes', LEDGER_REF, FETCHED_LEDGERS]);
+  const patterns = ['refs/heads', 'refs/remotes', LEDGER_REF, FETCHED_LEDGERS];
+  const listing = await git(repo, ['for-each-ref', format, ...patterns], { blocking: true });
   const refs: Refs = { tips: new Map(), targets: new Map(), upstreams: new Map() };
   for (const line of listing.split('\n')) {
     const [id, name, target, upstream, current] = line.split(' ');

@@ -8,20 +8,12 @@ import { git, NO_HOOKS } from './run.ts';
 /** Git holds a ref's lock for about a millisecond. */
 const ABANDONED_AFTER = 2 * SECOND;
 
-/** Moves `ref` to `next` only if it is still at `expected`, or still absent. Git starts up while `next` is being built. */
-export async function swapRef(
-  commonDir: string,
-  ref: string,
-  next: string | Promise<string>,
-  expected: string | undefined,
-): Promise<void> {
-  const input = Promise.resolve(next).then((id) =>
-    expected ? `update ${ref} ${id} ${expected}\n` : `create ${ref} ${id}\n`,
-  );
-  await git({ commonDir }, ['update-ref', '--no-deref', '-m', 'git gate', '--stdin'], {
-    input,
+/** Moves `ref` to `next` only if it is still at `expected`, or with none if it is still absent. */
+export async function swapRef(commonDir: string, ref: string, next: string, expected = ''): Promise<void> {
+  await git({ commonDir }, ['update-ref', '--no-deref', '-m', 'git gate', ref, next, expected], {
     config: [NO_HOOKS],
     shielded: true,
+    blocking: true,
   });
 }
 

@@ -1,16 +1,21 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessWithoutNullStreams, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
+import { codeOf } from './errors.ts';
 import { trace } from './trace.ts';
 import { formatDuration, formatSize, SECOND } from './units.ts';
 
 export interface ExecOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
-  /** If the promise rejects, the child gets no input and the call rejects with it. */
-  input?: string | Buffer | Promise<string>;
+  input?: string | Buffer;
   timeout?: number;
   maxBytes?: number;
   /** Runs in its own process group, so that a signal to ours does not cut it short. */
   shielded?: boolean;
+  /**
+   * This process does nothing else meanwhile. That spares it the streams, which cost more than a quick program does.
+   * The program must not wait for the end of its input, since Codex's sandbox lets no blocking call signal that.
+   */
+  blocking?: boolean;
 }
 
 export interface ExecResult {
@@ -30,8 +35,21 @@ process.on('exit', () => {
   for (const child of running) child.kill();
 });
 
+const TIMEOUT = 30 * SECOND;
+const MAX_BYTES = 256 * 1024 * 1024;
+
+const timedOut = (name: string, timeout: number): Error =>
+  new Error(`${name} timed out after ${formatDuration(timeout)}`);
+const tooWordy = (name: string, maxBytes: number): Error =>
+  Object.assign(new Error(`${name} printed more than ${formatSize(maxBytes)}`), { code: OUTPUT_LIMIT });
+const unstartable = (name: string, error: Error): Error => new Error(`cannot run ${name}: ${error.message}`);
+
+function traceExit(words: string[], code: number | null): void {
+  trace('ran', `${words.filter((word) => word !== TETHER).join(' ')}, exit code ${code}`);
+}
+
 function collect(child: ChildProcess, name: string, options: ExecOptions): Promise<ExecResult> {
-  const { timeout = 30 * SECOND, maxBytes = 256 * 1024 * 1024 } = options;
+  const { timeout = TIMEOUT, maxBytes = MAX_BYTES } = options;
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -43,15 +61,14 @@ function collect(child: ChildProcess, name: string, options: ExecOptions): Promi
       for (const stream of child.stdio) stream?.destroy();
       reject(error);
     };
-    const timer = setTimeout(() => abandon(new Error(`${name} timed out after ${formatDuration(timeout)}`)), timeout);
-    child.on('error', (error) => abandon(new Error(`cannot run ${name}: ${error.message}`)));
+    const timer = setTimeout(() => abandon(timedOut(name, timeout)), timeout);
+    child.on('error', (error) => abandon(unstartable(name, error)));
     // A child that exits without reading its input says why through its exit code.
     child.stdin?.on('error', () => {});
     child.stdout?.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > maxBytes)
-        abandon(Object.assign(new Error(`${name} printed more than ${formatSize(maxBytes)}`), { code: OUTPUT_LIMIT }));
+      if (size > maxBytes) abandon(tooWordy(name, maxBytes));
     });
     child.stderr?.on('data', (chunk: Buffer) => {
       if (stderr.length < 8192) stderr += chunk;
@@ -59,32 +76,30 @@ function collect(child: ChildProcess, name: string, options: ExecOptions): Promi
     child.on('close', (code) => {
       clearTimeout(timer);
       running.delete(child);
-      trace('ran', `${child.spawnargs.filter((word) => word !== TETHER).join(' ')}, exit code ${code}`);
+      traceExit(child.spawnargs, code);
       resolve({ code: code ?? 128, stdout: Buffer.concat(chunks), stderr });
     });
   });
 }
 
-/** Runs a program to its end. Always asynchronous: Codex's sandbox breaks Node's synchronous spawns. */
-export function exec(file: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const child = spawn(file, args, {
-    cwd: options.cwd,
-    env: options.env,
-    detached: options.shielded,
-    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-  });
-  if (!options.shielded) running.add(child);
-  const result = collect(child, file, options);
-  const feed = async (): Promise<void> => {
-    try {
-      // Awaiting only a promise: ready input goes out before the caller starts its next child.
-      const input = options.input instanceof Promise ? await options.input : options.input;
-      if (input) child.stdin?.write(input);
-    } finally {
-      child.stdin?.end();
-    }
-  };
-  return Promise.all([result, feed()]).then(([outcome]) => outcome);
+/** Runs a program to its end. */
+export async function exec(file: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
+  const { cwd, env, input, shielded, timeout = TIMEOUT, maxBytes = MAX_BYTES } = options;
+  const how: SpawnOptions = { cwd, env, detached: shielded, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] };
+  if (!options.blocking) {
+    const child = spawn(file, args, how);
+    if (!shielded) running.add(child);
+    const result = collect(child, file, options);
+    child.stdin?.end(input);
+    return result;
+  }
+  const { pid, status, stdout, stderr, error } = spawnSync(file, args, { ...how, input, timeout, maxBuffer: maxBytes });
+  if (codeOf(error) === 'ETIMEDOUT') throw timedOut(file, timeout);
+  if (codeOf(error) === 'ENOBUFS') throw tooWordy(file, maxBytes);
+  // Any other error of a program that ran is about its input, and its exit code says what matters.
+  if (error && !pid) throw unstartable(file, error);
+  traceExit([file, ...args], status);
+  return { code: status ?? 128, stdout, stderr: stderr.toString() };
 }
 
 /** The watcher ends the whole process group when its stdin closes, which happens even if the gate gets SIGKILL. */

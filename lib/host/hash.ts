@@ -7,7 +7,3 @@ export function digest(algorithm: 'sha1' | 'sha256', data: string | Buffer): str
 export function randomId(): string {
   return process.getBuiltinModule('node:crypto').randomBytes(8).toString('hex');
 }
-
-export function preloadHashing(): void {
-  digest('sha1', '');
-}

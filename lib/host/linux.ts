@@ -76,7 +76,7 @@ export const linux: Platform = {
       .flatMap(withDescendants),
   // The mark is the soft limit on file locks. The kernel does not enforce it, and no program has a reason to reset it.
   setMark: (pid, mark) =>
-    exec('prlimit', ['--pid', String(pid), `--locks=${mark}:`]).then(
+    exec('prlimit', ['--pid', String(pid), `--locks=${mark}:`], { blocking: true }).then(
       ({ code }) => code === 0,
       () => false,
     ),

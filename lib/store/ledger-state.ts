@@ -24,8 +24,7 @@ export function saveLedgerState(store: Store, state: LedgerState): void {
  */
 export async function writeNotes(store: Store, state: LedgerState, edits: TreeEdit[]): Promise<void> {
   if (edits.length === 0 || store.readOnly) return saveLedgerState(store, { ...state, writing: undefined });
-  const building = buildCommit(store.commonDir, { tree: state.tree }, edits);
-  const commit = building.then((snapshot) => snapshot.commit);
-  const [snapshot] = await Promise.all([building, swapRef(store.commonDir, LEDGER_REF, commit, state.commit)]);
+  const snapshot = await buildCommit(store.commonDir, { tree: state.tree }, edits);
+  await swapRef(store.commonDir, LEDGER_REF, snapshot.commit, state.commit);
   saveLedgerState(store, { ...state, ...snapshot, writing: undefined });
 }

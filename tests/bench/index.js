@@ -61,7 +61,7 @@ function misses(row, cells) {
 }
 
 const cell = ({ multiple, memory }) =>
-  `${multiple.toFixed(multiple < 1 ? 2 : 1)}${memory ? ` (${Math.round(memory)})` : ''}`;
+  `${multiple.toFixed(multiple < 10 ? 2 : 1)}${memory ? ` (${Math.round(memory)})` : ''}`;
 const nodeTimes = [...results.values()]
   .flatMap((cells) => Object.values(cells).map(({ node }) => node))
   .sort((a, b) => a - b);

@@ -3,7 +3,7 @@ let remaining = Number(process.env.GATE_TEST_DIE_AT);
 
 for (const [module, names] of [
   [require('node:fs'), ['writeFileSync', 'renameSync', 'unlinkSync', 'symlinkSync']],
-  [require('node:child_process'), ['spawn']],
+  [require('node:child_process'), ['spawn', 'spawnSync']],
 ]) {
   for (const name of names) {
     const real = module[name];
