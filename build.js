@@ -1,18 +1,14 @@
 // Bundles the CLI into dist/. CommonJS, because Node starts it about 10 ms sooner than an ES module.
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { tsImport } from 'tsx/esm/api';
 import { noticesFor } from './notices.js';
 
 const root = dirname(fileURLToPath(import.meta.url));
 const dist = join(root, 'dist');
-
-/** The chunks of the hooks and the everyday commands. They run from bytecode. */
-const HOT =
-  /^(cli-(hook|git-hook|main|main-board|board-(status|short|show|log)|sweep-index|run-governed)|yargs-yargs)\.js$/;
 
 /** Whatever the source loads with `import()` becomes a file of its own, which is read only when it is needed. */
 const chunks = new Map([['git-gate', join(root, 'cli/git-gate.ts')]]);
@@ -37,11 +33,14 @@ const lazyChunks = {
       contents: `export * from 'loaded:${path}'; export { default } from 'loaded:${path}';`,
     }));
     bundler.onLoad({ filter: /./, namespace: 'loaded' }, ({ path }) => ({
-      contents: `module.exports = require('./cli/load-chunk.ts').loadChunk('${path}', ${HOT.test(path)});`,
+      contents: `module.exports = require('./cli/load-chunk.ts').loadChunk('${path}');`,
       resolveDir: root,
     }));
   },
 };
+
+/** Saved bytecode is named after this, so that it never runs in place of another source. */
+const withHash = (text) => `${text}//${createHash('sha256').update(text).digest('hex').slice(0, 8)}`;
 
 const outputs = [];
 const bundled = [];
@@ -69,7 +68,7 @@ for (const [name, entry] of chunks) {
     footer: { js: name === 'git-gate' ? '' : '})' },
     plugins: [lazyChunks],
   });
-  outputs.push(...outputFiles.map(({ path, text }) => [basename(path), text]));
+  outputs.push(...outputFiles.map(({ path, text }) => [basename(path), path.endsWith('.js') ? withHash(text) : text]));
   bundled.push(...Object.keys(metafile.inputs).map((input) => join(root, input)));
 }
 outputs.push(['THIRD-PARTY-NOTICES.txt', noticesFor(bundled)]);
@@ -77,9 +76,9 @@ outputs.push(['package.json', '{ "type": "commonjs" }\n']);
 
 // File by file and by renaming, so that a hook which runs during a rebuild finds whole files.
 mkdirSync(dist, { recursive: true });
-// The old bytecode goes first: V8 would run it in place of a new source of the same length.
 for (const name of readdirSync(dist)) {
-  if (!name.startsWith('.') && !outputs.some(([output]) => output === name)) rmSync(join(dist, name));
+  if (!name.startsWith('.') && !outputs.some(([output]) => output === name))
+    rmSync(join(dist, name), { recursive: true, force: true });
 }
 for (const [name, contents] of outputs) {
   const draft = join(dist, `.${name}.${process.pid}`);
@@ -87,10 +86,6 @@ for (const [name, contents] of outputs) {
   if (name === 'git-gate') chmodSync(draft, 0o755);
   renameSync(draft, join(dist, name));
 }
-
-// Whoever runs the gate may have no right to write here.
-const { saveBytecode } = await tsImport('./cli/bytecode.ts', import.meta.url);
-for (const [name, source] of outputs) if (HOT.test(name)) saveBytecode(join(dist, name), source);
 
 // Git answers `git gate --help` with the manual page.
 const help = execFileSync(process.execPath, [join(dist, 'git-gate'), 'help'], { encoding: 'utf8' });

@@ -1,7 +1,4 @@
 import type { ArgumentsCamelCase, Argv } from 'yargs';
-import { openWorkspace, type Workspace } from '../lib/config/workspace.ts';
-import { type Repo, requireRepo } from '../lib/git/repo.ts';
-import { type Access, openStore } from '../lib/store/open-store.ts';
 
 export interface Command<Args = object> {
   /** In yargs' notation, such as `show <id>`. */
@@ -29,11 +26,3 @@ export const jsonOption = { type: 'boolean', describe: 'Print JSON' } as const;
 export const NAME_HELP = "A branch, a worktree's name, or an id from status or log";
 
 export const NAME_HINT = 'Name the session by its branch, as `git gate status` shows it.';
-
-export function currentRepo(): Repo {
-  return requireRepo(process.cwd());
-}
-
-export async function workspaceHere(access: Access, repo = currentRepo()): Promise<Workspace> {
-  return openWorkspace(await openStore(repo, access), repo);
-}

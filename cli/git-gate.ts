@@ -12,5 +12,4 @@ preventDeadlock();
 
 if (command === 'hook' && agent && !agent.startsWith('-')) import('./hook.ts');
 else if (command === 'git-hook') import('./git-hook.ts');
-else if (command === 'status' || command === 'show' || command === 'log') import('./main-board.ts');
-else import('./main.ts');
+else import('./everyday.ts');

@@ -12,8 +12,8 @@ import { debtBeforePush } from '../lib/sharing/pre-push.ts';
 import { publishAfterPush } from '../lib/sharing/unattended.ts';
 import { logError } from '../lib/store/error-log.ts';
 import { markFired } from '../lib/store/fired.ts';
-import { workspaceHere } from './command.ts';
 import { exitWith } from './exit.ts';
+import { workspaceHere } from './here.ts';
 import { warn } from './output.ts';
 
 /** .githooks/pre-push stops the push on this code alone. */

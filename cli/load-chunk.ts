@@ -1,27 +1,17 @@
-import { accessSync, constants, readFileSync } from 'node:fs';
-import { Script } from 'node:vm';
-import { ifPresent } from '../lib/host/files.ts';
-import { bytecodePath, saveBytecode } from './bytecode.ts';
+import { readFileSync } from 'node:fs';
+import { compile } from './bytecode.ts';
 
-/** The first run under each version of Node makes the bytecode. */
-function bytecodeFor(filename: string, source: string): Buffer | undefined {
-  try {
-    const saved = ifPresent(() => readFileSync(bytecodePath(filename)));
-    if (saved) return saved;
-    accessSync(__dirname, constants.W_OK);
-    saveBytecode(filename, source);
-  } catch {
-    // An install that is read-only, or on a full disk, compiles its source each time.
-  }
-  return undefined;
-}
+/** The build ends each chunk with this much of a hash of it. */
+const HASH_LENGTH = 8;
 
-/** What each `import()` becomes in the build. Compiling takes a fifth of a hook's time, so a `hot` chunk skips it. */
-export function loadChunk(name: string, hot: boolean): unknown {
-  const filename = `${__dirname}/${name}`;
-  const source = readFileSync(filename, 'utf8');
+/** What each `import()` becomes in the build. */
+export function loadChunk(name: string): unknown {
+  const source = readFileSync(`${__dirname}/${name}`, 'utf8');
+  // The hooks share a chunk, and each event calls another part of it.
+  const [command, , event = ''] = process.argv.slice(2);
+  const use = command === 'hook' && /^\w{1,30}$/.test(event) ? `.${event}` : '';
   // Bytecode keeps the name that it was compiled under, and the package may have moved since.
-  const script = new Script(source, { filename: name, cachedData: hot ? bytecodeFor(filename, source) : undefined });
+  const script = compile(source, name, `${__dirname}/bytecode/${name}.${source.slice(-HASH_LENGTH)}${use}`);
   const chunk = { exports: {} };
   script.runInThisContext()(chunk, chunk.exports, process.getBuiltinModule, __dirname);
   return chunk.exports;

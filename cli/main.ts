@@ -3,9 +3,9 @@ import { nameOf, overview } from './help.ts';
 import { print } from './output.ts';
 import { parseFully } from './parse-fully.ts';
 import { parsePlain } from './parse-plain.ts';
-import { exitAfter, runCommand } from './run-command.ts';
+import { runCommand } from './run-command.ts';
 
-async function main(args: string[]): Promise<number | undefined> {
+export async function main(args: string[]): Promise<number | undefined> {
   // `git gate --help` never gets here: git turns it into a request for a manual page.
   if (args.length === 0 || ['help', '-h', '--help'].includes(args[0] ?? '')) {
     const topic = COMMANDS.find((command) => nameOf(command) === args[1]);
@@ -19,5 +19,3 @@ async function main(args: string[]): Promise<number | undefined> {
     return (await import('./board/complete.ts')).completeName(begun);
   return runCommand(parsePlain(COMMANDS, args) ?? (await parseFully(args)));
 }
-
-exitAfter(main(process.argv.slice(2)));

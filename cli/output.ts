@@ -1,3 +1,4 @@
+import { writeSync } from 'node:fs';
 import { codeOf } from '../lib/host/errors.ts';
 import { escaped } from '../lib/host/text.ts';
 
@@ -6,7 +7,7 @@ const shared = globalThis as { gitGateStreams?: Set<NodeJS.WriteStream> };
 shared.gitGateStreams ??= new Set();
 const opened = shared.gitGateStreams;
 
-/** Node takes a millisecond to set up each stream, which a silent command does without. */
+/** Node takes a millisecond to set up each stream, which a command with little to say does without. */
 export function streamOf(name: 'stdout' | 'stderr'): NodeJS.WriteStream {
   const stream = process[name];
   // A reader that has left, such as `head`, ends the command. One that only left stderr does not.
@@ -19,9 +20,18 @@ export async function drained(): Promise<void> {
   for (const stream of opened) await new Promise((resolve) => stream.write('', resolve));
 }
 
+/** A pipe takes a text of this length whole or not at all, in any script. */
+const SHORT_TEXT = 160;
+
 /** Prints a line or several, and nothing at all for empty text. */
 export function print(text: string): void {
-  if (text) streamOf('stdout').write(`${text}\n`);
+  if (!text) return;
+  try {
+    if (opened.size === 0 && text.length <= SHORT_TEXT) return void writeSync(1, `${text}\n`);
+  } catch {
+    // The stream waits for a reader that is slow, and deals with one that has left.
+  }
+  streamOf('stdout').write(`${text}\n`);
 }
 
 export function warn(text: string): void {

@@ -13,7 +13,7 @@ import { beginRun, endRun, followChild, type RunOutcome } from '../lib/session/r
 import { logError } from '../lib/store/error-log.ts';
 import type { Marker, Session } from '../lib/store/schemas.ts';
 import { finishEnd } from '../lib/sweep/finish-end.ts';
-import { workspaceHere } from './command.ts';
+import { workspaceHere } from './here.ts';
 import { warn } from './output.ts';
 
 // What `run` and `resume` share: launch an agent as a governed session, and say how it ended.

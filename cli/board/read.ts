@@ -5,7 +5,7 @@ import type { Workspace } from '../../lib/config/workspace.ts';
 import { fetchLackingObjects, lacksObjects } from '../../lib/git/partial.ts';
 import type { Repo } from '../../lib/git/repo.ts';
 import { ledgerTips } from '../../lib/store/team-notes.ts';
-import { currentRepo, workspaceHere } from '../command.ts';
+import { currentRepo, workspaceHere } from '../here.ts';
 
 export type Read = { workspace: Workspace; board: Board };
 

@@ -3,7 +3,8 @@ import { ackText } from '../../lib/debt/report-text.ts';
 import { plain } from '../../lib/host/text.ts';
 import { DAY, parseDuration } from '../../lib/host/units.ts';
 import { acknowledge } from '../../lib/session/ack.ts';
-import { command, jsonOption, workspaceHere } from '../command.ts';
+import { command, jsonOption } from '../command.ts';
+import { workspaceHere } from '../here.ts';
 import { print, printJson } from '../output.ts';
 
 const LONGEST = 3650 * DAY;

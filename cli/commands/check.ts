@@ -2,7 +2,8 @@ import { requireWorktree } from '../../lib/config/workspace.ts';
 import { hasDebt, reportText } from '../../lib/debt/report-text.ts';
 import { viewerOf } from '../../lib/session/by-hand.ts';
 import { refreshDebt } from '../../lib/session/refresh.ts';
-import { command, jsonOption, workspaceHere } from '../command.ts';
+import { command, jsonOption } from '../command.ts';
+import { workspaceHere } from '../here.ts';
 import { print, printJson } from '../output.ts';
 import { reportJson } from '../render/report-json.ts';
 

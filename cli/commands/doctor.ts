@@ -1,5 +1,6 @@
 import { counted, plain } from '../../lib/host/text.ts';
-import { command, currentRepo, jsonOption } from '../command.ts';
+import { command, jsonOption } from '../command.ts';
+import { currentRepo } from '../here.ts';
 import { print, printJson } from '../output.ts';
 import { hanging } from '../render/plan-output.ts';
 

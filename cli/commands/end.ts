@@ -7,7 +7,8 @@ import { callingSession } from '../../lib/session/find-session.ts';
 import { hasHooks, requestText } from '../../lib/session/request-line.ts';
 import { openStore } from '../../lib/store/open-store.ts';
 import { finishEnd } from '../../lib/sweep/finish-end.ts';
-import { command, currentRepo, jsonOption, workspaceHere } from '../command.ts';
+import { command, jsonOption } from '../command.ts';
+import { currentRepo, workspaceHere } from '../here.ts';
 import { print, printJson } from '../output.ts';
 import { reportJson } from '../render/report-json.ts';
 

@@ -1,6 +1,7 @@
 import { ADAPTERS } from '../../lib/agents/list.ts';
 import { markFired } from '../../lib/store/fired.ts';
-import { command, currentRepo } from '../command.ts';
+import { command } from '../command.ts';
+import { currentRepo } from '../here.ts';
 import { carryOut, dryRunOption, printTodo } from '../render/plan-output.ts';
 
 export const init = command({

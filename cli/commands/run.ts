@@ -1,4 +1,5 @@
-import { command, currentRepo, workspaceHere } from '../command.ts';
+import { command } from '../command.ts';
+import { currentRepo, workspaceHere } from '../here.ts';
 import { warn } from '../output.ts';
 
 const HINT = 'Name the command after `--`, as in `git gate run -- claude`.';

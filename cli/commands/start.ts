@@ -3,7 +3,8 @@ import { requireWorktree } from '../../lib/config/workspace.ts';
 import { isWritable } from '../../lib/git/access.ts';
 import { startByHand } from '../../lib/session/by-hand.ts';
 import { startUnrecorded } from '../../lib/session/start.ts';
-import { command, currentRepo, jsonOption, workspaceHere } from '../command.ts';
+import { command, jsonOption } from '../command.ts';
+import { currentRepo, workspaceHere } from '../here.ts';
 import { print, printJson, warn } from '../output.ts';
 import { findingJson } from '../render/report-json.ts';
 

@@ -1,5 +1,6 @@
 import { MINUTE, SECOND } from '../../lib/host/units.ts';
-import { command, jsonOption, workspaceHere } from '../command.ts';
+import { command, jsonOption } from '../command.ts';
+import { workspaceHere } from '../here.ts';
 import { print, printJson } from '../output.ts';
 
 export const sync = command({

@@ -2,7 +2,8 @@ import { awaitingApproval } from '../../lib/config/awaiting-approval.ts';
 import { loadConfig } from '../../lib/config/load-config.ts';
 import { approve } from '../../lib/config/trust.ts';
 import { counted, escaped } from '../../lib/host/text.ts';
-import { command, currentRepo } from '../command.ts';
+import { command } from '../command.ts';
+import { currentRepo } from '../here.ts';
 import { confirm, isInteractive, print } from '../output.ts';
 
 export const trust = command({

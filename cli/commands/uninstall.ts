@@ -1,4 +1,5 @@
-import { command, currentRepo } from '../command.ts';
+import { command } from '../command.ts';
+import { currentRepo } from '../here.ts';
 import { carryOut, dryRunOption, printTodo } from '../render/plan-output.ts';
 
 export const uninstall = command({

@@ -4,7 +4,8 @@ import { MINUTE } from '../../lib/host/units.ts';
 import { refreshDebt } from '../../lib/session/refresh.ts';
 import { logError } from '../../lib/store/error-log.ts';
 import { finishEnd } from '../../lib/sweep/finish-end.ts';
-import { command, currentRepo, workspaceHere } from '../command.ts';
+import { command } from '../command.ts';
+import { currentRepo, workspaceHere } from '../here.ts';
 
 /** Long enough to wait for another publisher and then to meet a silent remote, so that this failure is recorded too. */
 const LIFETIME = 3 * MINUTE;

@@ -19,7 +19,7 @@ import {
   planContainers,
   stopPlanned,
 } from '../../lib/sweep/stop-containers.ts';
-import { workspaceHere } from '../command.ts';
+import { workspaceHere } from '../here.ts';
 import { print, printJson, warn } from '../output.ts';
 import { type Consent, consents } from './dialogue.ts';
 

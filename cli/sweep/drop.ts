@@ -2,7 +2,7 @@ import { counted, quoted } from '../../lib/host/text.ts';
 import { type Dropping, planPutAway, putAway } from '../../lib/morning/put-away.ts';
 import { resume } from '../../lib/sweep/carry-out.ts';
 import { boardHere } from '../board/read.ts';
-import { workspaceHere } from '../command.ts';
+import { workspaceHere } from '../here.ts';
 import { print, printJson, warn } from '../output.ts';
 import { resumedText, shown } from '../render/sweep-text.ts';
 import { type Consent, consents } from './dialogue.ts';

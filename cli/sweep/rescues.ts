@@ -6,7 +6,7 @@ import { bringRowsBack } from '../../lib/morning/put-away.ts';
 import { purge } from '../../lib/sweep/carry-out.ts';
 import { exclusively, filesOf, isUnfinished, listRescues, type Rescue } from '../../lib/sweep/rescues.ts';
 import { findRescue, restoreRescue } from '../../lib/sweep/restore.ts';
-import { currentRepo, workspaceHere } from '../command.ts';
+import { currentRepo, workspaceHere } from '../here.ts';
 import { print, printJson } from '../output.ts';
 import { restoredText, shown, sum } from '../render/sweep-text.ts';
 import { consents } from './dialogue.ts';

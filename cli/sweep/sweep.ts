@@ -5,7 +5,7 @@ import { carryOut, type Result, type Resumed, resume } from '../../lib/sweep/car
 import { sweepContext } from '../../lib/sweep/context.ts';
 import { planSweep } from '../../lib/sweep/plan.ts';
 import { isUnfinished, listRescues } from '../../lib/sweep/rescues.ts';
-import { workspaceHere } from '../command.ts';
+import { workspaceHere } from '../here.ts';
 import { print, printJson, warn } from '../output.ts';
 import {
   amountText,

@@ -20,11 +20,7 @@ export interface Workspace {
 
 /** Also repairs the ledger if anything has disturbed it. */
 export async function openWorkspace(store: Store, repo: Repo): Promise<Workspace> {
-  const [config, refs, worktree] = await Promise.all([
-    loadConfig(repo),
-    readRefs(repo),
-    worktreeOf(store, repo),
-  ]);
+  const [config, refs, worktree] = await Promise.all([loadConfig(repo), readRefs(repo), worktreeOf(store, repo)]);
   await checkNotes(store, refs.tips.get(LEDGER_REF), config.detail);
   return { store, repo, worktree, config, refs };
 }

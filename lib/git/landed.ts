@@ -31,7 +31,9 @@ export async function distance(where: Where, commit: string, tips: string[]): Pr
   const { onBase } = splitTips(tips);
   if (onBase.length === 1) {
     if (onBase[0] === commit) return { ahead: 0, behind: 0 };
-    const counts = await git(where, ['rev-list', '--left-right', '--count', `${commit}...${onBase[0]}`, '--']);
+    const counts = await git(where, ['rev-list', '--left-right', '--count', `${commit}...${onBase[0]}`, '--'], {
+      blocking: true,
+    });
     const [ahead = 0, behind = 0] = counts.split('\t').map(Number);
     return { ahead, behind };
   }

@@ -112,7 +112,11 @@ export async function buildCommit(
   try {
     // Small writes become loose objects, which git does not sync by default: syncing the interim pack buys nothing.
     const config = [NO_HOOKS, 'fastimport.unpackLimit=100', ...(edits.length < 30 ? ['core.fsync=none'] : [])];
-    const output = await git({ commonDir }, ['fast-import', '--quiet', '--done'], { input: stream.join('\n'), config, blocking: true });
+    const output = await git({ commonDir }, ['fast-import', '--quiet', '--done'], {
+      input: stream.join('\n'),
+      config,
+      blocking: true,
+    });
     const [commit = '', , , tree = ''] = output.split(/\s/);
     return { commit, tree };
   } catch (error) {

@@ -4,7 +4,7 @@ import { listNames } from '../host/files.ts';
 import { readable } from '../host/tree.ts';
 import { type BlindSpots, readBlindSpots, withAllWatched } from './blind-spots.ts';
 import { type Repo, repoAt } from './repo.ts';
-import { git, gitFailure, resolveName, tryGit } from './run.ts';
+import { type GitOptions, git, gitFailure, resolveName, tryGit } from './run.ts';
 
 export interface Change {
   /** Relative to the top of the worktree. A nested repository ends in `/`. */
@@ -32,11 +32,13 @@ const UNREADABLE_FILE = /^(?!warning: |hint: ).*: (Permission denied|Input\/outp
 
 const SUBMODULES_AT_ONCE = 4;
 
-async function gitStatus(repo: Repo, timeout?: number, index?: string): Promise<Status> {
+type Patience = Pick<GitOptions, 'timeout' | 'blocking'>;
+
+async function gitStatus(repo: Repo, patience: Patience, index?: string): Promise<Status> {
   const args = ['status', '--porcelain=v2', '-z', '--show-stash', ...FLAGS];
   // GIT_WORK_TREE overrides `core.worktree` and `core.bare`.
   const env = { GIT_WORK_TREE: repo.root, GIT_INDEX_FILE: index };
-  const result = await tryGit(repo, args, { timeout, env, config: SETTINGS });
+  const result = await tryGit(repo, args, { ...patience, env, config: SETTINGS });
   if (result.code !== 0) throw gitFailure(args, result);
   const unreadable = UNREADABLE_FILE.exec(result.stderr);
   if (unreadable) throw new Error(`git cannot read ${unreadable[0]}`);
@@ -60,25 +62,25 @@ async function gitStatus(repo: Repo, timeout?: number, index?: string): Promise<
   return status;
 }
 
-async function dirtySubmodules(repo: Repo, { submodules }: BlindSpots, timeout?: number): Promise<string[]> {
+async function dirtySubmodules(repo: Repo, { submodules }: BlindSpots, patience: Patience): Promise<string[]> {
   const paths = submodules.map(readable);
   const dirty = await mapLimited(paths, SUBMODULES_AT_ONCE, async (path) => {
     const root = join(repo.root, path);
     const submodule = repoAt(root);
     // Git never looks at the files in a submodule that is not checked out.
-    return (submodule ? (await readStatus(submodule, timeout)).changes : listNames(root)).length > 0;
+    return (submodule ? (await readStatus(submodule, patience)).changes : listNames(root)).length > 0;
   });
   return paths.filter((_, index) => dirty[index]);
 }
 
 /** All uncommitted work, including what git was told to overlook. Throws if a tracked file cannot be examined. */
-export async function readStatus(repo: Repo, timeout?: number): Promise<Status> {
-  const [seen, spots] = await Promise.all([gitStatus(repo, timeout), readBlindSpots(repo, timeout)]);
+export async function readStatus(repo: Repo, patience: Patience = {}): Promise<Status> {
+  const [seen, spots] = await Promise.all([gitStatus(repo, patience), readBlindSpots(repo, patience.timeout)]);
   const status =
     spots.unwatched.length > 0
-      ? await withAllWatched(repo, spots.unwatched, (index) => gitStatus(repo, timeout, index))
+      ? await withAllWatched(repo, spots.unwatched, (index) => gitStatus(repo, patience, index))
       : seen;
-  for (const path of await dirtySubmodules(repo, spots, timeout)) {
+  for (const path of await dirtySubmodules(repo, spots, patience)) {
     if (!status.changes.some((change) => change.path === path))
       status.changes.push({ path, untracked: false, deleted: false });
   }

@@ -1,4 +1,10 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  type SpawnOptions,
+  spawn,
+  spawnSync,
+} from 'node:child_process';
 import { codeOf } from './errors.ts';
 import { trace } from './trace.ts';
 import { formatDuration, formatSize, SECOND } from './units.ts';
@@ -85,7 +91,12 @@ function collect(child: ChildProcess, name: string, options: ExecOptions): Promi
 /** Runs a program to its end. */
 export async function exec(file: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
   const { cwd, env, input, shielded, timeout = TIMEOUT, maxBytes = MAX_BYTES } = options;
-  const how: SpawnOptions = { cwd, env, detached: shielded, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] };
+  const how: SpawnOptions = {
+    cwd,
+    env,
+    detached: shielded,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+  };
   if (!options.blocking) {
     const child = spawn(file, args, how);
     if (!shielded) running.add(child);

@@ -46,7 +46,7 @@ export async function dirtyPaths(
   known: Known,
   after = Infinity,
 ): Promise<string[]> {
-  const { changes } = await (known.status ?? readStatus)(repo);
+  const { changes } = await (known.status?.(repo) ?? readStatus(repo, { blocking: true }));
   if (changes.length === 0) return [];
   const timeline = timelineOf(store, { presences: known.presences ?? (await currentPresences(store)), viewer });
   return (await whoseChanges(store, timeline, repo, changes))

@@ -31,7 +31,7 @@ for (const size of sizes) {
   console.error(`Measuring the size "${size}"`);
   const world = benchWorld();
   try {
-    const agents = Array.from({ length: 9 * (runs + 3) }, () => world.orphan('sleep 36000'));
+    const agents = Array.from({ length: 9 * (runs + 5) }, () => world.orphan('sleep 36000'));
     const scene = { ...buildScene(world, SIZES[size]), agents };
     for (const [row, cells] of results)
       cells[size] = await measure(row, scene, row.target ? runs : Math.ceil(runs / 3));

@@ -1,5 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 
+/** These runs fill the caches, and are not counted. */
+const WARM_UP = 3;
+
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 /** A shell holds the watch, since this process forks ever more slowly as it grows. */
@@ -34,14 +37,14 @@ function peakMemory(repo, [file, args, options]) {
  */
 export async function measure({ prepare, expect = ({ code }) => code === 0 }, scene, runs) {
   const samples = [];
-  for (let run = 0; run <= runs; run++) {
+  for (let run = 0; run < WARM_UP + runs; run++) {
     const [repo, call] = await prepare(scene);
     const node = time(repo, [process.execPath, ['-e', '0']]).duration;
     const result = time(repo, call);
     if (!expect(result, scene)) throw new Error(`${call[1].join(' ')} gave ${JSON.stringify(result).slice(0, 600)}`);
     await scene.world.workersDone();
-    // The first run fills the caches.
-    if (run > 0) samples.push({ node, duration: result.duration });
+    
+    if (run >= WARM_UP) samples.push({ node, duration: result.duration });
   }
   const node = median(samples.map((sample) => sample.node));
   const multiple = median(samples.map(({ duration }) => duration)) / node;
