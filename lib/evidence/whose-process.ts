@@ -11,6 +11,7 @@ import { atWorkElsewhere } from './other-clones.ts';
 import type { Presence } from './presence.ts';
 import { withGroups } from './process-groups.ts';
 import { hasEnvironmentOf, markerOf, ownerFinder } from './process-marks.ts';
+import { relevantProcesses } from './process-table.ts';
 
 /** A process that a finished session left running. */
 export interface Leftover {
@@ -119,7 +120,8 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
     .filter(({ finished, session }) => finished && (session.process || session.tags.length > 0 || session.hint))
     .map(({ session }) => session);
   if (finished.length === 0) return [];
-  const [procs, own] = await Promise.all([platform.list(), ownLineage()]);
+  const all = presences.map(({ session }) => session);
+  const [procs, own] = await Promise.all([relevantProcesses(finished, all), ownLineage()]);
   const table = tableOf(procs);
   const floor = Math.min(...finished.map(({ floor }) => (floor && isLocal(floor) ? floor.start : 0)));
   const agents = runningAgents(presences, table);

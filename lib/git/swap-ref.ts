@@ -1,15 +1,30 @@
-import { statSync } from 'node:fs';
+import { renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sleep } from '../host/async.ts';
-import { ifPresent, removeFile } from '../host/files.ts';
+import { createFile, ifPresent, readText, removeFile } from '../host/files.ts';
 import { SECOND } from '../host/units.ts';
 import { git, NO_HOOKS } from './run.ts';
 
 /** Git holds a ref's lock for about a millisecond. */
 const ABANDONED_AFTER = 2 * SECOND;
 
+/**
+ * Does for a ref that has a file of its own what git would, under git's own lock, and spares each hook a process. False
+ * if it has not moved the ref: then it is packed, locked or elsewhere, or the repository has a reftable.
+ */
+function swapLoose(commonDir: string, ref: string, next: string, expected: string): boolean {
+  const [file, lock] = [join(commonDir, ref), join(commonDir, `${ref}.lock`)];
+  const isAsExpected = (): boolean => readText(file) === `${expected}\n`;
+  if (!isAsExpected() || !createFile(lock, `${next}\n`)) return false;
+  const isSwapped = isAsExpected();
+  if (isSwapped) renameSync(lock, file);
+  else removeFile(lock);
+  return isSwapped;
+}
+
 /** Moves `ref` to `next` only if it is still at `expected`, or with none if it is still absent. */
 export async function swapRef(commonDir: string, ref: string, next: string, expected = ''): Promise<void> {
+  if (swapLoose(commonDir, ref, next, expected)) return;
   await git({ commonDir }, ['update-ref', '--no-deref', '-m', 'git gate', ref, next, expected], {
     config: [NO_HOOKS],
     shielded: true,

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, sep } from 'node:path';
-import { isMissing } from './errors.ts';
+import { codeOf, isMissing } from './errors.ts';
 import { inheritAccess, makeDirectory } from './permissions.ts';
 
 /** Runs a file operation for which "no such file" is an answer and not a failure. */
@@ -59,6 +59,18 @@ function write(path: string, text: string | Buffer, flags: number | string): voi
 
 export function writeText(path: string, text: string | Buffer): void {
   write(path, text, 'w');
+}
+
+/** False if the file is there already. A failure leaves no file behind. */
+export function createFile(path: string, text: string): boolean {
+  try {
+    write(path, text, 'wx');
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    removeFile(path);
+    throw error;
+  }
 }
 
 export function appendText(path: string, text: string): void {

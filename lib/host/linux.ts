@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
 import { once } from './async.ts';
 import { exec } from './exec.ts';
+import { birthNumber, pidsSince } from './linux-pid-order.ts';
 import { ports, service } from './linux-sockets.ts';
 import type { PidSpace, Platform, Proc } from './platform.ts';
 import { allPids, descriptors, link, names, read } from './proc-files.ts';
@@ -69,6 +70,8 @@ export const linux: Platform = {
   isContained: (from = space()) => from.namespace !== INITIAL_PID_NAMESPACE,
   startSlack: 0,
   list: async (pids = allPids()) => pids.flatMap(describe),
+  birthNumber,
+  pidsSince,
   commandLines: async () => (await import('ps-list')).default(),
   pipedChildren: (pid) =>
     childrenOf(pid)

@@ -55,6 +55,10 @@ export interface Platform {
   touchesFiles?: boolean;
   /** The given processes, or all of them. Zombies count as gone. */
   list(pids?: number[]): Promise<Proc[]>;
+  /** A number to keep with a process that has just begun, for `pidsSince`. */
+  birthNumber?(proc: Proc): number | undefined;
+  /** The pids of that process and of all younger ones, if they can be told by the pid alone. */
+  pidsSince?(pid: number, birthNumber: number): number[] | undefined;
   /** Where listing is slow: while this is on, a list of all processes may be one that was made a moment ago. */
   holdSnapshot?(hold: boolean): void;
   /** Where listing is slow: whether it is running and began after the last list, so that no new list is needed. */

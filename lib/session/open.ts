@@ -6,6 +6,7 @@ import { argumentsOf } from '../host/arguments.ts';
 import { randomId } from '../host/hash.ts';
 import { type ProcessRef, refOf, sameProcess } from '../host/liveness.ts';
 import type { Proc } from '../host/platform.ts';
+import { platform } from '../host/processes.ts';
 import { processStart } from '../host/self.ts';
 import { MINUTE, SECOND } from '../host/units.ts';
 import { lastSeen } from '../store/deferred-events.ts';
@@ -96,7 +97,7 @@ export async function freshSession(workspace: Workspace, presences: Presence[], 
     launch: run?.launch && run.agent === profile.name && !nested ? run.launch : launchOf(opening, daemon),
     tmp: process.env.TMPDIR,
     process: agent && refOf(agent),
-    floor: agent && refOf(agent),
+    floor: agent && { ...refOf(agent), birthNumber: platform.birthNumber?.(agent) },
     attended: nested ? undefined : headless ? false : agent?.terminal || undefined,
     ...{ daemon, tags, hint: profile.hint, spawned: await watchAgent(agent, daemon) },
     ...{ run: run?.id, cues: profile.cues, secret: randomId() },

@@ -224,7 +224,7 @@ const Session = v.object({
   /** True if a person sits at its terminal, false if it runs headless, and absent if that cannot be told. */
   attended: maybe(flag),
   /** Nothing that started before this process can be the session's. */
-  floor: maybe(ProcessRef),
+  floor: maybe(v.object({ ...ProcessRef.entries, birthNumber: maybe(number) })),
   /** Environment entries that only this session's processes carry: `NAME=value`, or `=value` for any name. */
   tags: texts,
   /** An entry that all of this agent's processes carry. */

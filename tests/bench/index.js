@@ -1,4 +1,4 @@
-// npm run bench -- [--runs 11] [--sizes new,team,huge,files,processes,temp] [--rows REGEX] [--package TARBALL] [REPOSITORY…]
+// npm run bench -- [--runs 11] [--sizes new,team,huge,files,processes,newer,temp] [--rows REGEX] [--package TARBALL] [REPOSITORY…]
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
@@ -31,8 +31,9 @@ for (const size of sizes) {
   console.error(`Measuring the size "${size}"`);
   const world = benchWorld();
   try {
-    const agents = Array.from({ length: 9 * (runs + 5) }, () => world.orphan('sleep 36000'));
-    const scene = { ...buildScene(world, SIZES[size]), agents };
+    const count = SIZES[size].isNewer ? 9 * (runs + 5) : 0;
+    const oldAgents = Array.from({ length: count }, () => world.orphan('sleep 36000'));
+    const scene = { ...buildScene(world, SIZES[size]), oldAgents };
     for (const [row, cells] of results)
       cells[size] = await measure(row, scene, row.target ? runs : Math.ceil(runs / 3));
   } finally {

@@ -43,7 +43,7 @@ export async function measure({ prepare, expect = ({ code }) => code === 0 }, sc
     const result = time(repo, call);
     if (!expect(result, scene)) throw new Error(`${call[1].join(' ')} gave ${JSON.stringify(result).slice(0, 600)}`);
     await scene.world.workersDone();
-    
+
     if (run >= WARM_UP) samples.push({ node, duration: result.duration });
   }
   const node = median(samples.map((sample) => sample.node));

@@ -11,8 +11,7 @@ const silent = ({ code, stdout }) => code === 0 && stdout === '';
 /** Ends the scene's session, if it has one, and makes another that has yet to start. */
 async function nextSession(scene) {
   await scene.session?.end();
-  // An agent that has been up for a while is older than most processes, which an end must then look at.
-  scene.session = new Installed(scene.main, scene.main, { pid: scene.agents.pop() });
+  scene.session = new Installed(scene.main, scene.main, { pid: scene.oldAgents?.pop() });
   return scene.session;
 }
 

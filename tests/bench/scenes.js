@@ -9,6 +9,7 @@ export const SIZES = {
   huge: { label: '100k', records: 100_000, worktrees: 100 },
   files: { label: 'files', files: 100_000 },
   processes: { label: 'procs', processes: 2000 },
+  newer: { label: 'newer', processes: 2000, isNewer: true },
   temp: { label: 'temp', temp: 10_000 },
 };
 
