@@ -3,6 +3,7 @@ import { usesGate } from '../../lib/board/repositories.ts';
 import { findRepo } from '../../lib/git/repo.ts';
 import { groupBy } from '../../lib/host/groups.ts';
 import { counted } from '../../lib/host/text.ts';
+import { readLedgerState } from '../../lib/store/ledger-state.ts';
 import { print } from '../output.ts';
 import { boardsIn } from './read-many.ts';
 
@@ -20,9 +21,10 @@ export async function showShort(directories: string[]): Promise<number> {
     stateWordOf,
   );
   const owing = boards.flatMap(({ markers }) => markers.filter(({ state }) => state === 'debt')).length;
-  const isUnknown =
-    boards.length < outcomes.length ||
-    boards.some(({ unknown, markers, sessions }) => unknown.length > 0 && markers.length + sessions.length > 0);
+  const isUnknown = outcomes.some(
+    (outcome) =>
+      'error' in outcome || (outcome.board.unknown.length > 0 && readLedgerState(outcome.workspace.store)?.count),
+  );
   const parts = [
     ...STATE_WORDS.flatMap((word) => (waiting.has(word) ? `${waiting.get(word)?.length} ${word}` : [])),
     ...(owing > 0 ? [`debt in ${counted(owing, 'worktree')}`] : isUnknown ? ['debt unknown'] : []),

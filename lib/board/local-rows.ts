@@ -10,7 +10,6 @@ import { MANUAL } from '../session/find-session.ts';
 import { asItStands } from '../session/lapse.ts';
 import { PROBES_AT_ONCE, type Probe } from '../session/probe.ts';
 import { knownStanding } from '../session/read-facts.ts';
-import { listRecords } from '../store/records.ts';
 import { needsHuman } from '../store/retention.ts';
 import { closedAt, type Marker, type Session, type Worktree } from '../store/schemas.ts';
 import { toNote } from '../store/to-note.ts';
@@ -41,8 +40,8 @@ function whereIs(
   };
 }
 
-export function localMarkers(workspace: Workspace, probe: Probe, acks: Acks): BoardMarker[] {
-  return listRecords(workspace.store, 'marker').map((marker: Marker) => {
+export function localMarkers(workspace: Workspace, probe: Probe, markers: Marker[], acks: Acks): BoardMarker[] {
+  return markers.map((marker) => {
     const record = toNote(marker, workspace.store.clone, true) as MarkerRecord;
     const findings = record.findings.map((finding, index) => ({ ...finding, ...marker.findings[index] }));
     return boardMarker({ ...record, branch: marker.branch, findings, notices: marker.notices }, acks, {
@@ -125,7 +124,8 @@ async function keepUnlanded(probe: Probe, branch: string, tip: string, pairs: Pa
 async function basePathOf({ repo, config }: Workspace, probe: Probe, base: string): Promise<string | undefined> {
   for (const worktree of [repo, topOf(repo.commonDir), ...linkedWorktrees(repo.commonDir)]) {
     const isBare = worktree.root === worktree.commonDir || (config.bare && worktree.root === repo.root);
-    if (!isBare && isVisible(worktree) && (await probe.head(worktree)).branch === base) return worktree.root;
+    if (!isBare && (await probe.head(worktree).catch(() => undefined))?.branch === base && isVisible(worktree))
+      return worktree.root;
   }
   return undefined;
 }
@@ -159,8 +159,17 @@ export async function localSessions(
     const tip = tipOf(branch);
     if (tip) await keepUnlanded(probe, branch, tip, group).catch(() => {});
   });
+  return rows;
+}
+
+/** Tells each row that has something to merge where to do that. */
+export async function addBasePath(
+  workspace: Workspace,
+  probe: Probe,
+  rows: BoardSession[],
+  base: string,
+): Promise<void> {
   const mergeable = rows.filter((row) => row.ahead && row.branch && row.branch !== base && isCurrent(row));
   const basePath = mergeable.length > 0 ? await basePathOf(workspace, probe, base) : undefined;
   for (const row of mergeable) row.basePath = basePath;
-  return rows;
 }

@@ -9,18 +9,15 @@ import type { AckRecord } from '../ledger/records.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from '../session/probe.ts';
 import { recheckHere } from '../session/refresh.ts';
 import { lastFetch } from '../store/last-fetch.ts';
-import { readLedgerState } from '../store/ledger-state.ts';
-import { checkWholeStore } from '../store/reconcile.ts';
-import { allRecords, listRecords, type Store } from '../store/records.ts';
-import type { LocalRecord } from '../store/schemas.ts';
+import { listRecords, unsettledMarkers } from '../store/records.ts';
 import { toNote } from '../store/to-note.ts';
 import { doubtsOf, warningsOf } from './alerts.ts';
 import { assemble } from './assemble.ts';
 import { isCurrent, wantsHuman } from './attention.ts';
 import { settleDismissed } from './dismissals.ts';
-import { localMarkers, localSessions } from './local-rows.ts';
+import { addBasePath, localMarkers, localSessions } from './local-rows.ts';
 import { withoutPushed } from './marker.ts';
-import { withoutPastChats } from './past-chats.ts';
+import { readLocalSessions } from './read-local.ts';
 import { type Extent, readTeam } from './read-team.ts';
 import { leftTheRemote, refsAsLastHeard } from './remote-branches.ts';
 import { markLanded } from './session-row.ts';
@@ -62,31 +59,24 @@ function baseOf({ refs, config }: Workspace): { base: string | null; problem?: s
   }
 }
 
-/** This clone's records, with any damaged one rebuilt. The check reads them all again, so it runs only if one is missing. */
-async function wholeRecords(store: Store): Promise<LocalRecord[]> {
-  const records = allRecords(store);
-  if (records.length === readLedgerState(store)?.count) return records;
-  await checkWholeStore(store);
-  return allRecords(store);
-}
-
 export async function readBoard(workspace: Workspace, extent: Extent = 'all'): Promise<Board> {
   const { store, refs, config } = workspace;
-  const records = await wholeRecords(store);
+  const { sessions: stored, omitted } = await readLocalSessions(workspace, extent);
+  const isLocal = extent === 'local';
   const probe = probeOf(workspace);
   const { base, problem } = baseOf(workspace);
-  const remote: Remote = { name: config.remote, refs: refsAsLastHeard(workspace), base };
+  const remote: Remote = { name: config.remote, refs: isLocal ? refs : refsAsLastHeard(workspace), base };
   const team = await readTeam(workspace, remote, extent);
   const acks = [...team.acks, ...listRecords(store, 'ack').map((ack) => toNote(ack, store.clone, true) as AckRecord)];
   const inForce = acksInForce(acks);
-  const all = records.filter((record) => record.kind === 'session').filter(({ unlisted }) => !unlisted);
-  const stored = extent === 'all' ? all : withoutPastChats(all);
   const [hasLeft, sessions] = await Promise.all([
     team.sessions.some(isCurrent) ? leftTheRemote(workspace) : undefined,
     localSessions(workspace, probe, stored, base, acks),
     recheckHere(workspace),
   ]);
-  const local = { sessions, markers: localMarkers(workspace, probe, inForce) };
+  if (base && !isLocal) await addBasePath(workspace, probe, sessions, base);
+  const markers = isLocal ? unsettledMarkers(store) : listRecords(store, 'marker');
+  const local = { sessions, markers: localMarkers(workspace, probe, markers, inForce) };
 
   const theirs = teamRows(team, inForce, hasLeft);
   settleDismissed(theirs.sessions, acks);
@@ -103,11 +93,11 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
     },
     {
       acks,
-      omitted: (team.omitted ?? 0) + all.length - stored.length || undefined,
+      omitted: (team.omitted ?? 0) + omitted || undefined,
       unknown: doubtsOf(workspace, local),
-      warnings: warningsOf(workspace, local, team, problem),
+      warnings: isLocal ? [] : warningsOf(workspace, local, team, problem),
       base,
-      fetchedAt: lastFetch(store.commonDir, config.remote).at ?? null,
+      fetchedAt: isLocal ? null : (lastFetch(store.commonDir, config.remote).at ?? null),
     },
   );
 }

@@ -9,8 +9,8 @@ import { isCurrent } from './attention.ts';
 import { type Remote, type Team, teamOf } from './team-rows.ts';
 
 /**
- * How much of the ledger a board holds. `recent` has all that the board lists, and the latest of the rest. `local` is the
- * same for this clone alone, with other clones' acks, which may accept its debt.
+ * How much of the ledger a board holds. `recent` has all that the board lists, and the latest of the rest. `local` has
+ * only the rows that it lists of this clone, with no advice or warnings, and with other clones' acks, which may accept its debt.
  */
 export type Extent = 'all' | 'recent' | 'local';
 

@@ -14,7 +14,7 @@ const FEED = 'printf "%s\\n" "$GIT_GATE_SESSION" | { unset GIT_GATE_SESSION; exe
 /** Runs `gate.notify` with the session's JSON on its standard input. Throws if the command fails or hangs. */
 export async function notify(workspace: Workspace, id: string): Promise<void> {
   const { config, repo } = workspace;
-  const session = (await readBoard(workspace, 'local')).sessions.find((row) => row.own && row.id === id);
+  const session = (await readBoard(workspace, 'recent')).sessions.find((row) => row.own && row.id === id);
   if (!config.notify || !session) return;
   const env = { ...childEnvironment(), GIT_GATE_SESSION: escaped(session), GIT_GATE_NOTIFY: config.notify };
   const excerpt = new Excerpt(() => {});

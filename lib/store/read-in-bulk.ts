@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import * as v from 'valibot';
 import { cache } from './cache.ts';
 import { STORE_VERSION } from './layout.ts';
@@ -11,16 +10,17 @@ type Entry<T> = [name: string, stamp: string, value: T];
 
 /**
  * What `read` makes of each of these files. Opening and checking a file takes ten times as long as looking at its
- * stamp, so one cache holds a copy of them all, and only those whose stamp has changed are read again.
+ * stamp, so one cache holds a copy of the whole `set`, and only those whose stamp has changed are read again.
  */
 export function readInBulk<T>(
   store: Store,
+  set: string,
   directory: string,
   names: string[],
   read: (path: string) => T | undefined,
 ): T[] {
   // Each value was checked when it was read, and a copy that was cut short does not parse.
-  const file = cache(store, `copy ${STORE_VERSION} ${basename(directory)}`, v.custom<Entry<T>[]>(Array.isArray));
+  const file = cache(store, `copy ${STORE_VERSION} ${set}`, v.custom<Entry<T>[]>(Array.isArray));
   const copied = new Map(file.read()?.map((entry) => [entry[0], entry]));
   const entries: Entry<T>[] = [];
   let reread = 0;

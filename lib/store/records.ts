@@ -50,10 +50,25 @@ function readUnsettled<K extends Kind>(store: Store, kind: K): RecordOfKind<K>[]
   return namesOn(store).flatMap((name) => (name.startsWith(`${kind}.`) && readFrom<K>(store, UNSETTLED, name)) || []);
 }
 
-function readSettled<K extends Kind>(store: Store, kind: K): RecordOfKind<K>[] {
-  const files = namesOn(store, kind).map((name) => `${name}.json`);
+function readSettled<K extends Kind>(
+  store: Store,
+  kind: K,
+  names = namesOn(store, kind),
+  set: string = kind,
+): RecordOfKind<K>[] {
+  const files = names.map((name) => `${name}.json`);
   const read = (path: string): LocalRecord | undefined => parseChecked(LocalRecord, store.disk.read(path));
-  return readInBulk(store, storeDir(store.commonDir, kind), files, read) as RecordOfKind<K>[];
+  return readInBulk(store, set, storeDir(store.commonDir, kind), files, read) as RecordOfKind<K>[];
+}
+
+/** Those of these sessions that are settled and whole. `set` names the choice, for the copy that is kept of it. */
+export function settledSessions(store: Store, ids: string[], set: string): Session[] {
+  return readSettled(
+    store,
+    'session',
+    ids.map((id) => nameOf({ kind: 'session', id })),
+    set,
+  );
 }
 
 export const isUnsettled = (store: Store, name: string): boolean => readFrom(store, UNSETTLED, name) !== undefined;

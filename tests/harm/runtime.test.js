@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, truncateSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { test } from 'uvu';
@@ -59,17 +59,20 @@ test(
 );
 
 test(
-  'an install that another Node built gets bytecode at its first run, and works with damaged bytecode too',
+  'an install makes its own bytecode at its first run, and makes it anew when it is damaged',
   inWorld((world) => {
     const dist = world.path('dist');
-    cpSync(join(CHECKOUT, 'dist'), dist, { recursive: true, filter: (path) => !path.endsWith(process.version) });
+    cpSync(join(CHECKOUT, 'dist'), dist, { recursive: true, filter: (path) => !path.endsWith('bytecode') });
     const version = () => world.run(join(dist, 'git-gate'), ['--version']).stdout;
     assert.match(version(), /^\d/);
-    const bytecode = join(dist, `cli-main.js.${process.platform}-${process.arch}-${process.version}`);
-    const script = new Script(readFileSync(join(dist, 'cli-main.js'), 'utf8'), { cachedData: readFileSync(bytecode) });
-    assert.is(script.cachedDataRejected, false);
+    const saved = readdirSync(join(dist, 'bytecode')).find((name) => name.startsWith('cli-main.js.'));
+    const bytecode = join(dist, 'bytecode', saved);
+    const source = readFileSync(join(dist, 'cli-main.js'), 'utf8');
+    const isAccepted = () => !new Script(source, { cachedData: readFileSync(bytecode) }).cachedDataRejected;
+    assert.ok(isAccepted());
     truncateSync(bytecode, 1000);
     assert.match(version(), /^\d/);
+    assert.ok(statSync(bytecode).size > 1000);
   }),
 );
 
