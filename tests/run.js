@@ -1,6 +1,8 @@
-// npm test -- [FILTER…]: runs the quick tests whose path holds a filter, one uvu file to a core.
+// npm test -- [FILTER…]: runs the quick tests whose path holds a filter, several uvu files at once.
 import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { globSync } from 'tinyglobby';
 import { mapLimited } from '../lib/host/async.ts';
@@ -15,8 +17,15 @@ const files = globSync('tests/**/*.test.js', { cwd, ignore: '**/node_modules' })
 
 const skipping = process.platform === 'darwin' ? ['--import', './tests/mac/skip.js'] : [];
 
+/** Loading tsx takes half a second, and most tests see only the built CLI. */
+function importsSource(file) {
+  const imports = [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'(\.[^']+)'/g)].map(([, path]) => path);
+  return imports.some((path) => path.endsWith('.ts') || importsSource(join(dirname(file), path)));
+}
+
 async function run(file) {
-  const child = spawn(process.execPath, ['--import', 'tsx', ...skipping, file], {
+  const loader = importsSource(join(cwd, file)) ? ['--import', 'tsx'] : [];
+  const child = spawn(process.execPath, [...loader, ...skipping, file], {
     cwd,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
@@ -36,7 +45,8 @@ async function run(file) {
   return { passed, failed, skipped };
 }
 
-const results = await mapLimited(files, availableParallelism(), run);
+// Tests also wait, so one more than there are cores keeps them all busy.
+const results = await mapLimited(files, availableParallelism() + 1, run);
 const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((key) =>
   results.reduce((sum, result) => sum + result[key], 0),
 );
