@@ -22,8 +22,8 @@ async function diffs<T>(
   parse: (part: string) => T,
 ): Promise<Map<Step, T>> {
   const output = await gitBytes({ commonDir }, [...DIFF, ...flags], { input: asLines(steps) });
-  const parts = output.toString('latin1').split(/(?<=^|\n)[0-9a-f]{40,64}\n/);
-  return new Map(steps.map((step, index) => [step, parse(parts[index + 1] ?? '')]));
+  const parts = `\n${output.toString('latin1')}`.split(/\n[0-9a-f]{40,64}(?=\n)/);
+  return new Map(steps.map((step, index) => [step, parse(parts[index + 1]?.replace(/\n$/, '') ?? '')]));
 }
 
 /** The paths that each step changes, as one string. */
@@ -34,7 +34,7 @@ export function footprints(commonDir: string, steps: Step[]): Promise<Map<Step, 
 function parsePatch(diff: string): Patch {
   const text: string[] = [];
   const counts = new Map<string, number>();
-  for (const file of diff.split(/(?<=^|\n)diff --git /).slice(1)) {
+  for (const file of diff.split('\ndiff --git ').slice(1)) {
     const [header = '', ...hunks] = file.split(/\n@@ [^\n]*/);
     const name = header.slice(0, header.indexOf('\n'));
     const count = (line: string, by: number): void => {

@@ -1,4 +1,3 @@
-import { mapLimited } from '../host/async.ts';
 import { DAY } from '../host/units.ts';
 import { git, tryGit } from './run.ts';
 
@@ -50,6 +49,13 @@ export async function commonAncestor(commonDir: string, commits: string[]): Prom
   return (await tryGit({ commonDir }, ['merge-base', '--octopus', ...commits])).stdout.toString().trim() || undefined;
 }
 
+/** The best merge base of each commit with `tip`, in one process. For `A...B` git prints B, A, and each base as `^ID`. */
+async function mergeBases(commonDir: string, commits: string[], tip: string): Promise<Map<string, string>> {
+  if (commits.length === 0) return new Map();
+  const listing = await git({ commonDir }, ['rev-parse', ...commits.map((commit) => `${commit}...${tip}`)]);
+  return new Map([...listing.matchAll(/^(\w+)\n\^(\w+)$/gm)].map(([, commit = '', base = '']) => [commit, base]));
+}
+
 /** Those of the commits that are no ancestor of another. */
 export async function newestOf(commonDir: string, commits: string[]): Promise<string[]> {
   if (commits.length < 2) return commits;
@@ -73,17 +79,22 @@ export async function branchings(
 ): Promise<{ tipTree?: string; merged: string[]; branches: Branching[] }> {
   const graph = await readGraph(commonDir, [...commits, `^${tip}`]);
   const unmerged = commits.filter((commit) => graph.has(commit));
-  const forked = await mapLimited(unmerged, 4, async (commit) => {
+  const walked = unmerged.map((commit) => {
     const own = ancestry(graph, commit);
     const edge = new Set(own.flatMap(({ parents }) => parents.filter((parent) => !graph.has(parent))));
-    // A branch that has merged the base meets it in several places.
-    const fork = edge.size > 1 ? await commonAncestor(commonDir, [commit, tip]) : [...edge][0];
+    return { commit, own, edge };
+  });
+  // A branch that has merged the base meets it in several places.
+  const tangled = walked.filter(({ edge }) => edge.size > 1).map(({ commit }) => commit);
+  const bases = await mergeBases(commonDir, tangled, tip);
+  const forked = walked.flatMap(({ commit, own, edge }) => {
+    const fork = edge.size > 1 ? bases.get(commit) : [...edge][0];
     return fork ? [{ commit, tree: own[0]?.tree ?? '', fork, own }] : [];
   });
-  const trees = await readGraph(commonDir, [tip, ...forked.flat().map(({ fork }) => fork)], ['--no-walk']);
+  const trees = await readGraph(commonDir, [tip, ...forked.map(({ fork }) => fork)], ['--no-walk']);
   return {
     tipTree: trees.get(tip)?.tree,
     merged: commits.filter((commit) => !graph.has(commit)),
-    branches: forked.flat().map((branch) => ({ ...branch, forkTree: trees.get(branch.fork)?.tree ?? '' })),
+    branches: forked.map((branch) => ({ ...branch, forkTree: trees.get(branch.fork)?.tree ?? '' })),
   };
 }

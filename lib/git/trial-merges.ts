@@ -1,8 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { once } from '../host/async.ts';
 import { writeText } from '../host/files.ts';
+import { removeTree } from '../host/tree.ts';
 import { SECOND } from '../host/units.ts';
 import { asLines } from './history.ts';
 import { topOf } from './repo.ts';
@@ -24,7 +25,9 @@ export interface TrialMerges {
 
 /** A driver is the user's program, and one such as `merge=ours` drops a change. Git's text merge stands in for each. */
 async function withoutDrivers(commonDir: string): Promise<string[]> {
-  const { stdout } = await tryGit({ commonDir }, ['config', '--name-only', '--get-regexp', '^merge\\..*\\.driver$']);
+  const { stdout } = await tryGit({ commonDir }, ['config', '--name-only', '--get-regexp', '^merge\\..*\\.driver$'], {
+    blocking: true,
+  });
   return stdout
     .toString()
     .split('\n')
@@ -56,6 +59,8 @@ export async function withTrialMerges<T>(commonDir: string, work: (trials: Trial
     `core.attributesFile=${join(topOf(commonDir).root, '.gitattributes')}`,
     // It would run the user's filters.
     'merge.renormalize=false',
+    // What it writes is thrown away.
+    'core.looseCompression=0',
   ]);
   const merge: TrialMerges['merge'] = async (pairs) => {
     if (pairs.length === 0) return [];
@@ -69,6 +74,6 @@ export async function withTrialMerges<T>(commonDir: string, work: (trials: Trial
   try {
     return await work({ merge, git: inScratch });
   } finally {
-    if (scratch) rmSync(scratch, { recursive: true, force: true });
+    if (scratch) removeTree(scratch);
   }
 }

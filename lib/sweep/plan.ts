@@ -77,8 +77,11 @@ export async function planFor(context: SweepContext, targets: Target[], onProgre
     kept(target, `unknown: ${plain(messageOf(error), 300)}`);
   const [watch, meter] = [watchOf(context), spaceMeter(commonDir)];
   let done = 0;
+  let turn = Promise.resolve();
   const prepared = await mapLimited(targets, 4, async (target) => {
-    await breathe();
+    // One worktree to each round of the event loop, so that git's next step does not wait for several.
+    turn = turn.then(() => breathe());
+    await turn;
     const finish = hasWorktree(target)
       ? await prepare(context, watch, meter, target).catch((error) => () => Promise.reject(error))
       : () => decideOnBranch(context, target);
