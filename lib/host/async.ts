@@ -29,3 +29,13 @@ export function once<T>(compute: () => T): () => T {
     return memo.value;
   };
 }
+
+/** Runs the work that it is given one piece at a time, in order. */
+export function turnstile(): <T>(work: () => Promise<T>) => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
+}

@@ -3,7 +3,7 @@ import { baseTips, findBase, splitTips } from '../git/base.ts';
 import { commitFacts, type Head, headAmong } from '../git/checked-out.ts';
 import { mergedInto } from '../git/history.ts';
 import type { LinkedWorktree } from '../git/repo.ts';
-import { mapLimited } from '../host/async.ts';
+import { mapLimited, turnstile } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain } from '../host/text.ts';
 import { keepingCaches } from '../worktrees/inventory.ts';
@@ -77,11 +77,10 @@ export async function planFor(context: SweepContext, targets: Target[], onProgre
     kept(target, `unknown: ${plain(messageOf(error), 300)}`);
   const [watch, meter] = [watchOf(context), spaceMeter(commonDir)];
   let done = 0;
-  let turn = Promise.resolve();
+  const inTurn = turnstile();
   const prepared = await mapLimited(targets, 4, async (target) => {
     // One worktree to each round of the event loop, so that git's next step does not wait for several.
-    turn = turn.then(() => breathe());
-    await turn;
+    await inTurn(breathe);
     const finish = hasWorktree(target)
       ? await prepare(context, watch, meter, target).catch((error) => () => Promise.reject(error))
       : () => decideOnBranch(context, target);

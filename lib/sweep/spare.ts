@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, renameSync, type Stats, utimesSync, writeFileSync
 import { rmdir, unlink } from 'node:fs/promises';
 import type { Repo } from '../git/repo.ts';
 import { isBlob, sharedObjectSizes, withBytes } from '../git/tracked.ts';
+import { mapLimited, turnstile } from '../host/async.ts';
 import { codeOf, isMissing, isReadOnly } from '../host/errors.ts';
 import { removeFile } from '../host/files.ts';
 import { type Entry, openUp, parentOf, type RawPath, statOf, under } from '../host/tree.ts';
@@ -75,13 +76,20 @@ function openDirectories(tree: string, paths: RawPath[], create: boolean): Set<R
 
 const pathsOf = (listed: Pick<Entry, 'path'>[]): RawPath[] => listed.map(({ path }) => path);
 
+/** This many deletions wait for Node's threads, so that the disk stays busy while other worktrees are read. */
+const FILES_AT_ONCE = 200;
+
+/** Trees take turns, so that they finish one after another and the next removal can begin meanwhile. */
+const inTurn = turnstile();
+
 /** Deletes each listed file that has not changed since it was listed, then the directories that this empties. */
 export async function takeOut(tree: string, spare: Spare, caches: Caches): Promise<void> {
   const directories = openDirectories(tree, [...pathsOf(spare.directories), ...caches.directories], false);
-  for (const { path, stamp } of [...spare.files, ...caches.files]) {
+  const remove = async ({ path, stamp }: Listed): Promise<void> => {
     const stats = directories.has(parentOf(path)) ? statOf(tree, path) : undefined;
     if (stats && stampOf(stats, stamp.endsWith('linked')) === stamp) await unlink(under(tree, path)).catch(ifAllowed);
-  }
+  };
+  await inTurn(() => mapLimited([...spare.files, ...caches.files], FILES_AT_ONCE, remove));
   for (const path of [...directories].reverse()) if (path) await rmdir(under(tree, path)).catch(ifAllowed);
 }
 
