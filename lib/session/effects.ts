@@ -1,12 +1,11 @@
 import { userConfig } from '../git/config.ts';
 import { topOf } from '../git/repo.ts';
-import { startWorker } from '../host/self.ts';
 import { locate } from '../store/identity.ts';
 import { followedTest } from '../store/publishing.ts';
 import type { Store } from '../store/records.ts';
 import type { Session } from '../store/schemas.ts';
 import type { Effect, Step } from './events.ts';
-import { startPublisher } from './workers.ts';
+import { startPublisher, startWorker } from './workers.ts';
 
 export const isReply = ({ kind }: Effect): boolean => kind !== 'notify' && kind !== 'publish';
 
@@ -41,5 +40,5 @@ export async function carryOut(store: Store, steps: Step[], config?: Settings): 
   const isWorthAsking = needy.length > 0 || news.some(({ declaration }) => declaration);
   const { notify, publish }: Settings = config ?? (isWorthAsking ? await readSettings(store) : {});
   if (publish !== 'never') publishFor(store, news, publish === 'always');
-  for (const { id } of notify ? needy : []) startWorker(['worker', 'notify', '--session', id], top.root);
+  for (const { id } of notify ? needy : []) void startWorker(['notify', '--session', id], top.root);
 }

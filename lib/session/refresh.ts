@@ -113,7 +113,7 @@ export async function prepareRefresh(workspace: Workspace, order: RefreshOrder =
             facts.get(presence.session.id),
           ),
         );
-      if (isRetentionDue(store)) applyRetention(transaction);
+      if (isRetentionDue(store)) applyRetention(transaction, workspace.refs);
       return { here, elsewhere: markersWithFindings(store).filter(({ id }) => id !== here.id), acks };
     });
   return () => write().finally(() => carryOut(store, steps, workspace.config));

@@ -1,20 +1,25 @@
+import { spawn } from 'node:child_process';
 import { type Repo, topOf } from '../git/repo.ts';
 import { childEnvironment } from '../git/run.ts';
 import { withDeadline } from '../host/async.ts';
-import { exec } from '../host/exec.ts';
 import { cliPath } from '../host/self.ts';
-import { HOUR } from '../host/units.ts';
 
-// The workers that finish an end and that publish. They outlive this process, which may also wait for them.
+// The workers that finish an end, publish and notify. They outlive this process, which may also wait for them.
 
 /** The build gives each lazily imported chunk a copy of this list, so start a worker and wait for it in the same one. */
 const started: Promise<unknown>[] = [];
 
+/** Resolves when the worker has exited. It keeps its own deadline, and the next start or push does what it did not. */
+export function startWorker(args: string[], cwd: string): Promise<unknown> {
+  const options = { cwd, env: childEnvironment(), detached: true, stdio: 'ignore' } as const;
+  const worker = spawn(process.execPath, [cliPath(), 'worker', ...args], options);
+  worker.unref();
+  return new Promise((resolve) => worker.on('exit', resolve).on('error', resolve));
+}
+
+/** Starts a worker that `workersDone` waits for. */
 export function runWorker(args: string[], cwd: string): void {
-  // A worker keeps its own deadline.
-  const options = { cwd, env: childEnvironment(), shielded: true, timeout: HOUR };
-  // The next start or push does whatever a worker did not.
-  started.push(exec(process.execPath, [cliPath(), 'worker', ...args], options).catch(() => {}));
+  started.push(startWorker(args, cwd));
 }
 
 /**

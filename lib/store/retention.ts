@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import type { Refs } from '../git/refs.ts';
 import { DAY } from '../host/units.ts';
 import { told } from './cache.ts';
 import { stopDeferring } from './deferred-events.ts';
@@ -37,13 +38,19 @@ export function isExpired(store: Store, record: LocalRecord, now = Date.now()): 
   return marker?.lastSession !== record.id || marker.retired === true;
 }
 
+/** Whether its commits are still the tip of their branch. The board shows such work until it lands or is dropped. */
+function holdsWork(record: LocalRecord, { tips }: Refs): boolean {
+  if (record.kind !== 'session' || record.dropped !== undefined || record.head === record.startHead) return false;
+  return tips.get(`refs/heads/${record.branch}`) === record.head;
+}
+
 /** True once a day, since retention reads every record. */
 export function isRetentionDue(store: Store): boolean {
   return told(store, 'retention').tell([String(Math.floor(Date.now() / DAY))]);
 }
 
 /** Retires the markers of removed worktrees and drops what has been settled for 30 days. */
-export function applyRetention(transaction: Transaction): void {
+export function applyRetention(transaction: Transaction, refs: Refs): void {
   const { store } = transaction;
   const records = allRecords(store);
   retireRemoved(
@@ -51,7 +58,7 @@ export function applyRetention(transaction: Transaction): void {
     records.filter((record) => record.kind === 'marker'),
   );
   const expired = records.filter((record) => (record.kind === 'ack' || isSettled(record)) && isExpired(store, record));
-  for (const record of expired) transaction.drop(record);
+  for (const record of expired) if (!holdsWork(record, refs)) transaction.drop(record);
   // Subagents with ids of their own have rules, no record and no end.
   for (const id of store.disk.list(pathOf(store.commonDir, 'events'))) {
     const heard = statSync(pathOf(store.commonDir, 'events', id), { throwIfNoEntry: false })?.mtimeMs ?? 0;

@@ -1,7 +1,8 @@
+import { existsSync, truncateSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startSession } from '../helpers/stand-in.js';
-import { inWorld, killed } from '../helpers/world.js';
+import { DAY, inWorld, killed, later } from '../helpers/world.js';
 import { governedClone, waiting, worked } from './night.js';
 
 const pick = (row, ...keys) => keys.map((key) => row[key]);
@@ -187,6 +188,47 @@ test(
     const empty = world.repo('empty', { commit: false });
     startSession(empty);
     assert.match(empty.gate('status').stdout, /active +\* \(empty, no commits\)/);
+  }),
+);
+
+test(
+  'the short line follows the store, though it passes over past chats',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    for (let chats = 0; chats < 3; chats++) {
+      startSession(repo);
+      await Promise.all(world.pids().map(killed));
+      repo.gate('end');
+    }
+    const short = () => repo.gate('status', '--short').stdout;
+    assert.equal([short(), short()], ['', '']);
+    assert.ok(existsSync(repo.path('.git/gate/store/cache/choice%20local')));
+
+    const session = startSession(repo);
+    session.declare('ask', '-m', 'Which?');
+    await session.end();
+    repo.gate('end');
+    assert.equal([short(), short()], ['1 asking\n', '1 asking\n']);
+    truncateSync(repo.path(`.git/gate/store/session/session.${session.id}.json`));
+    assert.is(short(), '1 asking\n');
+  }),
+);
+
+test(
+  'work that has not landed outlives the 30 days for which records are kept',
+  inWorld(async (world) => {
+    const { repo } = governedClone(world);
+    const [kept, landed] = [worked(repo, 'kept', 'merge'), worked(repo, 'landed', 'merge')];
+    for (const session of [kept, landed]) {
+      await session.end();
+      repo.git('worktree', 'remove', session.repo.dir);
+    }
+    repo.git('merge', '-q', 'landed');
+    repo.git('branch', '-d', 'landed');
+    repo.gate('end');
+    repo.with(later(40 * DAY)).gate('end');
+    const ids = repo.notes().map(({ id }) => id);
+    assert.equal([ids.includes(kept.id), ids.includes(landed.id)], [true, false]);
   }),
 );
 

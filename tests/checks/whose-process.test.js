@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { UNSHARE } from '../helpers/confined.js';
-import { agentWithShell, cleanReasons, written } from '../helpers/leaks.js';
+import { agentWithShell, cleanReasons, editSession, written } from '../helpers/leaks.js';
 import { StandIn, startSession } from '../helpers/stand-in.js';
 import { CLI, eventually, HOUR, inWorld, isAlive, killed, later, MINUTE } from '../helpers/world.js';
 
@@ -17,6 +17,20 @@ test(
     await dead.end();
     assert.equal(cleanReasons(repo, '--yes'), { [leaked]: 'proved' });
     assert.equal([leaked, working, personal].map(isAlive), [false, true, true]);
+  }),
+);
+
+test(
+  'a leak is found after the pids have gone round, when they no longer show which process is the younger',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = startSession(repo);
+    const leaked = session.leak();
+    // As if the agent had been given a higher pid than its leak, a whole round of pids ago.
+    const pid = world.orphan('sleep 3600');
+    editSession(session, ({ floor }) => ({ floor: { ...floor, pid, birthNumber: -(2 ** 22) } }));
+    await session.kill();
+    assert.equal(cleanReasons(repo), { [leaked]: 'proved' });
   }),
 );
 
