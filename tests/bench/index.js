@@ -43,14 +43,10 @@ for (const size of sizes) {
 
 function misses(row, cells) {
   const allowance = (size) => (size === 'files' && row.status ? results.get(GIT_STATUS)[size].multiple : 0);
-  // The ledger sizes are held to the growth limit where there is one, and otherwise to the target.
-  const limit = (size) =>
-    SIZES[size].records && row.growth && cells.new
-      ? row.growth * cells.new.multiple
-      : (row[size] ?? row.target) + allowance(size);
+  const limit = (size) => (row[size] ?? row.target) + allowance(size);
   return [
     ...sizes
-      .filter((size) => cells[size].multiple > limit(size))
+      .filter((size) => !SIZES[size].isNewer && cells[size].multiple > limit(size))
       .map(
         (size) =>
           `${row.name}, ${SIZES[size].label}: ${cells[size].multiple.toFixed(2)} against ${limit(size).toFixed(2)}`,

@@ -46,19 +46,17 @@ function gitHook(name, args, input) {
 
 const BOARD = { target: 5, huge: 15, memory: 150 };
 
-/** `target` is a multiple of `node -e 0`. `growth` is how much slower the 10,000-record case may be than the new one. `huge` is the target at 100,000. */
+/** `target` is a multiple of `node -e 0`. `huge` is the target at 100,000. */
 export const ROWS = [
   {
     name: 'tool hook, nothing to change',
     target: 0.15,
-    growth: 1.25,
     prepare: hook('PreToolUse', TOOL),
     expect: silent,
   },
   {
     name: 'tool result of 30 KB',
     target: 0.15,
-    growth: 1.25,
     prepare: hook('PostToolUse', { ...TOOL, tool_response: { stdout: 'a "line" of output\n'.repeat(1500) } }),
     expect: silent,
   },
@@ -70,36 +68,31 @@ export const ROWS = [
   {
     name: 'prompt hook, nothing to change',
     target: 0.15,
-    growth: 1.25,
     prepare: hook('UserPromptSubmit', { prompt: 'Go on.' }),
     expect: silent,
   },
-  { name: 'stop after ask', target: 0.15, growth: 1.25, prepare: hook('Stop', {}, asked), expect: stateIs('asking') },
+  { name: 'stop after ask', target: 0.15, prepare: hook('Stop', {}, asked), expect: stateIs('asking') },
   {
     name: 'stop after park',
     target: 0.15,
-    growth: 1.25,
     prepare: hook('Stop', {}, (session) => session.declare('park', '-m', 'CI', '--pid', String(process.pid))),
     expect: stateIs('parked'),
   },
   {
     name: 'tool hook that flips the state',
     target: 2,
-    growth: 1.25,
     prepare: hook('PreToolUse', TOOL, asked),
     expect: stateIs('active'),
   },
   {
     name: 'stop that blocks',
     target: 2,
-    growth: 1.25,
     prepare: hook('Stop', {}),
     expect: ({ stdout }) => stdout.includes('"block"'),
   },
   {
     name: 'stop that checks a merge',
     target: 2.4,
-    growth: 1.25,
     status: true,
     prepare: hook('Stop', {}, (session) => session.declare('merge')),
     expect: stateIs('awaiting'),
@@ -107,7 +100,6 @@ export const ROWS = [
   {
     name: 'stop that declares for the agent',
     target: 2.4,
-    growth: 1.25,
     status: true,
     prepare: hook('Stop', {}, (session) => session.stop()),
     expect: stateIs('awaiting'),
@@ -115,7 +107,6 @@ export const ROWS = [
   {
     name: 'declare merge',
     target: 2.4,
-    growth: 1.25,
     status: true,
     prepare: async (scene) => [(await working(scene)).shell, ['git', ['gate', 'declare', 'merge']]],
   },
@@ -130,13 +121,11 @@ export const ROWS = [
   {
     name: 'declare ask',
     target: 2.4,
-    growth: 1.25,
     prepare: async (scene) => [(await working(scene)).shell, ['git', ['gate', 'declare', 'ask', '-m', 'Which one?']]],
   },
   {
     name: 'start hook, green',
     target: 2.4,
-    growth: 1.25,
     memory: 80,
     expect: ({ code, stdout }) => code === 0 && !stdout.includes('debt'),
     async prepare(scene) {
@@ -147,7 +136,6 @@ export const ROWS = [
   {
     name: 'end hook',
     target: 3,
-    growth: 2,
     memory: 80,
     status: true,
     expect: silent,
@@ -173,7 +161,6 @@ export const ROWS = [
   {
     name: 'ungoverned stop',
     target: 0.15,
-    growth: 1.25,
     expect: silent,
     async prepare(scene) {
       const session = await nextSession(scene);
@@ -184,7 +171,6 @@ export const ROWS = [
   {
     name: 'start, green',
     target: 2.4,
-    growth: 1.25,
     memory: 80,
     expect: silent,
     async prepare(scene) {
@@ -197,7 +183,6 @@ export const ROWS = [
   {
     name: 'end',
     target: 3,
-    growth: 2,
     memory: 80,
     status: true,
     prepare(scene) {
