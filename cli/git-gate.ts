@@ -9,6 +9,8 @@ if (typeof process.getBuiltinModule !== 'function') {
 }
 
 preventDeadlock();
+// Each chunk that is loaded may listen for the exit.
+process.setMaxListeners(0);
 
 if (command === 'hook' && agent && !agent.startsWith('-')) import('./hook.ts');
 else if (command === 'git-hook') import('./git-hook.ts');

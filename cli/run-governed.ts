@@ -49,8 +49,9 @@ export async function runGoverned({ repo, cwd, file, args }: Launching): Promise
   for (const note of prepared?.notes ?? []) warn(`git gate: ${plain(note, 2000)}`);
 
   const launch = { file, args, cwd: cwd ?? process.cwd() };
-  const { session, context } = await beginRun(workspace, ADAPTERS, adapter?.name, launch);
-  warn(context);
+  const { session, context, notice } = await beginRun(workspace, ADAPTERS, adapter?.name, launch);
+  // A known agent's hooks tell it the rest.
+  warn(adapter ? (notice ?? '') : context);
   const failed = (error: unknown): void => {
     logError(repo.commonDir, 'run', error);
     warn(`git gate: ${messageOf(error)}`);

@@ -8,7 +8,7 @@ export const drop = command({
   options: (yargs) =>
     yargs
       .parserConfiguration({ 'duplicate-arguments-array': true, 'parse-positional-numbers': false })
-      .positional('names', { type: 'string', array: true, demandOption: true, describe: NAME_HELP })
+      .positional('names', { type: 'string', array: true, demandOption: true, default: undefined, describe: NAME_HELP })
       .option('yes', { alias: 'y', type: 'boolean', describe: 'Do it without asking' })
       .option('json', jsonOption),
   async run({ names, yes, json }) {

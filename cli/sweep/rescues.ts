@@ -18,7 +18,7 @@ function listText(rescues: Rescue[]): string {
     const { name, root, head, at, bytes } = rescue;
     const size = isUnfinished(rescue) ? 'unfinished' : sum([bytes]);
     return shown(
-      `${name.padEnd(width)}  ${root ?? 'branch'}  ${head.branch ?? head.commit?.slice(0, 12)}, swept ${formatAge(at)}, ${size}`,
+      `${name.padEnd(width)}  ${root ?? 'branch'}  ${head.branch ?? head.commit?.slice(0, 12)}, put away ${formatAge(at)}, ${size}`,
     );
   };
   return rescues.map(rowOf).join('\n');

@@ -36,7 +36,7 @@ export function stateWordOf(session: BoardSession): StateWord {
   if (state === 'asking' || state === 'error') return state;
   if (state === 'awaiting') {
     if (proposal === 'close') return 'closed';
-    if (session.settled === 'landed') return 'landed';
+    if (session.settled === 'landed' || session.flaw === 'landed') return 'landed';
     if (proposal === 'merge') return ready ? 'ready' : 'lapsed';
     return 'done';
   }

@@ -4,10 +4,11 @@ import { remoteTip } from '../git/refs.ts';
 import { isVisible, linkedWorktrees, topOf } from '../git/repo.ts';
 import { mapLimited } from '../host/async.ts';
 import { groupBy } from '../host/groups.ts';
+import { DAY } from '../host/units.ts';
 import type { Acks } from '../ledger/acks.ts';
 import type { AckRecord, MarkerRecord, SessionRecord } from '../ledger/records.ts';
 import { MANUAL } from '../session/find-session.ts';
-import { asItStands } from '../session/lapse.ts';
+import { asItStands, recordLandings } from '../session/lapse.ts';
 import { PROBES_AT_ONCE, type Probe } from '../session/probe.ts';
 import { knownStanding } from '../session/read-facts.ts';
 import { needsHuman } from '../store/retention.ts';
@@ -16,6 +17,7 @@ import { toNote } from '../store/to-note.ts';
 import { isCurrent, mayBeRunning } from './attention.ts';
 import { settleDismissed } from './dismissals.ts';
 import { boardMarker } from './marker.ts';
+import { lastHeard } from './sections.ts';
 import { sessionRow } from './session-row.ts';
 import { byWorktree, settleSuperseded } from './superseded.ts';
 import type { BoardMarker, BoardSession } from './types.ts';
@@ -86,6 +88,9 @@ async function measure({ refs }: Workspace, probe: Probe, base: string | null, {
   if (running && !awaiting) Object.assign(row, now);
   const commit = row.branch ? refs.tips.get(`refs/heads/${row.branch}`) : row.head;
   if (!running && (awaiting ? !commit || (row.removed && !row.branch) : row.removed)) row.settled = 'removed';
+  // Work that was done and not claimed ready has most often lost its branch by landing, too.
+  if (row.settled && awaiting && row.ahead && row.head && Date.now() - lastHeard(row) < DAY)
+    if ((await probe.standing(row.head, probe.against(row.branch))).landed) row.settled = 'landed';
   if (!commit || row.settled) return;
 
   const against = probe.against(row.branch);
@@ -141,7 +146,7 @@ export async function localSessions(
   const tips = stored
     .filter((session) => closedAt(session) === undefined || needsHuman(session) || session.head !== session.startHead)
     .flatMap(({ branch }) => tipOf(branch) ?? []);
-  if (base) await probe.expect(tips, probe.against(undefined));
+  if (base) await Promise.all([probe.expect(tips, probe.against(undefined)), recordLandings(workspace, probe, stored)]);
   const pairs = await mapLimited(stored, PROBES_AT_ONCE, (session) => localSession(workspace, probe, session));
   const rows = pairs.map(({ row }) => row);
 

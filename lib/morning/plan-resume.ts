@@ -61,7 +61,7 @@ export async function planResume(
   if (!adapter || !resume || !file) {
     const again = commandLine(['git', '-C', repo.root, 'gate', 'run', '--', file ?? 'AGENT', ...args]);
     throw new Error(
-      `${name} has no conversation that git gate can reopen. To start a new session there, run:\n  ${again}`,
+      `${name} has no conversation that git gate can reopen. To start a new session there${answer ? ', add your answer to its prompt and' : ','} run:\n  ${again}`,
     );
   }
   const headless = adapter.headless?.test([adapter.commands[0], ...args].join(' ')) ?? false;

@@ -1,5 +1,6 @@
 import type { Workspace } from '../config/workspace.ts';
 import { sessionLiveness } from '../evidence/presence.ts';
+import { knownCommits } from '../git/known-commits.ts';
 import { mapLimited } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { type Liveness, livenessOf } from '../host/liveness.ts';
@@ -15,6 +16,15 @@ import { knownStanding } from './read-facts.ts';
 
 const LANDED: [Flaw, string] = ['landed', 'the work has landed'];
 
+/** A branch is most often deleted because it has landed. Its commit may have been pruned since. */
+async function hasLanded(probe: Probe, { branch }: Session, commit: string): Promise<boolean> {
+  try {
+    return (await probe.standing(commit, probe.against(branch))).landed;
+  } catch {
+    return false;
+  }
+}
+
 async function lapseOfReady(
   { refs }: Workspace,
   probe: Probe,
@@ -24,7 +34,8 @@ async function lapseOfReady(
   const { branch, worktree, declaration } = session;
   if (branch) {
     const tip = refs.tips.get(`refs/heads/${branch}`);
-    if (tip !== commit) return ['moved', tip ? 'the branch has moved since it was checked' : 'the branch is gone'];
+    if (!tip) return (await hasLanded(probe, session, commit)) ? LANDED : ['moved', 'the branch is gone'];
+    if (tip !== commit) return ['moved', 'the branch has moved since it was checked'];
   }
   const repo = probe.worktree(worktree);
   if (repo === 'hidden') return ['unknown', 'the worktree is not visible'];
@@ -67,29 +78,17 @@ export async function asItStands(
   return session;
 }
 
-/** A branch is most often deleted because it has landed, which a reader who never had its commits cannot find out. */
-async function explained({ refs }: Workspace, probe: Probe, session: Session): Promise<Session> {
-  const { branch, declaration } = session;
-  if (declaration?.flaw !== 'moved' || !declaration.commit || refs.tips.has(`refs/heads/${branch}`)) return session;
-  try {
-    return (await probe.standing(declaration.commit, probe.against(branch))).landed
-      ? withFlaw(session, LANDED)
-      : session;
-  } catch {
-    // The commit has been pruned.
-    return session;
-  }
-}
-
-/** Writes lapses into the ledger, for readers who cannot see this machine. Call it before publishing. */
-export async function recordLapses(workspace: Workspace): Promise<void> {
+async function record(
+  workspace: Workspace,
+  probe: Probe,
+  declared: Session[],
+  matters: (now: Session) => boolean,
+): Promise<void> {
   const { store } = workspace;
-  const declared = listRecords(store, 'session').filter((session) => isReady(session) || session.state === 'parked');
-  const probe = probeOf(workspace);
   const current = await mapLimited(declared, PROBES_AT_ONCE, async (session) =>
-    explained(workspace, probe, await asItStands(workspace, session, await sessionLiveness(session), probe)),
+    asItStands(workspace, session, await sessionLiveness(session), probe),
   );
-  const lapsed = current.filter((session, index) => session !== declared[index]);
+  const lapsed = current.filter((session, index) => session !== declared[index] && matters(session));
   if (lapsed.length === 0) return;
   await transact(store, (transaction) => {
     for (const { id, rev, state, declaration } of lapsed) {
@@ -97,4 +96,20 @@ export async function recordLapses(workspace: Workspace): Promise<void> {
       if (stored && stored.rev === rev) apply(transaction, id, { kind: 'lapse', state, declaration });
     }
   });
+}
+
+/** Writes lapses into the ledger, for readers who cannot see this machine. Call it before publishing. */
+export function recordLapses(workspace: Workspace): Promise<void> {
+  const declared = listRecords(workspace.store, 'session').filter((one) => isReady(one) || one.state === 'parked');
+  return record(workspace, probeOf(workspace), declared, () => true);
+}
+
+/** Notes for good which of these sessions have landed and lost their branch, while git still has their commits. */
+export async function recordLandings(workspace: Workspace, probe: Probe, sessions: Session[]): Promise<void> {
+  const { store, refs } = workspace;
+  const gone = sessions.filter((one) => isReady(one) && one.branch && !refs.tips.has(`refs/heads/${one.branch}`));
+  if (gone.length === 0 || store.readOnly) return;
+  const commits = gone.flatMap(({ declaration }) => declaration?.commit ?? []);
+  await probe.expect([...(await knownCommits(store, commits))], probe.against(undefined));
+  await record(workspace, probe, gone, ({ declaration }) => declaration?.flaw === 'landed');
 }

@@ -232,4 +232,35 @@ test(
   }),
 );
 
+test(
+  'work that was merged stays landed once its branch is swept or dropped, and work that was not does not become so',
+  inWorld((world) => {
+    const repo = world.repo();
+    for (const [name, choice] of Object.entries({
+      swept: 'merge',
+      done: 'done',
+      dropped: 'merge',
+      rejected: 'merge',
+    })) {
+      const work = `touch ${name}; git add .; git commit -qm ${name}; git gate declare ${choice}`;
+      repo.gate('run', '--worktree', name, '--', 'sh', '-c', work);
+    }
+    for (const name of ['swept', 'done', 'dropped']) repo.git('merge', '-q', '--no-edit', name);
+    repo.gate('drop', '--yes', 'dropped', 'rejected');
+    assert.is(repo.gate('sweep', '--landed', '--yes').code, 0);
+    assert.is(repo.git('branch', '--format=%(refname:short)'), 'main');
+    const states = [...repo.gate('log').stdout.matchAll(/session +(\w+) +(\w+)/g)].map(([, state, name]) => [
+      name,
+      state,
+    ]);
+    assert.equal(Object.fromEntries(states), {
+      swept: 'landed',
+      done: 'landed',
+      dropped: 'landed',
+      rejected: 'lapsed',
+    });
+    assert.not.match(repo.gate('status').stdout, 'lapsed');
+  }),
+);
+
 test.run();

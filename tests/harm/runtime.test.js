@@ -70,6 +70,9 @@ test(
     const source = readFileSync(join(dist, 'cli-main.js'), 'utf8');
     const isAccepted = () => !new Script(source, { cachedData: readFileSync(bytecode) }).cachedDataRejected;
     assert.ok(isAccepted());
+    // This first run loads every agent's chunk, and each of them saves its bytecode at the exit.
+    const agents = 'claude,codex,copilot,cursor,gemini,opencode';
+    assert.not.match(world.repo().run(join(dist, 'git-gate'), ['init', '--agent', agents]).stderr, 'Warning');
     truncateSync(bytecode, 1000);
     assert.match(version(), /^\d/);
     assert.ok(statSync(bytecode).size > 1000);
