@@ -80,8 +80,9 @@ export function agentCell({ agent }: { agent?: string }): Cell {
   return { text: plain(agent ?? '', 20) };
 }
 
-export function distanceCell({ ahead, behind, measured }: BoardSession): Cell {
-  if (ahead === undefined) return quiet('');
+export function distanceCell(session: BoardSession): Cell {
+  const { ahead, behind, measured } = session;
+  if (ahead === undefined || stateWordOf(session) === 'landed') return quiet('');
   return { text: `+${ahead} -${behind ?? 0}`, tone: measured ? undefined : 'quiet' };
 }
 

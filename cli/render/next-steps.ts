@@ -70,9 +70,7 @@ export function advisorFor(board: Board, { nameOf, shortId }: Names, origin: Ori
     return possible(
       merge,
       current && resumable && !removed && reopen,
-      linked &&
-        (current || (!removed && neighbours.length === 0)) &&
-        step('To put it away', `${gate} drop ${nameOf(session)}`),
+      linked && (current || neighbours.length === 0) && step('To put it away', `${gate} drop ${nameOf(session)}`),
       mayClose(session) && step('To put it away', `${gate} declare close --session ${session.id}`),
     );
   }

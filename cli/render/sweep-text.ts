@@ -48,7 +48,7 @@ export function planText(decisions: Decision[], mainPath: string | undefined): s
       ([action = '', path = '', detail = '']) => `${action.padEnd(6)}  ${shown(path).padEnd(width)}  ${shown(detail)}`,
     ),
     doomed.length > 0
-      ? `${amountText(doomed)} to remove${doomed.some(({ space }) => space) ? `: frees ${freed}, keeps ${kept} in rescues` : ''}.`
+      ? `${amountText(doomed)} to remove${doomed.some(({ space }) => space) ? `: frees ${freed}, keeps about ${kept} in rescues` : ''}.`
       : 'Nothing to remove.',
   ].join('\n');
 }

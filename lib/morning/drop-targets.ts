@@ -51,6 +51,8 @@ async function ownTarget({ store, refs, worktree: current }: Workspace, board: B
     const sessions = own.filter(
       (session) => session === row || (isWorkBranch ? session.branch === branch : neighbours.includes(session)),
     );
+    const isDone = !isWorkBranch && sessions.length > 0 && sessions.every(({ dropped }) => dropped !== undefined);
+    if (isDone) return { refusal: 'it has been dropped before, and nothing of it is left' };
     return { sessions, droppable: isWorkBranch ? { branch } : undefined };
   }
   if (!worktree?.name) {

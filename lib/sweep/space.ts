@@ -15,6 +15,9 @@ export interface Space {
 /** Notes what a worktree holds. Call the functions that it returns once all have been noted: one process serves them. */
 export type SpaceMeter = (worktree: Repo, found: Inventory) => () => Promise<Space>;
 
+/** About what a rescue takes to describe itself, and each file that it leaves to git. */
+const RECORD_BYTES = { rescue: 900, file: 190 };
+
 function totalSize(entries: Entry[]): number {
   return entries.reduce((total, { stats }) => total + (stats.isFile() ? stats.size : 0), 0);
 }
@@ -33,10 +36,11 @@ export function spaceMeter(commonDir: string): SpaceMeter {
     });
     const files = tracked.length + cached.length + unique.length;
     const [freed, kept] = [totalSize(cached) + totalSize(unchanged), totalSize(unique) + sizeOfTree(worktree.gitDir)];
+    const lists = RECORD_BYTES.rescue + RECORD_BYTES.file * tracked.length;
     return async () => {
       const blobs = await sizes();
       const filtered = tracked.reduce((total, { blob, size }) => total + (blobs.get(blob) === size ? 0 : size), 0);
-      return { freed: freed - filtered, kept: kept + filtered, files };
+      return { freed: freed - filtered, kept: kept + filtered + lists, files };
     };
   };
 }

@@ -259,7 +259,11 @@ test(
       dropped: 'landed',
       rejected: 'lapsed',
     });
-    assert.not.match(repo.gate('status').stdout, 'lapsed');
+    const { stdout } = repo.gate('status');
+    assert.not.match(stdout, 'lapsed');
+    const [, name] = /To put it away: +git gate drop (\w+)/.exec(stdout);
+    assert.is(repo.gate('drop', '--yes', name).code, 0);
+    assert.match(repo.gate('drop', '--yes', name).stderr, 'dropped before');
   }),
 );
 

@@ -53,7 +53,7 @@ rescueTest('an ignored .env is rescued, and what git has is not stored twice', (
   const before = stateOf(side);
   sweep(repo, '--yes');
   assert.equal(Object.keys(filesIn(rescues(repo)[0].files)), ['', '/.env', '/.git']);
-  assert.match(repo.gate('restore').stdout, /^side +\S+side +side, swept/);
+  assert.match(repo.gate('restore').stdout, /^side +\S+side +side, put away/);
   assertRestores(repo, side, before);
   assert.equal(rescues(repo), []);
   assert.is(repo.git('for-each-ref', 'refs/gate/rescues'), '');

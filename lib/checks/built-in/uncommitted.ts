@@ -34,7 +34,7 @@ export const uncommitted: Check = {
         limit: max,
         summary: `${files(debt)}${doubtIn(debt)}${max > 0 ? ` (limit ${max})` : ''}`,
         items: debt.map(({ path }) => path),
-        remedy: `Read them, and commit what is an agent's finished work. Leave the rest${doubtIn(debt) && ", and any that may be a person's,"} as it is.`,
+        remedy: `Read ${debt.length > 1 ? 'them' : 'it'}, and commit what is an agent's finished work. Leave the rest${doubtIn(debt) && ", and any that may be a person's,"} as it is.`,
       },
     };
   },
