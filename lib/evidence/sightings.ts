@@ -1,4 +1,4 @@
-import { relative, resolve } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { linkedWorktrees, topOf } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { type DeferredEvent, deferredEvents, KEPT_BYTES } from '../store/deferred-events.ts';
@@ -35,6 +35,7 @@ function rootsNamed(payload: string, own: string, roots: string[]): string[] {
     return isWhole;
   };
   return roots.filter((root) => {
+    if (!payload.includes(basename(root))) return false;
     const way = relative(own, root);
     return (names(root) || (/\/.*[^.]$/.test(way) && names(way))) && root !== own;
   });
