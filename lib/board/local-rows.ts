@@ -146,7 +146,9 @@ export async function localSessions(
   const tips = stored
     .filter((session) => closedAt(session) === undefined || needsHuman(session) || session.head !== session.startHead)
     .flatMap(({ branch }) => tipOf(branch) ?? []);
-  if (base) await Promise.all([probe.expect(tips, probe.against(undefined)), recordLandings(workspace, probe, stored)]);
+  if (base) await probe.expect(tips, probe.against(undefined));
+  // The board is right without that, as on a full disk.
+  if (base) await recordLandings(workspace, probe, stored).catch(() => {});
   const pairs = await mapLimited(stored, PROBES_AT_ONCE, (session) => localSession(workspace, probe, session));
   const rows = pairs.map(({ row }) => row);
 
