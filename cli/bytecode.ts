@@ -1,5 +1,6 @@
 import { accessSync, constants, readFileSync } from 'node:fs';
 import { Script } from 'node:vm';
+import { attempt } from '../lib/host/errors.ts';
 import { replaceFile } from '../lib/host/files.ts';
 
 // Compiling takes a fifth of a hook's time, and loading the bytecode of functions that it never calls takes a tenth. So
@@ -9,21 +10,13 @@ import { replaceFile } from '../lib/host/files.ts';
 /** The share of runs that look whether they have called a function which the saved bytecode lacks. */
 const LEARNING_RATE = 1 / 8;
 
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    // An install that is read-only, or on a full disk, compiles its source each time.
-    return undefined;
-  }
-}
-
 /** V8 reads only what the same build of Node made, and checks no more of the source than its length. */
 export function compile(source: string, filename: string, stem: string): Script {
   const path = `${stem}.${process.platform}-${process.arch}-${process.version}`;
   const cachedData = attempt(() => readFileSync(path));
   const script = new Script(source, { filename, cachedData });
   const known = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
+  // An install that is read-only, or on a full disk, fails here and compiles its source each time.
   const save = (): void => {
     accessSync(__dirname, constants.W_OK);
     const bytecode = script.createCachedData();

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
+import { attempt } from '../host/errors.ts';
 import type { Mark } from '../store/schemas.ts';
-import { ifReadable } from './temp-entries.ts';
 
 // Whether a tool call starts containers, by the text of its payload. No engine is asked about a session that has not.
 
@@ -18,7 +18,7 @@ const RUNS_SCRIPT = new RegExp(
 
 /** Whether the project at `root` shows that its scripts may start containers. */
 export function hasContainerFiles(root: string): boolean {
-  return (ifReadable(() => readdirSync(root)) ?? []).some((name) =>
+  return (attempt(() => readdirSync(root)) ?? []).some((name) =>
     /^(docker-)?compose\b.*\.ya?ml$|^(Docker|Container)file$|^docker$/.test(name),
   );
 }

@@ -2,6 +2,7 @@ import { readdirSync, realpathSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { childEnvironment } from '../git/run.ts';
+import { attempt } from '../host/errors.ts';
 import { exec } from '../host/exec.ts';
 import { statOf } from '../host/tree.ts';
 import { SECOND } from '../host/units.ts';
@@ -17,21 +18,13 @@ export interface TempEntry {
 /** A directory of this size has about 1,000 entries. From there on `find` dates them quicker than Node does. */
 const CROWDED = 32 * 1024;
 
-export function ifReadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 /** Agents write to /tmp by name, whatever TMPDIR says. */
 export function tempDirectories({ tmp }: Session): string[] {
-  return [...new Set([tmp || '/tmp', '/tmp'].flatMap((path) => ifReadable(() => realpathSync.native(path)) ?? []))];
+  return [...new Set([tmp || '/tmp', '/tmp'].flatMap((path) => attempt(() => realpathSync.native(path)) ?? []))];
 }
 
 const pathsIn = (directory: string): string[] =>
-  (ifReadable(() => readdirSync(directory)) ?? []).map((name) => `${directory}/${name}`);
+  (attempt(() => readdirSync(directory)) ?? []).map((name) => `${directory}/${name}`);
 
 /** Nothing, if `find` fails: busybox's knows no dates. */
 async function changedIn(directory: string, since: number): Promise<string[] | undefined> {
@@ -48,7 +41,7 @@ export async function tempEntriesSince(directory: string, since: number): Promis
   if (mtimeMs < since) return [];
   const paths = (size >= CROWDED && (await changedIn(directory, since))) || pathsIn(directory);
   return paths.flatMap((path) => {
-    const stats = ifReadable(() => statOf(path, ''));
+    const stats = attempt(() => statOf(path, ''));
     return stats && stats.ctimeMs >= since ? { path, stats } : [];
   });
 }

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { findRepo } from '../git/repo.ts';
 import { childEnvironment } from '../git/run.ts';
 import { type Container, ENGINES, runningContainers } from '../host/container-engine.ts';
+import { attempt } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
 import { inSandbox, lineage, tableOf } from '../host/processes.ts';
 import { SECOND } from '../host/units.ts';
@@ -11,7 +12,6 @@ import { showsCalls, workAt } from './activity.ts';
 import { hasContainerFiles } from './container-use.ts';
 import type { Attendance } from './presence.ts';
 import { allWorktrees } from './ref-moves.ts';
-import { ifReadable } from './temp-entries.ts';
 import { fallsTo, type Owner, type Timeline, type Worker } from './timeline.ts';
 import type { Leftover } from './whose-process.ts';
 
@@ -72,7 +72,7 @@ export async function askEngines(use: NonNullable<Mark['containers']>): Promise<
 
 /** A container of another clone that has the gate is for the sessions there to answer for. */
 function isInGatedClone(path: string): boolean {
-  const repo = ifReadable(() => findRepo(path));
+  const repo = attempt(() => findRepo(path));
   return repo !== undefined && existsSync(pathOf(repo.commonDir, 'launcher'));
 }
 
@@ -84,7 +84,7 @@ export function leftBy(
 ): LeftContainer | undefined {
   const { store, presences, timeline, inContainers } = witnesses;
   const worktrees = allWorktrees(store.commonDir).sort((a, b) => b.root.length - a.root.length);
-  const paths = container.paths.map((path) => ifReadable(() => realpathSync.native(path)) ?? path);
+  const paths = container.paths.map((path) => attempt(() => realpathSync.native(path)) ?? path);
   const homes = paths.flatMap((path) => worktrees.find(({ root }) => isWithin(path, root)) ?? []);
   const isTiedTo = ({ session: one, work }: Pick<Worker, 'session'> & Partial<Worker>): boolean =>
     homes.some((repo) => timeline.holds(one, repo) || work?.in?.includes(repo.root)) ||

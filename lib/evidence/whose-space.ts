@@ -2,6 +2,7 @@ import { existsSync, readdirSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { repoAt } from '../git/repo.ts';
+import { attempt } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
 import { groupBy } from '../host/groups.ts';
 import { platform } from '../host/processes.ts';
@@ -9,14 +10,7 @@ import { childOf, type RawPath, statOf, under } from '../host/tree.ts';
 import type { Activity, Marker, Session } from '../store/schemas.ts';
 import { showsCalls, workAt } from './activity.ts';
 import type { Attendance } from './presence.ts';
-import {
-  agentsOwnPaths,
-  ifReadable,
-  isAgentsFolder,
-  type TempEntry,
-  tempDirectories,
-  tempEntriesSince,
-} from './temp-entries.ts';
+import { agentsOwnPaths, isAgentsFolder, type TempEntry, tempDirectories, tempEntriesSince } from './temp-entries.ts';
 import { fallsTo, type Timeline } from './timeline.ts';
 
 // The disk space that a finished session took. Files count by when they were made, so what was in a place before the
@@ -55,7 +49,7 @@ const MAX_WRITTEN = 200;
 const bornAt = ({ birthtimeMs, ctimeMs }: Stats): number => birthtimeMs || ctimeMs;
 /** A sparse file takes only its blocks. */
 const spaceTaken = ({ blocks }: Stats): number => blocks * 512;
-const statsOf = (path: string): Stats | undefined => ifReadable(() => statOf(path, ''));
+const statsOf = (path: string): Stats | undefined => attempt(() => statOf(path, ''));
 /** The name with a star for each number or id, which is the same for all the files that a recorder or a log rolls over. */
 const seriesOf = (name: string): string => name.replace(/[\da-f][\da-f-]{7,}|\d+/g, '*');
 
@@ -65,11 +59,11 @@ function* filesOf({ root, only }: Place): Generator<Stats> {
   const pending: RawPath[] = [''];
   for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
     const entry = path;
-    const stats = ifReadable(() => statOf(root, entry));
+    const stats = attempt(() => statOf(root, entry));
     if (!stats || stats.dev !== device) continue;
     yield stats;
     if (!stats.isDirectory() || (only && entry)) continue;
-    for (const name of ifReadable(() => readdirSync(under(root, entry), 'latin1')) ?? [])
+    for (const name of attempt(() => readdirSync(under(root, entry), 'latin1')) ?? [])
       if (!only || only(Buffer.from(name, 'latin1').toString())) pending.push(childOf(entry, name));
   }
 }
@@ -115,7 +109,7 @@ export function spaceMeter({ store, presences }: Attendance, timeline: Timeline,
       if (basename(path).includes(session.id)) return true;
       const workers = timeline.workersAt(bornAt(stats)).filter(({ unsure }) => !unsure);
       // A worktree of this clone is sweep's business.
-      return fallsTo(session, workers, presences) && ifReadable(() => repoAt(path))?.commonDir !== store.commonDir;
+      return fallsTo(session, workers, presences) && attempt(() => repoAt(path))?.commonDir !== store.commonDir;
     };
     // Where a leftover process writes is known by its open files, so its time proves nothing here.
     const counts = madeIn({ marks });

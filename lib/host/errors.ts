@@ -13,3 +13,12 @@ export function isMissing(error: unknown): boolean {
 export function isReadOnly(error: unknown): boolean {
   return ['EROFS', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '');
 }
+
+/** Nothing if `work` throws. For work whose every failure means the same to the caller. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

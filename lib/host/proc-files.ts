@@ -1,15 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { attempt } from './errors.ts';
 
-// Paths here are relative to Linux's /proc.
-
-/** A process may exit at any moment, and another user's is closed to us. */
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
+// Paths here are relative to Linux's /proc. A process may exit at any moment, and another user's is closed to us.
 
 export const read = (path: string): string => attempt(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
 export const link = (path: string): string => attempt(() => readlinkSync(`/proc/${path}`)) ?? '';
