@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { digest } from '../host/hash.ts';
 import type { Adapter } from './adapter.ts';
 import { contextReply, field, list, readCommon } from './payload.ts';
 import {
@@ -60,7 +61,7 @@ function untrustedEvents({ lookUp }: LaunchContext, path: string): string[] {
         const [command, timeout = 600] = [field(hook, 'command'), field(hook, 'timeout')];
         if (!isGateCommand(command)) return false;
         const entry = { event_name: name, hooks: [{ async: false, command, timeout, type: 'command' }] };
-        const hash = `sha256:${process.getBuiltinModule('node:crypto').createHash('sha256').update(JSON.stringify(entry)).digest('hex')}`;
+        const hash = `sha256:${digest('sha256', JSON.stringify(entry))}`;
         const state = field(states, `${path}:${name}:${groupIndex}:${index}`);
         return field(state, 'trusted_hash') !== hash || field(state, 'enabled') === false;
       }),

@@ -1,4 +1,4 @@
-import { CONFIG_FILE } from '../config/load-config.ts';
+import { CONFIG_FILE } from '../config/read-settings.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { counted, shellWord } from '../host/text.ts';

@@ -11,7 +11,7 @@ import type { Board } from './types.ts';
 
 function baseIfAny(refs: Refs): Base | undefined {
   try {
-    return findBase(refs, PEEKED_REMOTE);
+    return findBase(refs, { remote: PEEKED_REMOTE });
   } catch {
     return undefined;
   }

@@ -53,7 +53,7 @@ async function measureTeam({ store }: Workspace, probe: Probe, sessions: BoardSe
 
 function baseOf({ refs, config }: Workspace): { base: string | null; problem?: string } {
   try {
-    return { base: findBase(refs, config.remote, config.base).branch };
+    return { base: findBase(refs, config).branch };
   } catch (error) {
     return { base: null, problem: messageOf(error) };
   }

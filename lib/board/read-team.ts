@@ -1,10 +1,7 @@
 import * as v from 'valibot';
 import type { Workspace } from '../config/workspace.ts';
-import { LEDGER_REF } from '../git/refs.ts';
 import { cache } from '../store/cache.ts';
-import { fetchedLedgers } from '../store/fetched-ledgers.ts';
-import { readLedgerState } from '../store/ledger-state.ts';
-import { readOthers } from '../store/team-notes.ts';
+import { othersVersion, readOthers } from '../store/team-notes.ts';
 import { isCurrent } from './attention.ts';
 import { type Remote, type Team, teamOf } from './team-rows.ts';
 
@@ -31,18 +28,9 @@ function withoutPast(team: Team): Team {
   return { ...team, sessions, markers, omitted: times.length - sessions.length - markers.length };
 }
 
-/** Everything that `teamOf` depends on. This clone's own writes move the local ledger without touching its guests. */
-async function cacheKey({ store }: Workspace, { name, refs, base }: Remote): Promise<string> {
-  const ledgers = await fetchedLedgers(store, refs, name);
-  const state = readLedgerState(store);
-  const fetched = [...refs.tips].filter(([ref]) => !ref.startsWith('refs/heads/') && ref !== LEDGER_REF);
-  const guests = state ? state.guests : refs.tips.get(LEDGER_REF);
-  return JSON.stringify([CACHE_FORMAT, store.clone, name, base, guests, ledgers, fetched, [...refs.targets]]);
-}
-
 async function readRecent(workspace: Workspace, remote: Remote): Promise<Team> {
   const file = cache(workspace.store, 'board', Saved);
-  const key = await cacheKey(workspace, remote);
+  const key = `${CACHE_FORMAT} ${remote.base} ${await othersVersion(workspace.store, remote.refs, remote.name)}`;
   const saved = file.read();
   if (saved?.key === key) return saved.team;
   const team = withoutPast(await readTeam(workspace, remote, 'all'));
@@ -52,7 +40,6 @@ async function readRecent(workspace: Workspace, remote: Remote): Promise<Team> {
 
 export async function readTeam(workspace: Workspace, remote: Remote, extent: Extent): Promise<Team> {
   if (extent === 'recent') return readRecent(workspace, remote);
-  const others = await readOthers(workspace.store, workspace.refs, remote.name, extent === 'all' ? 'all' : 'debt');
-  const records = extent === 'all' ? others.records : others.records.filter(({ kind }) => kind === 'ack');
-  return teamOf({ ...others, records }, remote);
+  const others = await readOthers(workspace.store, workspace.refs, remote.name, extent === 'all' ? 'all' : 'acks');
+  return teamOf(others, remote);
 }

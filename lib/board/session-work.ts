@@ -22,6 +22,6 @@ export async function workOf(workspace: Workspace, session: BoardSession): Promi
       return undefined;
     }
   };
-  const unlanded = await since(() => baseTips(findBase(refs, config.remote, config.base), branch));
+  const unlanded = await since(() => baseTips(findBase(refs, config), branch));
   return unlanded ?? (startHead ? since(() => [startHead]) : undefined);
 }

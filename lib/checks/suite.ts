@@ -1,5 +1,6 @@
 import { BUILT_IN, kindToRun } from '../config/check-keys.ts';
-import { CONFIG_CHECK, CONFIG_FILE, type Config, type ConfiguredCheck } from '../config/load-config.ts';
+import { CONFIG_CHECK, type Config, type ConfiguredCheck } from '../config/load-config.ts';
+import { CONFIG_FILE } from '../config/read-settings.ts';
 import { withDeadline } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain, quoted } from '../host/text.ts';

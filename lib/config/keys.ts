@@ -80,6 +80,11 @@ export const GATE_KEYS = {
 /** The keys of `[gate]` that hold a command. From `.gitgate`, each needs `git gate trust`. */
 export const COMMAND_KEYS = ['nudge', 'setup', 'teardown'] as const;
 
+/** Whether a key, as git prints it, holds any command, a check's included. */
+export function holdsCommand(key: string): boolean {
+  return [...COMMAND_KEYS, 'verify', 'notify', 'command'].some((name) => key.endsWith(`.${name}`));
+}
+
 /** A checked-out file must not decide what leaves this machine, whose stops are gated, or what happens unasked. */
 export const USER_ONLY_KEYS: (keyof GateSettings)[] = [
   'remote',

@@ -1,18 +1,18 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkoutAround } from '../git/checkout-around.ts';
-import { type ConfigEntry, fileConfig, userConfig } from '../git/config.ts';
-import { branchOfCutKey, CUT_KEYS } from '../git/cut.ts';
+import type { ConfigEntry } from '../git/config.ts';
+import { branchOfCutKey } from '../git/cut.ts';
 import type { Repo } from '../git/repo.ts';
+import { upstreamOf } from '../git/upstreams.ts';
 import { messageOf } from '../host/errors.ts';
-import { ifPresent, readText } from '../host/files.ts';
 import { plain, quoted, shellWord } from '../host/text.ts';
-import { formatSize, MINUTE } from '../host/units.ts';
+import { MINUTE } from '../host/units.ts';
+import type { Store } from '../store/records.ts';
 import { BUILT_IN, type CheckKind, KEYS_BY_KIND, PROJECT_KINDS } from './check-keys.ts';
-import { CHECK_KEYS, type CheckSettings, GATE_KEYS, type GateSettings, isFlag, USER_ONLY_KEYS } from './keys.ts';
+import { CHECK_KEYS, type CheckSettings, GATE_KEYS, type GateSettings, USER_ONLY_KEYS } from './keys.ts';
+import { CONFIG_FILE, readSettings } from './read-settings.ts';
+import { rememberedSettings } from './remembered-settings.ts';
 
-export const CONFIG_FILE = '.gitgate';
-const MAX_CONFIG_BYTES = 64 * 1024;
 /** The built-in checks do not count. */
 const MAX_CHECKS = 100;
 /** The name under which the suite reports a problem with its own settings. */
@@ -44,6 +44,7 @@ export interface Config extends Required<Pick<GateSettings, Defaulted>>, Omit<Ga
   bare: boolean;
   /** By branch: the commit at which `run` cut it. */
   cuts: Map<string, string>;
+  upstreamOf(branch: string): string | undefined;
   checks: ConfiguredCheck[];
   /** What is wrong with the settings, each with its file. The rest of them still apply. */
   problems: string[];
@@ -58,16 +59,6 @@ interface Section {
   /** The last file that set one of its keys. */
   file?: string;
   broken?: boolean;
-}
-
-async function committedEntries(repo: Repo, path: string): Promise<ConfigEntry[]> {
-  const file = ifPresent(() => statSync(path));
-  if (!file) return [];
-  if (!file.isFile()) throw new Error('not a regular file');
-  if (file.size > MAX_CONFIG_BYTES) throw new Error(`over the limit of ${formatSize(MAX_CONFIG_BYTES)}`);
-  // Git takes such a file for one line, and reads it as empty or as nonsense.
-  if (/\r(?!\n|$)/.test(readText(path) ?? '')) throw new Error('its lines end in a bare CR; save it with LF or CRLF');
-  return fileConfig(repo, path, isFlag);
 }
 
 function parseEntry(table: Record<string, (value?: string) => unknown>, name: string, entry: ConfigEntry): object {
@@ -125,13 +116,17 @@ function apply(config: Config, sections: Map<string, Section>, entry: ConfigEntr
   }
 }
 
-/** Reads `.gitgate`, then the user's git config over it. Bad settings end up in `problems`. */
-export async function loadConfig(repo: Repo): Promise<Config> {
+/** Reads `.gitgate`, then the user's git config over it. Bad settings end up in `problems`. A `store` may spare git. */
+export async function loadConfig(repo: Repo, store?: Store): Promise<Config> {
+  const { committed, user, problem } = store
+    ? await rememberedSettings(store, repo)
+    : (await readSettings(repo)).settings;
   const config: Config = {
     ...DEFAULTS,
     committed: {},
     bare: false,
     cuts: new Map(),
+    upstreamOf: (branch) => upstreamOf(user, branch),
     checks: [],
     problems: [],
     brokenKeys: [],
@@ -140,10 +135,7 @@ export async function loadConfig(repo: Repo): Promise<Config> {
   const report = (file: string, error: unknown): void =>
     void config.problems.push(plain(`${file}: ${messageOf(error)}`, 600));
   const path = join(repo.root, CONFIG_FILE);
-  const [committed = [], user] = await Promise.all([
-    committedEntries(repo, path).catch((error) => void report(path, error)),
-    userConfig(repo, `^(gate\\.|user\\.name$|core\\.bare$|${CUT_KEYS})`, isFlag),
-  ]);
+  if (problem) report(path, problem);
 
   const sections = new Map<string, Section>(BUILT_IN.map((name) => [name, { settings: {} }]));
   for (const [index, entry] of [...committed, ...user].entries()) {

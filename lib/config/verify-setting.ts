@@ -6,7 +6,8 @@ import { messageOf } from '../host/errors.ts';
 import { cache } from '../store/cache.ts';
 import type { Store } from '../store/records.ts';
 import { GATE_KEYS } from './keys.ts';
-import { CONFIG_FILE, type Config } from './load-config.ts';
+import type { Config } from './load-config.ts';
+import { CONFIG_FILE } from './read-settings.ts';
 
 // `gate.verify` comes from the user's own config or from the base's `.gitgate`. It never comes from the checked-out
 // file, since a branch could then turn off the test of itself.
@@ -30,7 +31,7 @@ async function baseSettings(store: Store, refs: Refs, config: Config): Promise<R
   const used: typeof known = {};
   const settingsOf = async (name: string | undefined): Promise<Record<string, string>> => {
     const copies = [];
-    for (const tip of new Set(tipsOf(findBase(refs, config.remote, name)))) {
+    for (const tip of new Set(tipsOf(findBase(refs, { ...config, base: name })))) {
       used[tip] =
         known[tip] ?? (await committedConfig(store, tip, CONFIG_FILE, '^gate\\.(verify|verifytimeout|base)$'));
       copies.push(used[tip]);
@@ -53,7 +54,7 @@ async function baseSettings(store: Store, refs: Refs, config: Config): Promise<R
 
 function hasDefaultBranch(refs: Refs, { remote }: Config): boolean {
   try {
-    return Boolean(findBase(refs, remote));
+    return Boolean(findBase(refs, { remote }));
   } catch {
     return false;
   }

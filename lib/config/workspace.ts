@@ -20,7 +20,11 @@ export interface Workspace {
 
 /** Also repairs the ledger if anything has disturbed it. */
 export async function openWorkspace(store: Store, repo: Repo): Promise<Workspace> {
-  const [config, refs, worktree] = await Promise.all([loadConfig(repo), readRefs(repo), worktreeOf(store, repo)]);
+  const [config, refs, worktree] = await Promise.all([
+    loadConfig(repo, store),
+    readRefs(repo),
+    worktreeOf(store, repo),
+  ]);
   await checkNotes(store, refs.tips.get(LEDGER_REF), config.detail);
   return { store, repo, worktree, config, refs };
 }
@@ -38,6 +42,11 @@ export interface TeamDebt {
   acks: Acks;
   /** Other clones' markers that have findings, acked or not. */
   markers: MarkerRecord[];
+}
+
+export async function readAcks({ store, refs, config }: Workspace): Promise<Acks> {
+  const { records } = await readOthers(store, refs, config.remote, 'acks');
+  return acksInForce([...records, ...listRecords(store, 'ack')]);
 }
 
 export async function readTeamDebt({ store, refs, config }: Workspace): Promise<TeamDebt> {

@@ -141,7 +141,11 @@ export async function runChecks(workspace: Workspace, order: CheckOrder): Promis
       return unseen(known, 'the worktree is not visible from here', remedy);
     }
     try {
-      const [config, refs, worktree] = await Promise.all([loadConfig(repo), readRefs(repo), worktreeOf(store, repo)]);
+      const [config, refs, worktree] = await Promise.all([
+        loadConfig(repo, store),
+        readRefs(repo),
+        worktreeOf(store, repo),
+      ]);
       return await check({ store, repo, worktree, config, refs }, machineWide);
     } catch (error) {
       return unseen(known, plain(messageOf(error)), 'Run `git gate check` there.');

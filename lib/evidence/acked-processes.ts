@@ -35,7 +35,7 @@ function wasInFinding(store: Store, { at = Infinity, marker }: Ack, { session }:
  */
 export async function ackedProcesses(source: AckSource, leftovers: Leftover[]): Promise<Map<Proc, string>> {
   const { store, repo, refs, config } = source;
-  const { records } = await readOthers(store, refs, config.remote, 'debt');
+  const { records } = await readOthers(store, refs, config.remote, 'acks');
   const acks = [...records.filter((record) => record.kind === 'ack'), ...listRecords(store, 'ack')].filter(
     ({ marker, until }) => marker.clone === store.clone && until > Date.now(),
   );

@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync, type Stats } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { childEnvironment } from '../git/run.ts';
+import { os } from '../host/built-ins.ts';
 import { attempt } from '../host/errors.ts';
 import { exec } from '../host/exec.ts';
 import { statOf } from '../host/tree.ts';
@@ -56,6 +56,6 @@ export function agentsOwnPaths(session: Session): string[] {
   if (agent !== 'claude') return [];
   const folders = [...tempDirectories(session), process.env.CLAUDE_CODE_TMPDIR || []].flat();
   const projects = folders.flatMap((folder) => pathsIn(join(folder, `claude-${process.getuid?.()}`)));
-  const home = transcript ? join(transcript, '../../..') : join(homedir(), '.claude');
+  const home = transcript ? join(transcript, '../../..') : join(os().homedir(), '.claude');
   return [...projects.map((project) => join(project, id)), join(home, 'debug', `${id}.txt`)];
 }

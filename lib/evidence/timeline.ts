@@ -157,8 +157,9 @@ export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: 
     reachedBy(session) {
       const { marks } = activityOf(session);
       const named = [...new Set(marks.flatMap((mark) => mark.in ?? []))].flatMap((root) => repoAt(root) ?? []);
-      const made = linkedWorktrees(store.commonDir).filter(
-        (repo) => birthOf(repo) >= (marks[0]?.at ?? Infinity) && holds(session, repo) && isVisible(repo),
+      const began = marks[0]?.at ?? Infinity;
+      const made = linkedWorktrees(store.commonDir, began).filter(
+        (repo) => birthOf(repo) >= began && holds(session, repo) && isVisible(repo),
       );
       return [...named.filter(({ commonDir }) => commonDir === store.commonDir), ...made];
     },

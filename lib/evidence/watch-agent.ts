@@ -16,7 +16,7 @@ async function serversOf(agent: number): Promise<Proc[]> {
   const [table, own] = [tableOf(piped), await ownLineage()];
   return piped.filter((proc) => {
     const chain = lineage(proc, table);
-    return !belongsToGate(chain) && !chain.some((link) => own.has(link.pid) || isShared(link));
+    return !chain.some(({ pid }) => own.has(pid)) && !belongsToGate(chain) && !chain.some(isShared);
   });
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Base, baseTips, findBase } from '../git/base.ts';
+import { type Base, type BaseSettings, baseTips, findBase } from '../git/base.ts';
 import { branchesInUse } from '../git/branch.ts';
 import { commitFacts, headAmong } from '../git/checked-out.ts';
 import { standing } from '../git/landed.ts';
@@ -27,7 +27,7 @@ export interface StrandedBranch extends Branch {
 interface Clone {
   repo: Repo;
   refs: Refs;
-  config: { remote: string; base?: string };
+  config: BaseSettings;
 }
 
 const hasReftable = (commonDir: string): boolean => existsSync(join(commonDir, 'reftable'));
@@ -47,7 +47,7 @@ async function movedSince({ repo: { commonDir }, refs }: Clone, time: () => numb
   if (local.length === 0) return [];
   const since = time() - SECOND;
   if (!hasReftable(commonDir)) {
-    const logOf = (name: string): string => join(commonDir, 'logs/refs/heads', name);
+    const logOf = (name: string): string => `${commonDir}/logs/refs/heads/${name}`;
     return local.filter(({ name }) => (statSync(logOf(name), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since);
   }
   const facts = await commitFacts(commonDir, local);
@@ -75,7 +75,7 @@ async function ownerOf(
 
 function baseOf({ refs, config }: Clone): Base | undefined {
   try {
-    return findBase(refs, config.remote, config.base);
+    return findBase(refs, config);
   } catch {
     // With no base, nothing has landed.
     return undefined;

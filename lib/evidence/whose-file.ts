@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
 import { type Change, pathsChangedSince } from '../git/status.ts';
+import { breathe } from '../host/async.ts';
 import { ifPresent, nearestStats } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
 import { platform } from '../host/processes.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
 import { repoAt } from '../git/repo.ts';
+import { breathe } from '../host/async.ts';
 import { attempt } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
 import { groupBy } from '../host/groups.ts';

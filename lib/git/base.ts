@@ -15,12 +15,19 @@ export interface Base extends Trunk {
   defaultBranch?: Trunk;
 }
 
+export interface BaseSettings {
+  remote: string;
+  base?: string;
+  /** The ref that a local branch tracks. */
+  upstreamOf?(branch: string): string | undefined;
+}
+
 /** Sets the default branch's commits apart from the base's in a list of tips. */
 const ON_DEFAULT = 'default:';
 
-function trunkNamed(refs: Refs, remote: string, branch: string): Trunk | undefined {
+function trunkNamed(refs: Refs, { remote, upstreamOf }: BaseSettings, branch: string): Trunk | undefined {
   const ref = `refs/heads/${branch}`;
-  const upstream = refs.upstreams?.get(ref);
+  const upstream = upstreamOf?.(branch);
   const trunk: Trunk = {
     branch,
     local: refs.tips.get(ref),
@@ -31,14 +38,16 @@ function trunkNamed(refs: Refs, remote: string, branch: string): Trunk | undefin
 }
 
 /** The remote's default branch, else `main` or `master`. */
-function findDefault(refs: Refs, remote: string): Trunk | undefined {
+function findDefault(refs: Refs, settings: BaseSettings): Trunk | undefined {
+  const { remote } = settings;
   const remoteDefault = refs.targets.get(`refs/remotes/${remote}/HEAD`)?.slice(`refs/remotes/${remote}/`.length);
-  return [remoteDefault, 'main', 'master'].flatMap((branch) => (branch && trunkNamed(refs, remote, branch)) || [])[0];
+  return [remoteDefault, 'main', 'master'].flatMap((branch) => (branch && trunkNamed(refs, settings, branch)) || [])[0];
 }
 
-/** `configured`, else the default branch. Throws the reason if there is none. */
-export function findBase(refs: Refs, remote: string, configured?: string): Base {
-  const defaultBranch = findDefault(refs, remote);
+/** The configured base, else the default branch. Throws the reason if there is none. */
+export function findBase(refs: Refs, settings: BaseSettings): Base {
+  const { remote, base: configured } = settings;
+  const defaultBranch = findDefault(refs, settings);
   if (!configured) {
     if (defaultBranch) return defaultBranch;
     throw new Error('there is no base branch to compare with; name one with `git config gate.base BRANCH`');
@@ -46,8 +55,10 @@ export function findBase(refs: Refs, remote: string, configured?: string): Base 
   const name = configured.replace(/^refs\/(heads|remotes)\//, '');
   const [from = '', ...rest] = name.split('/');
   const base =
-    trunkNamed(refs, remote, name) ??
-    (refs.tips.has(`refs/remotes/${name}`) ? trunkNamed(refs, from, rest.join('/')) : undefined);
+    trunkNamed(refs, settings, name) ??
+    (refs.tips.has(`refs/remotes/${name}`)
+      ? trunkNamed(refs, { ...settings, remote: from }, rest.join('/'))
+      : undefined);
   if (!base) throw new Error(`gate.base is ${configured}, but there is no such branch here or on ${remote}`);
   const isDefault = base.branch === defaultBranch?.branch && base.remote === defaultBranch.remote;
   return isDefault ? base : { ...base, defaultBranch };

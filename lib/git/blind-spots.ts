@@ -1,5 +1,6 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { os } from '../host/built-ins.ts';
 import { memo } from '../host/memo.ts';
 import { parentOf, type RawPath, statOf } from '../host/tree.ts';
 import { isPlainIndex } from './plain-index.ts';
@@ -36,7 +37,7 @@ export async function readBlindSpots(repo: Repo, timeout?: number): Promise<Blin
 
 /** Runs `work` on a temporary copy of the index, in which these paths have neither mark. */
 export async function withAllWatched<T>(repo: Repo, paths: RawPath[], work: (index: string) => Promise<T>): Promise<T> {
-  const directory = mkdtempSync(join(process.getBuiltinModule('node:os').tmpdir(), 'git-gate-index-'));
+  const directory = mkdtempSync(join(os().tmpdir(), 'git-gate-index-'));
   const index = join(directory, 'index');
   try {
     // Git reads again every file that is as new as the index, so the copy keeps the index's time.

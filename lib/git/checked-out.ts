@@ -1,4 +1,4 @@
-import { headInFile } from './head.ts';
+import { headInFile } from './head-file.ts';
 import { asLines } from './history.ts';
 import type { Refs } from './refs.ts';
 import type { Repo } from './repo.ts';
@@ -18,7 +18,7 @@ export interface CommitFacts {
 
 /** A worktree's HEAD as of `refs`, whether or not its files are there. It seldom takes a process. */
 export async function headAmong(refs: Refs, worktree: Omit<Repo, 'root'>): Promise<Head> {
-  const known = headInFile(worktree, refs);
+  const known = headInFile(worktree, refs.tips);
   if (known) return { branch: known.branch, commit: known.head };
   const own = { commonDir: worktree.gitDir };
   const [ref, commit] = await Promise.all([tryGit(own, ['symbolic-ref', '--quiet', 'HEAD']), resolveName(own, 'HEAD')]);

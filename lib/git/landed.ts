@@ -1,8 +1,9 @@
 import { splitTips } from './base.ts';
 import { type Branching, branchings, newestOf } from './history.ts';
+import { readLoose } from './loose-objects.ts';
 import { landedAsPatches } from './patches.ts';
 import type { Repo } from './repo.ts';
-import { countCommits, git, type Where } from './run.ts';
+import { countCommits, git } from './run.ts';
 import { type TrialMerges, withTrialMerges } from './trial-merges.ts';
 
 export interface Distance {
@@ -26,11 +27,25 @@ export interface Comparison {
   conflicts: Map<string, string[]>;
 }
 
+/** Past this many commits, git counts more quickly. */
+const SHORT_BRANCH = 12;
+
+/** The usual branch is a few new commits in a row on the base's tip. Nothing for any other. */
+function commitsOnTop(commonDir: string, commit: string, tip: string | undefined): number | undefined {
+  let at: string | undefined = commit;
+  for (let count = 0; at && count <= SHORT_BRANCH; count++) {
+    if (at === tip) return count;
+    at = /^tree \w+\nparent (\w+)\nauthor /.exec(readLoose(commonDir, at) ?? '')?.[1];
+  }
+  return undefined;
+}
+
 /** Commits that `commit` has and no copy of the base has, and the other way round. */
-export async function distance(where: Where, commit: string, tips: string[]): Promise<Distance> {
+export async function distance(where: Pick<Repo, 'commonDir'>, commit: string, tips: string[]): Promise<Distance> {
   const { onBase } = splitTips(tips);
   if (onBase.length === 1) {
-    if (onBase[0] === commit) return { ahead: 0, behind: 0 };
+    const onTop = commitsOnTop(where.commonDir, commit, onBase[0]);
+    if (onTop !== undefined) return { ahead: onTop, behind: 0 };
     const counts = await git(where, ['rev-list', '--left-right', '--count', `${commit}...${onBase[0]}`, '--'], {
       blocking: true,
     });

@@ -28,6 +28,7 @@ export const GATE_IDENTITY = { name: 'git gate', email: 'git-gate@localhost' };
 export const SNAPSHOT_MESSAGE = 'git gate ledger';
 /** A day in 1970, in seconds. */
 export const LEDGER_EPOCH = 86400;
+export const SIGNATURE = `${GATE_IDENTITY.name} <${GATE_IDENTITY.email}> ${LEDGER_EPOCH} +0000`;
 
 export function formatOf(objectId: string): ObjectFormat {
   return objectId.length === 64 ? 'sha256' : 'sha1';
@@ -96,7 +97,7 @@ export async function buildCommit(
   const stream = [
     'commit refs/gate/draft',
     'mark :1',
-    `committer ${GATE_IDENTITY.name} <${GATE_IDENTITY.email}> ${LEDGER_EPOCH} +0000`,
+    `committer ${SIGNATURE}`,
     `data <<END\n${SNAPSHOT_MESSAGE}\nEND`,
     ...(from.parent ? [`from ${from.parent}`] : []),
     ...(from.tree ? [`M 040000 ${from.tree} ""`] : []),

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ifPresent, listNames, readText } from '../host/files.ts';
+import { SECOND } from '../host/units.ts';
 
 // Repositories are found by the layout that gitrepository-layout(5) documents, since asking git costs a process.
 
@@ -16,19 +17,25 @@ export interface LinkedWorktree extends Repo {
   name: string;
 }
 
+/** Most paths that git writes do not, and resolving one for each of a hundred worktrees would be felt in a hook. */
+const NEEDS_RESOLVING = /^[^/]|\/\.{0,2}(\/|$)/;
+
 function pathIn(file: string, prefix = ''): string | undefined {
   const text = readText(file);
-  return text?.startsWith(prefix) ? resolve(dirname(file), text.slice(prefix.length).replace(/\r?\n$/, '')) : undefined;
+  if (!text?.startsWith(prefix)) return undefined;
+  const path = text.slice(prefix.length).replace(/\r?\n$/, '');
+  return path && !NEEDS_RESOLVING.test(path) ? path : resolve(dirname(file), path);
 }
 
 /** The worktree whose top is exactly `root`. */
 export function repoAt(root: string): Repo | undefined {
-  const dotGit = join(root, '.git');
+  const dotGit = `${root}/.git`;
   const entry = ifPresent(() => statSync(dotGit));
   const target = entry?.isFile() ? pathIn(dotGit, 'gitdir: ') : entry && dotGit;
-  if (!target || !existsSync(join(target, 'HEAD'))) return undefined;
+  if (!target || !existsSync(`${target}/HEAD`)) return undefined;
   const gitDir = realpathSync.native(target);
-  return { root, gitDir, commonDir: pathIn(join(gitDir, 'commondir')) ?? gitDir };
+  const commonDir = existsSync(`${gitDir}/commondir`) ? pathIn(`${gitDir}/commondir`) : undefined;
+  return { root, gitDir, commonDir: commonDir ?? gitDir };
 }
 
 function bareAt(root: string): Repo | undefined {
@@ -68,13 +75,15 @@ export function isLinked(repo: Repo): boolean {
 }
 
 export function linkedWorktree(commonDir: string, name: string): LinkedWorktree | undefined {
-  const gitDir = join(commonDir, 'worktrees', name);
-  const dotGit = pathIn(join(gitDir, 'gitdir'));
+  const gitDir = `${commonDir}/worktrees/${name}`;
+  const dotGit = pathIn(`${gitDir}/gitdir`);
   return dotGit ? { name, root: dirname(dotGit), gitDir, commonDir } : undefined;
 }
 
-/** Every linked worktree that git has on record, visible or not. */
-export function linkedWorktrees(commonDir: string): LinkedWorktree[] {
+/** Every linked worktree that git has on record, visible or not. With `since`, none if none has been made since then. */
+export function linkedWorktrees(commonDir: string, since = 0): LinkedWorktree[] {
+  if (since && (statSync(`${commonDir}/worktrees`, { throwIfNoEntry: false })?.ctimeMs ?? 0) < since - SECOND)
+    return [];
   return listNames(join(commonDir, 'worktrees')).flatMap((name) => linkedWorktree(commonDir, name) ?? []);
 }
 

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { once } from '../host/async.ts';
+import { os } from '../host/built-ins.ts';
 import { writeText } from '../host/files.ts';
 import { removeTree } from '../host/tree.ts';
 import { SECOND } from '../host/units.ts';
@@ -45,7 +45,7 @@ export async function withTrialMerges<T>(commonDir: string, work: (trials: Trial
   // The scratch directory takes a merge's objects, and the files that git hands to a driver.
   const inScratch = (args: string[], options?: GitOptions): Promise<string> => {
     if (!scratch) {
-      scratch = mkdtempSync(join(tmpdir(), 'git-gate-merge-'));
+      scratch = mkdtempSync(join(os().tmpdir(), 'git-gate-merge-'));
       writeText(join(scratch, 'info/alternates'), `${join(commonDir, 'objects')}\n`);
     }
     return git({ root: scratch }, args, {

@@ -2,6 +2,11 @@ export function sleep(duration: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, duration));
 }
 
+/** Lets timers and child processes be heard in the middle of a long piece of work. */
+export function breathe(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
 /** The result of `work`, or that of `late` once `duration` has passed. The work is not cancelled. */
 export function withDeadline<T>(work: Promise<T>, duration: number, late: () => T): Promise<T> {
   let timer: NodeJS.Timeout;

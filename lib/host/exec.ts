@@ -1,10 +1,5 @@
-import {
-  type ChildProcess,
-  type ChildProcessWithoutNullStreams,
-  type SpawnOptions,
-  spawn,
-  spawnSync,
-} from 'node:child_process';
+import type { ChildProcess, ChildProcessWithoutNullStreams, SpawnOptions } from 'node:child_process';
+import { childProcess } from './built-ins.ts';
 import { codeOf } from './errors.ts';
 import { trace } from './trace.ts';
 import { formatDuration, formatSize, SECOND } from './units.ts';
@@ -98,13 +93,18 @@ export async function exec(file: string, args: string[], options: ExecOptions = 
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   };
   if (!options.blocking) {
-    const child = spawn(file, args, how);
+    const child = childProcess().spawn(file, args, how);
     if (!shielded) running.add(child);
     const result = collect(child, file, options);
     child.stdin?.end(input);
     return result;
   }
-  const { pid, status, stdout, stderr, error } = spawnSync(file, args, { ...how, input, timeout, maxBuffer: maxBytes });
+  const { pid, status, stdout, stderr, error } = childProcess().spawnSync(file, args, {
+    ...how,
+    input,
+    timeout,
+    maxBuffer: maxBytes,
+  });
   if (codeOf(error) === 'ETIMEDOUT') throw timedOut(file, timeout);
   if (codeOf(error) === 'ENOBUFS') throw tooWordy(file, maxBytes);
   // Any other error of a program that ran is about its input, and its exit code says what matters.
@@ -122,7 +122,7 @@ export function spawnTethered(
   args: string[],
   { cwd, env }: Pick<ExecOptions, 'cwd' | 'env'>,
 ): ChildProcessWithoutNullStreams {
-  return spawn('/bin/sh', ['-c', TETHER, 'sh', file, ...args], { cwd, env, detached: true });
+  return childProcess().spawn('/bin/sh', ['-c', TETHER, 'sh', file, ...args], { cwd, env, detached: true });
 }
 
 /** Runs a program that may start others. None of them outlives it, its deadline or the gate. */

@@ -1,6 +1,7 @@
 import { closeSync, constants, fsync, openSync, readSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
+import { crypto } from './built-ins.ts';
 import { writeText } from './files.ts';
 
 const CHUNK_BYTES = 256 * 1024;
@@ -11,7 +12,7 @@ const open = (path: string | Buffer): number => openSync(path, constants.O_RDONL
 
 /** The digest of `prefix` and then the file's bytes, however many there are. */
 export function digestFile(algorithm: 'sha1' | 'sha256', path: string | Buffer, prefix = ''): string {
-  const hash = process.getBuiltinModule('node:crypto').createHash(algorithm).update(prefix);
+  const hash = crypto().createHash(algorithm).update(prefix);
   chunk ??= Buffer.alloc(CHUNK_BYTES);
   const file = open(path);
   try {

@@ -1,9 +1,9 @@
-// node:crypto takes 3 ms to load, which most hooks can do without.
+import { crypto } from './built-ins.ts';
 
 export function digest(algorithm: 'sha1' | 'sha256', data: string | Buffer): string {
-  return process.getBuiltinModule('node:crypto').createHash(algorithm).update(data).digest('hex');
+  return crypto().createHash(algorithm).update(data).digest('hex');
 }
 
 export function randomId(): string {
-  return process.getBuiltinModule('node:crypto').randomBytes(8).toString('hex');
+  return crypto().randomBytes(8).toString('hex');
 }

@@ -1,5 +1,7 @@
 /** Control characters, line separators, and the invisible characters that reorder text or hide it from a reader. */
-const UNSAFE = /[\p{Cc}\u2028\u2029]|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
+const UNSAFE =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: the class \p{Cc} would have each hook load Unicode tables.
+  /[\0-\x1f\x7f-\x9f\u2028\u2029\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 
 /** JSON escapes the C0 controls by itself, and its line breaks are layout. */
 const UNSAFE_IN_JSON = new RegExp(`(?!\\n)(?:${UNSAFE.source})`, 'gu');

@@ -1,4 +1,5 @@
 import type { Refs } from '../git/refs.ts';
+import { once } from '../host/async.ts';
 import { groupBy } from '../host/groups.ts';
 import type { LedgerRecord } from './records.ts';
 
@@ -9,11 +10,11 @@ import type { LedgerRecord } from './records.ts';
 export function branchNamer({ tips, targets }: Refs, remote: string): (record: LedgerRecord) => LedgerRecord {
   const prefix = `refs/remotes/${remote}/`;
   const trunks = [...['HEAD', 'main', 'master'].map((name) => prefix + name), targets.get(`${prefix}HEAD`)];
-  const branches = [...tips.keys()].filter((ref) => ref.startsWith(prefix));
-  const byTip = groupBy(branches, (ref) => tips.get(ref) ?? '');
+  const branches = (): string[] => [...tips.keys()].filter((ref) => ref.startsWith(prefix));
+  const byTip = once(() => groupBy(branches(), (ref) => tips.get(ref) ?? ''));
   return (record) => {
     if (record.kind === 'ack' || record.branch !== undefined) return record;
-    const found = byTip.get(record.pushing ?? record.head ?? '') ?? [];
+    const found = byTip().get(record.pushing ?? record.head ?? '') ?? [];
     // Only a push shows that a commit which a trunk also has is some other branch's.
     const [only, rival] = found.filter((ref) => !record.pushing || !trunks.includes(ref));
     return only && !rival && !trunks.includes(only) ? { ...record, branch: only.slice(prefix.length) } : record;

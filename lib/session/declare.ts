@@ -9,7 +9,6 @@ import { knownWorktreeId, worktreeOf } from '../store/identity.ts';
 import type { Store } from '../store/records.ts';
 import { type Declaration, isOpen, type Session, type Verification } from '../store/schemas.ts';
 import { dispatch } from './dispatch.ts';
-import { readSettings } from './effects.ts';
 import { judge } from './judge-declaration.ts';
 import { declaredText, refusalText } from './messages.ts';
 import { type ReadFacts, readFacts } from './read-facts.ts';
@@ -87,12 +86,7 @@ export async function declare(store: Store, caller: Session, draft: Draft, optio
   const advice = declaration.flaw ? undefined : await options.advise(declaration, facts);
   const finished = liveness === 'gone';
   const event = { declaration, advice, verification, finished, position: facts.position, worktree: session.worktree };
-  const { session: saved } = await dispatch(
-    store,
-    session.id,
-    { kind: 'declare', ...event },
-    facts.found?.config ?? readSettings(store),
-  );
+  const { session: saved } = await dispatch(store, session.id, { kind: 'declare', ...event }, facts.found?.config);
   const verdict = declaration.flaw ? refusalText(declaration, finished) : declaredText(declaration, finished);
   return { session: saved, declaration, advice, verification, text: [verdict, advice].filter(Boolean).join('\n') };
 }

@@ -65,17 +65,12 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
 }
 
 /** Sends one event to a session and carries out its effects. Those that are a reply to the agent are the caller's. */
-export async function dispatch(
-  store: Store,
-  id: string,
-  event: SessionEvent,
-  config?: Settings | Promise<Settings>,
-): Promise<Step> {
+export async function dispatch(store: Store, id: string, event: SessionEvent, config?: Settings): Promise<Step> {
   const send = (facts?: Facts): Promise<Step> => transact(store, (transaction) => apply(transaction, id, event, facts));
   const first = await send();
   // Git is asked outside the lock, which every session of the clone shares.
   const facts = needsFacts(first) ? await readFacts(store, first.session, first.session.declaration) : undefined;
   const step = facts ? await send(facts) : first;
-  await carryOut(store, [step], (await config) ?? facts?.found?.config);
+  await carryOut(store, [step], config ?? facts?.found?.config);
   return step;
 }

@@ -1,4 +1,4 @@
-import { userConfig } from '../git/config.ts';
+import { loadConfig } from '../config/load-config.ts';
 import { topOf } from '../git/repo.ts';
 import { locate } from '../store/identity.ts';
 import { followedTest } from '../store/publishing.ts';
@@ -22,11 +22,9 @@ export interface Settings {
   publish?: string;
 }
 
-/** Both keys come from the user's own config alone. A worker reads them properly before it acts. */
-export async function readSettings({ commonDir }: Store): Promise<Settings> {
-  const entries = await userConfig(topOf(commonDir), '^gate\\.(notify|publish)$').catch(() => []);
-  const last = (key: string): string | undefined => entries.findLast((entry) => entry.key === key)?.value;
-  return { notify: last('gate.notify'), publish: last('gate.publish')?.toLowerCase() };
+async function settingsFor(store: Store, { worktree }: Session): Promise<Settings> {
+  const repo = locate(store.commonDir, worktree);
+  return loadConfig(typeof repo === 'object' ? repo : topOf(store.commonDir), store).catch(() => ({}));
 }
 
 /** Carries out the effects that are no reply to an agent. A worker does each, so that none can delay or fail a hook. */
@@ -37,8 +35,8 @@ export async function carryOut(store: Store, steps: Step[], config?: Settings): 
   if (store.readOnly || needy.length + news.length === 0) return;
   const top = topOf(store.commonDir);
   // A withdrawal is worth no git process: under `always`, its declaration has had the session followed already.
-  const isWorthAsking = needy.length > 0 || news.some(({ declaration }) => declaration);
-  const { notify, publish }: Settings = config ?? (isWorthAsking ? await readSettings(store) : {});
+  const asker = needy[0] ?? news.find(({ declaration }) => declaration);
+  const { notify, publish }: Settings = config ?? (asker ? await settingsFor(store, asker) : {});
   if (publish !== 'never') publishFor(store, news, publish === 'always');
   for (const { id } of notify ? needy : []) void startWorker(['notify', '--session', id], top.root);
 }

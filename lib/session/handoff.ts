@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import type { TeamDebt, Workspace } from '../config/workspace.ts';
 import { firstOf } from '../debt/messages.ts';
 import { findBase } from '../git/base.ts';
@@ -7,10 +8,11 @@ import { formatAge } from '../host/units.ts';
 import { unacked } from '../ledger/acks.ts';
 import { FLAW_MEANINGS, type Proposal, type SessionRecord } from '../ledger/records.ts';
 import { sessionStamp } from '../ledger/session-stamp.ts';
+import { cache } from '../store/cache.ts';
 import { listRecords, readRecord } from '../store/records.ts';
 import { RETENTION } from '../store/retention.ts';
 import type { Session } from '../store/schemas.ts';
-import { readOthers } from '../store/team-notes.ts';
+import { othersVersion, readOthers } from '../store/team-notes.ts';
 import { toNote } from '../store/to-note.ts';
 
 // What a starting session hears of the last declaration on its branch.
@@ -28,20 +30,35 @@ const timeOf = ({ ended, at }: SessionRecord): number => ended ?? at;
 /** Unrelated sessions follow each other on the base branch. */
 function isBase({ refs, config }: Workspace): boolean {
   try {
-    const base = findBase(refs, config.remote, config.base);
+    const base = findBase(refs, config);
     return refs.branch === base.branch || refs.branch === base.defaultBranch?.branch;
   } catch {
     return false;
   }
 }
 
+const Declared = v.object({ key: v.string(), sessions: v.custom<SessionRecord[]>(Array.isArray) });
+
+/** Teammates' last declaration on each branch that the remote has. They are few, however large the ledger is. */
+async function teamDeclarations({ store, refs, config: { remote } }: Workspace): Promise<SessionRecord[]> {
+  const [file, key] = [cache(store, 'handoffs', Declared), await othersVersion(store, refs, remote)];
+  const saved = file.read();
+  if (saved?.key === key) return saved.sessions;
+  const { records, failures } = await readOthers(store, refs, remote, 'declared');
+  const onRemote = records
+    .filter((record) => record.kind === 'session')
+    .filter(({ branch, unpushed }) => branch !== undefined && !unpushed && remoteTip(refs, remote, branch))
+    .sort((a, b) => timeOf(a) - timeOf(b));
+  const sessions = [...new Map(onRemote.map((record) => [record.branch, record])).values()];
+  if (failures.length === 0) file.write({ key, sessions });
+  return sessions;
+}
+
 async function lastDeclared(workspace: Workspace, branch: string): Promise<SessionRecord | undefined> {
   const { store, refs, config, worktree } = workspace;
   // Only a branch that the remote has can be a teammate's too, so most starts read nothing of theirs.
-  const team = remoteTip(refs, config.remote, branch) && (await readOthers(store, refs, config.remote, 'declared'));
-  const theirs = (team ? team.records : []).flatMap((record) =>
-    record.kind === 'session' && record.branch === branch && !record.unpushed ? record : [],
-  );
+  const team = remoteTip(refs, config.remote, branch) ? await teamDeclarations(workspace) : [];
+  const theirs = team.filter((record) => record.branch === branch);
   const lastHere = (): Session[] =>
     [readRecord(store, 'session', readRecord(store, 'marker', worktree.id)?.lastSession ?? '') ?? []].flat();
   const local = (theirs.length > 0 ? listRecords(store, 'session') : lastHere())

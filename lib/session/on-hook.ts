@@ -109,7 +109,7 @@ async function answer(store: Store, session: Session, effect: Effect, { hook, re
 async function isHarmless(store: Store, { id }: Session, command: string, repo: Repo): Promise<boolean> {
   const bare = bareGateCommand(command, id);
   if (bare !== 'may run code') return bare !== undefined;
-  const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
+  const [config, refs] = await Promise.all([loadConfig(repo, store), readRefs(repo)]);
   return !config.nudge && !(await verifySetting(store, refs, config).catch(() => true));
 }
 

@@ -25,7 +25,7 @@ export interface Probe extends Comparisons {
 }
 
 export function probeOf({ store, refs, config }: Workspace): Probe {
-  const base = once(() => findBase(refs, config.remote, config.base));
+  const base = once(() => findBase(refs, config));
   const worktrees = memo<ReturnType<Probe['worktree']>>();
   const heads = memo<ReturnType<Probe['head']>>();
   const statuses = memo<Promise<Status>>();

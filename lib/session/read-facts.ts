@@ -94,10 +94,10 @@ type History = Reading<Omit<Work, 'dirty'>>;
 
 async function readHistory(store: Store, session: Session, repo: Repo, known: Known): Promise<History> {
   const here = known.workspace?.repo.gitDir === repo.gitDir ? known.workspace : undefined;
-  const [config, refs] = await Promise.all([here?.config ?? loadConfig(repo), here?.refs ?? readRefs(repo)]);
+  const [config, refs] = await Promise.all([here?.config ?? loadConfig(repo, store), here?.refs ?? readRefs(repo)]);
   const { head: commit, branch } = refs;
   if (!commit) throw new Error('there are no commits yet');
-  const base = findBase(refs, config.remote, config.base);
+  const base = findBase(refs, config);
   const against = baseTips(base, branch);
   const onBase = branch === base.branch;
   const cut = config.cuts.get(branch ?? '');
@@ -132,7 +132,7 @@ async function readSetAside(
   { found }: Pick<ReadFacts, 'found'>,
 ): Promise<Pick<Work, 'stashes' | 'branches'>> {
   const repo = found?.repo ?? topOf(store.commonDir);
-  const { config, refs } = found ?? { config: await loadConfig(repo), refs: await readRefs(repo) };
+  const { config, refs } = found ?? { config: await loadConfig(repo, store), refs: await readRefs(repo) };
   const timeline = timelineOf(store, {
     presences: known.presences ?? (await currentPresences(store)),
     viewer: session,
@@ -152,8 +152,8 @@ async function readSetAside(
 async function readRemains(store: Store, session: Session): Promise<Reading> {
   const { branch } = session;
   const repo = topOf(store.commonDir);
-  const [config, refs] = await Promise.all([loadConfig(repo), readRefs(repo)]);
-  const base = findBase(refs, config.remote, config.base);
+  const [config, refs] = await Promise.all([loadConfig(repo, store), readRefs(repo)]);
+  const base = findBase(refs, config);
   const against = baseTips(base, branch);
   const commit = refs.tips.get(`refs/heads/${branch}`);
   const verify = verifyState(session, commit, await verifySetting(store, refs, config));

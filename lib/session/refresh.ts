@@ -1,4 +1,4 @@
-import { readTeamDebt, type Workspace } from '../config/workspace.ts';
+import { readAcks, type Workspace } from '../config/workspace.ts';
 import { isOwedFor, type Report } from '../debt/inherited-debt.ts';
 import { type CheckOrder, type CheckResults, runChecks } from '../debt/run-checks.ts';
 import { stamped, writeMarkers } from '../debt/write-markers.ts';
@@ -73,7 +73,7 @@ export async function prepareRefresh(workspace: Workspace, order: RefreshOrder =
   );
   const status = statusOnce();
   const facts = new Map<string, Facts>();
-  const [results, { acks }] = await Promise.all([
+  const [results, acks] = await Promise.all([
     runChecks(workspace, {
       presences,
       finished: finished.map(({ session }) => session),
@@ -81,7 +81,7 @@ export async function prepareRefresh(workspace: Workspace, order: RefreshOrder =
       recheck: !only,
       status,
     }),
-    readTeamDebt(workspace),
+    readAcks(workspace),
     mapLimited(finished, 4, async (presence) => {
       const { id, declaration } = presence.session;
       if (needsFacts(foresee(store, id, checkedEvent(store, presence))))

@@ -29,7 +29,7 @@ async function standingOf(
   commit: string,
 ): Promise<{ ahead: number; isSpent: boolean; text: string } | undefined> {
   try {
-    const base = findBase(refs, config.remote, config.base);
+    const base = findBase(refs, config);
     const { ahead, behind } = await distance(repo, commit, baseTips(base));
     return {
       ahead,

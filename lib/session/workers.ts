@@ -1,7 +1,7 @@
-import { spawn } from 'node:child_process';
 import { type Repo, topOf } from '../git/repo.ts';
 import { childEnvironment } from '../git/run.ts';
 import { withDeadline } from '../host/async.ts';
+import { childProcess } from '../host/built-ins.ts';
 import { cliPath } from '../host/self.ts';
 
 // The workers that finish an end, publish and notify. They outlive this process, which may also wait for them.
@@ -12,7 +12,7 @@ const started: Promise<unknown>[] = [];
 /** Resolves when the worker has exited. It keeps its own deadline, and the next start or push does what it did not. */
 export function startWorker(args: string[], cwd: string): Promise<unknown> {
   const options = { cwd, env: childEnvironment(), detached: true, stdio: 'ignore' } as const;
-  const worker = spawn(process.execPath, [cliPath(), 'worker', ...args], options);
+  const worker = childProcess().spawn(process.execPath, [cliPath(), 'worker', ...args], options);
   worker.unref();
   return new Promise((resolve) => worker.on('exit', resolve).on('error', resolve));
 }

@@ -17,7 +17,7 @@ type Namer = (position: Position, session: Session) => Position['pushedAs'];
 
 function trunksOf({ refs, config }: Workspace): (string | undefined)[] {
   try {
-    const base = findBase(refs, config.remote, config.base);
+    const base = findBase(refs, config);
     return [base.branch, base.defaultBranch?.branch];
   } catch {
     return [];

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { attempt } from '../host/errors.ts';
 import { parseChecked } from './disk.ts';
 import { logError } from './error-log.ts';
 import { pathOf } from './layout.ts';
@@ -26,6 +27,10 @@ export function cache<T>(store: Store, name: string, schema: v.GenericSchema<unk
     write: (value) => orLog(() => disk.write(file, JSON.stringify(value))),
     forget: () => orLog(() => disk.remove(file)),
   };
+}
+
+export function cacheNames({ commonDir, disk }: Store): string[] {
+  return disk.list(pathOf(commonDir, 'cache')).map((name) => attempt(() => decodeURIComponent(name)) ?? name);
 }
 
 /** What has been said on one topic, so that nothing is said twice. */

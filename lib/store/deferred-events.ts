@@ -1,5 +1,4 @@
 import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { ifPresent } from '../host/files.ts';
 import { pathOf } from './layout.ts';
 import type { Store } from './records.ts';
@@ -37,7 +36,7 @@ export function deferredEvents({ commonDir, disk }: Store, id: string): Deferred
   return disk
     .list(directory)
     .flatMap((name) => {
-      const file = join(directory, name);
+      const file = `${directory}/${name}`;
       const stats = statSync(file, { throwIfNoEntry: false });
       const kind = name.slice(0, name.indexOf('.'));
       if (!stats) return [];

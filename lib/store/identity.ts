@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { isLinked, isVisible, linkedWorktree, linkedWorktrees, type Repo, repoAt } from '../git/repo.ts';
 import { ifPresent, readText } from '../host/files.ts';
@@ -60,7 +60,7 @@ export function knownWorktreeId({ gitDir }: Pick<Repo, 'gitDir'>): string | unde
 
 /** When git made a linked worktree: it writes this file once. The main worktree is as old as the clone. */
 export function birthOf({ gitDir }: Pick<Repo, 'gitDir'>): number {
-  return statSync(join(gitDir, 'commondir'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return statSync(`${gitDir}/commondir`, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }
 
 function describe(repo: Repo, id: string): Worktree {

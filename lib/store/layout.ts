@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-
 /** The format of everything in `gate/store`. migrate.ts reads format 1. */
 export const STORE_VERSION = 2;
 
@@ -56,15 +54,16 @@ export const PRIVATE_FILES = {
 
 export type PrivateFile = keyof typeof PRIVATE_FILES;
 
+/** `path.join` would take a twentieth of a hook's time, and these paths have nothing to normalise. */
 export function pathOf(gitDir: string, kind: PrivateFile, name = ''): string {
-  return join(gitDir, PRIVATE_FILES[kind].split('*').join(name));
+  return `${gitDir}/${PRIVATE_FILES[kind].split('*').join(name)}`;
 }
 
 /** The part that belongs to one clone id, and that a copy of the clone starts without. */
 export function storeDir(commonDir: string, ...parts: string[]): string {
-  return join(commonDir, 'gate/store', ...parts);
+  return [commonDir, 'gate/store', ...parts].join('/');
 }
 
 export function privateDir(commonDir: string): string {
-  return join(commonDir, 'gate');
+  return `${commonDir}/gate`;
 }

@@ -1,5 +1,6 @@
-import { buildCommit, type TreeEdit } from '../git/objects.ts';
+import type { TreeEdit } from '../git/objects.ts';
 import { LEDGER_REF } from '../git/refs.ts';
+import { buildSnapshot } from '../git/snapshot.ts';
 import { swapRef } from '../git/swap-ref.ts';
 import { parseChecked } from './disk.ts';
 import { pathOf } from './layout.ts';
@@ -24,7 +25,7 @@ export function saveLedgerState(store: Store, state: LedgerState): void {
  */
 export async function writeNotes(store: Store, state: LedgerState, edits: TreeEdit[]): Promise<void> {
   if (edits.length === 0 || store.readOnly) return saveLedgerState(store, { ...state, writing: undefined });
-  const snapshot = await buildCommit(store.commonDir, { tree: state.tree }, edits);
+  const snapshot = await buildSnapshot(store.commonDir, state.format, state.tree, edits);
   await swapRef(store.commonDir, LEDGER_REF, snapshot.commit, state.commit);
   saveLedgerState(store, { ...state, ...snapshot, writing: undefined });
 }

@@ -10,10 +10,10 @@ import { readLedgerState } from './ledger-state.ts';
 import type { Store } from './records.ts';
 
 /**
- * `debt` is what every hook needs, and stays small as the ledger grows: markers with findings, and acks. `declared` is
- * the sessions that have a declaration.
+ * `debt` is what every hook needs, and stays small as the ledger grows: markers with findings, and acks. `acks` is
+ * those alone, and `declared` is the sessions that have a declaration.
  */
-export type Selection = 'debt' | 'declared' | 'all';
+export type Selection = 'acks' | 'debt' | 'declared' | 'all';
 
 export interface UnreadableNote {
   ref: string;
@@ -58,7 +58,14 @@ function isSelected(content: LedgerRecord | Unreadable, selection: Selection): b
   if (selection === 'all') return true;
   if (typeof content === 'string') return false;
   if (selection === 'declared') return content.kind === 'session' && content.proposal !== undefined;
-  return content.kind === 'ack' || (content.kind === 'marker' && content.findings.length > 0);
+  return content.kind === 'ack' || (selection === 'debt' && content.kind === 'marker' && content.findings.length > 0);
+}
+
+/** Everything that `readOthers` depends on, for the key of a cache. */
+export async function othersVersion(store: Store, refs: Refs, remote: string): Promise<string> {
+  const ledgers = (await sources(store, refs, remote)).map(({ ref, version }) => [ref, version]);
+  const branches = [...refs.tips].filter(([ref]) => ref.startsWith('refs/remotes/'));
+  return JSON.stringify([store.clone, remote, ledgers, branches, [...refs.targets]]);
 }
 
 /** Other clones' records. For each clone, the first ledger that knows it is the truth, so what it cleared stays cleared. */

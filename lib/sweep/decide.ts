@@ -71,7 +71,7 @@ async function committedHere({ repo }: SweepContext, { worktree, head }: Target)
 export function isTrunk({ refs, config }: SweepContext, branch: string): boolean {
   const trunks = ['main', 'master'];
   try {
-    const base = findBase(refs, config.remote, config.base);
+    const base = findBase(refs, config);
     return [...trunks, base.branch, base.defaultBranch?.branch].includes(branch);
   } catch {
     return trunks.includes(branch);

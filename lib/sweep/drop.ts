@@ -41,7 +41,7 @@ async function lossesOf({ repo, refs, config }: SweepContext, decision: Decision
   const { action, worktree, head, landing, deletesBranch, uncommitted } = decision;
   if (action === 'keep') return [];
   const unlanded = async (commit: string): Promise<string> => {
-    const tips = baseTips(findBase(refs, config.remote, config.base), head.branch);
+    const tips = baseTips(findBase(refs, config), head.branch);
     const { ahead } = await distance({ commonDir: repo.commonDir }, commit, tips);
     return `${counted(ahead, 'commit that has', 'commits that have')} not landed`;
   };

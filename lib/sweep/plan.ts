@@ -1,9 +1,8 @@
-import { setImmediate as breathe } from 'node:timers/promises';
 import { baseTips, findBase, splitTips } from '../git/base.ts';
 import { commitFacts, type Head, headAmong } from '../git/checked-out.ts';
 import { mergedInto } from '../git/history.ts';
 import type { LinkedWorktree } from '../git/repo.ts';
-import { mapLimited, turnstile } from '../host/async.ts';
+import { breathe, mapLimited, turnstile } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain } from '../host/text.ts';
 import { keepingCaches } from '../worktrees/inventory.ts';
@@ -30,7 +29,7 @@ export async function targetAt({ refs }: SweepContext, worktree: LinkedWorktree)
 
 async function addLandings({ repo, refs, config }: SweepContext, targets: Target[]): Promise<void> {
   const heads = targets.map(({ head }) => head);
-  const { onBase, onDefault } = splitTips(baseTips(findBase(refs, config.remote, config.base)));
+  const { onBase, onDefault } = splitTips(baseTips(findBase(refs, config)));
   const oldest = Math.min(Date.now(), ...targets.flatMap(({ tip }) => tip?.at ?? []));
   const [landed, merged] = await Promise.all([
     landingsOf(repo, refs, config, heads),

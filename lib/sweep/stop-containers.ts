@@ -1,5 +1,5 @@
 import { kindToRun } from '../config/check-keys.ts';
-import { readTeamDebt, type Workspace } from '../config/workspace.ts';
+import { readAcks, type Workspace } from '../config/workspace.ts';
 import { currentPresences } from '../evidence/presence.ts';
 import { timelineOf } from '../evidence/timeline.ts';
 import {
@@ -36,7 +36,7 @@ export interface StoppedContainers extends Pick<ContainerPlan, 'keep' | 'unknown
 /** The reason given, for a container that was running when a `containers` finding of this clone was acked. */
 async function ackFinder(workspace: Workspace): Promise<(left: LeftContainer) => string | undefined> {
   const { store } = workspace;
-  const { acks } = await readTeamDebt(workspace);
+  const acks = await readAcks(workspace);
   const local = listRecords(store, 'ack').filter(({ id, check }) => check === 'containers' && acks.has(id));
   const findings = markersWithFindings(store).flatMap((marker) => marker.findings);
   return ({ container, owner }) => {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { CONFIG_FILE, loadConfig } from '../config/load-config.ts';
+import { loadConfig } from '../config/load-config.ts';
+import { CONFIG_FILE } from '../config/read-settings.ts';
 import { isPending, runConfigured } from '../config/trust.ts';
 import { isVisible, type Repo } from '../git/repo.ts';
 import { messageOf } from '../host/errors.ts';

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
 import { isScaffolding } from '../evidence/whose-file.ts';
 import type { Index } from '../git/index-file.ts';
 import { operationIn } from '../git/operation.ts';
@@ -8,6 +7,7 @@ import { type Repo, repoAt } from '../git/repo.ts';
 import { type Change, readStatus } from '../git/status.ts';
 import { type Submodule, submoduleWithWork } from '../git/submodules.ts';
 import { type Tracked, trackedFiles, untrackedFiles } from '../git/tracked.ts';
+import { breathe } from '../host/async.ts';
 import { isWithin, nearestStats } from '../host/files.ts';
 import { counted, quoted } from '../host/text.ts';
 import { childOf, type Entry, parentOf, type RawPath, readable, statOf, under, walk } from '../host/tree.ts';

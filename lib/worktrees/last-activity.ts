@@ -31,7 +31,7 @@ export async function landingsOf(
   config: Pick<GateSettings, 'base'> & { remote: string },
   heads: Head[],
 ): Promise<Map<Head, Landing | undefined>> {
-  const base = findBase(refs, config.remote, config.base);
+  const base = findBase(refs, config);
   const landed = new Map<Head, Landing | undefined>();
   for (const group of groupBy(heads, ({ branch }) => String(baseTips(base, branch))).values()) {
     const commits = group.flatMap(({ commit }) => commit ?? []);

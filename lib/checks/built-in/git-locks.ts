@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { isGateChild } from '../../evidence/gate-processes.ts';
 import { requireFullView } from '../../evidence/presence.ts';
 import { linkedWorktrees } from '../../git/repo.ts';
@@ -12,17 +12,24 @@ import { olderThan, staleLocks } from '../stale-locks.ts';
 /** Editors keep these running for days, and they take no locks. */
 const LOCKLESS_GIT = /\b(cat-file|check-ignore|check-attr|fsmonitor--daemon|credential-cache--daemon|gate)\b/;
 
+const isLock = (name: string): boolean => name.endsWith('.lock');
+
+const locksIn = (directory: string): string[] =>
+  listNames(directory)
+    .filter(isLock)
+    .map((name) => `${directory}/${name}`);
+
+/** A recursive `readdir` would look up each ref's type with a call of its own. */
+function locksUnder(directory: string): string[] {
+  return (ifPresent(() => readdirSync(directory, { withFileTypes: true })) ?? []).flatMap((entry) => {
+    if (entry.isDirectory()) return locksUnder(`${directory}/${entry.name}`);
+    return isLock(entry.name) ? `${directory}/${entry.name}` : [];
+  });
+}
+
 function lockFiles(commonDir: string): string[] {
-  const within = (directory: string, names: string[]): string[] =>
-    names.filter((name) => name.endsWith('.lock')).map((name) => join(directory, name));
-  const flat = (directory: string): string[] => within(directory, listNames(directory));
-  const refs = join(commonDir, 'refs');
-  return [
-    ...flat(commonDir),
-    ...flat(join(commonDir, 'reftable')),
-    ...listNames(join(commonDir, 'worktrees')).flatMap((name) => flat(join(commonDir, 'worktrees', name))),
-    ...within(refs, ifPresent(() => readdirSync(refs, { recursive: true, encoding: 'utf8' })) ?? []),
-  ];
+  const worktrees = listNames(`${commonDir}/worktrees`).map((name) => `${commonDir}/worktrees/${name}`);
+  return [...[commonDir, `${commonDir}/reftable`, ...worktrees].flatMap(locksIn), ...locksUnder(`${commonDir}/refs`)];
 }
 
 async function isGitRunning({ repo, presences }: CheckContext): Promise<boolean> {

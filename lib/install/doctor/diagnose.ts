@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { awaitingApproval } from '../../config/awaiting-approval.ts';
-import { CONFIG_FILE, type Config, loadConfig } from '../../config/load-config.ts';
+import { type Config, loadConfig } from '../../config/load-config.ts';
+import { CONFIG_FILE } from '../../config/read-settings.ts';
 import { isWritable } from '../../git/access.ts';
 import { findBase } from '../../git/base.ts';
 import { readRefs } from '../../git/refs.ts';
@@ -75,7 +76,7 @@ function surroundings(clone: Clone): Diagnosis[] {
 
 async function baseProblems(repo: Repo, { remote, base }: Config): Promise<string[]> {
   try {
-    if (base) findBase(await readRefs(repo), remote, base);
+    if (base) findBase(await readRefs(repo), { remote, base });
     return [];
   } catch (error) {
     return [messageOf(error)];
