@@ -85,7 +85,7 @@ export function keeping<M extends { findings: unknown[] }>(
   test: (finding: M['findings'][number]) => boolean,
 ): M[] {
   return markers
-    .map((marker) => ({ ...marker, findings: marker.findings.filter(test) }))
+    .map((marker) => (marker.findings.every(test) ? marker : { ...marker, findings: marker.findings.filter(test) }))
     .filter(({ findings }) => findings.length > 0);
 }
 

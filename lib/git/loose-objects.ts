@@ -3,7 +3,7 @@ import { zlib } from '../host/built-ins.ts';
 import { attempt } from '../host/errors.ts';
 import { ifPresent, removeFile } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
-import { inheritAccess, makeDirectory } from '../host/permissions.ts';
+import { inheritAccess, makeDirectory, SETGID } from '../host/permissions.ts';
 import type { ObjectFormat } from './objects.ts';
 import { gitBytes } from './run.ts';
 
@@ -25,15 +25,10 @@ export function readLoose(commonDir: string, id: string): string | undefined {
   return stored?.slice(stored.indexOf('\0') + 1);
 }
 
-export async function readObject(commonDir: string, type: ObjectType, id: string): Promise<string> {
-  const packed = (): Promise<Buffer> => gitBytes({ commonDir }, ['cat-file', type, id], { blocking: true });
-  return readLoose(commonDir, id) ?? (await packed()).toString('latin1');
-}
-
-/** Whoever can read the repository must be able to read its objects, whatever this process's umask. */
-function shareLike(objects: Stats, path: string, modeBits: number): void {
-  inheritAccess(path, objects);
-  attempt(() => chmodSync(path, objects.mode & modeBits));
+/** Git makes a shared repository's directories set-group-id, and its objects then follow those and not the umask. */
+function share(path: string, objects: Stats, modeBits: number): void {
+  inheritAccess(path, objects, modeBits);
+  if (objects.mode & SETGID) attempt(() => chmodSync(path, objects.mode & modeBits));
 }
 
 /** Returns the object's id. */
@@ -41,17 +36,29 @@ export function writeObject(commonDir: string, format: ObjectFormat, type: Objec
   const stored = Buffer.from(`${type} ${content.length}\0${content}`, 'latin1');
   const id = digest(format, stored);
   const [objects, directory] = [makeDirectory(`${commonDir}/objects`), directoryOf(commonDir, id)];
-  if (mkdirSync(directory, { recursive: true })) shareLike(objects, directory, ALL_BITS);
+  if (mkdirSync(directory, { recursive: true })) share(directory, objects, ALL_BITS);
   // `git gc` clears away files of this name that a killed writer left.
   const draft = `${directory}/tmp_obj_gate${process.pid}`;
   try {
     // A tree is mostly ids, which do not compress.
     writeFileSync(draft, zlib().deflateSync(stored, { level: type === 'tree' ? 0 : 1, ...SMALL_WINDOW }));
-    shareLike(objects, draft, READ_BITS);
+    share(draft, objects, READ_BITS);
     renameSync(draft, `${directory}/${id.slice(2)}`);
   } catch (error) {
     removeFile(draft);
     throw error;
   }
   return id;
+}
+
+/** Gives each of these trees a file of its own again, after `git gc` has packed them. */
+export async function unpackTrees(commonDir: string, format: ObjectFormat, ids: string[]): Promise<void> {
+  const input = ids.map((id) => `${id}\n`).join('');
+  const output = (await gitBytes({ commonDir }, ['cat-file', '--buffer', '--batch'], { input })).toString('latin1');
+  const header = /\w+ tree (\d+)\n/y;
+  for (let found = header.exec(output); found; found = header.exec(output)) {
+    const end = header.lastIndex + Number(found[1]);
+    writeObject(commonDir, format, 'tree', output.slice(header.lastIndex, end));
+    header.lastIndex = end + 1;
+  }
 }

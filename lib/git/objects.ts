@@ -111,8 +111,7 @@ export async function buildCommit(
     'done\n',
   ];
   try {
-    // Small writes become loose objects, which git does not sync by default: syncing the interim pack buys nothing.
-    const config = [NO_HOOKS, 'fastimport.unpackLimit=100', ...(edits.length < 30 ? ['core.fsync=none'] : [])];
+    const config = [NO_HOOKS, 'fastimport.unpackLimit=100'];
     const output = await git({ commonDir }, ['fast-import', '--quiet', '--done'], {
       input: stream.join('\n'),
       config,

@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 
 const GROUP_WRITE = 0o020;
 const GROUP_ALL = 0o070;
-const SETGID = 0o2000;
+export const SETGID = 0o2000;
 const STICKY = 0o1000;
 
 const isRoot = (): boolean => process.getuid?.() === 0;

@@ -56,11 +56,9 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
   transaction.put(
     isSharedClone(store.commonDir) ? { ...session, conversation: undefined, launch: undefined } : session,
   );
-  if (!isOpen(session)) stopDeferring(store, id);
-  else {
-    for (const file of files) store.disk.remove(file);
-    writeRules(store, id, session.agent, rulesFor(session));
-  }
+  for (const file of files) store.disk.remove(file);
+  if (isOpen(session)) writeRules(store, id, session.agent, rulesFor(session));
+  else stopDeferring(store, id);
   return result;
 }
 

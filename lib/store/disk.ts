@@ -1,6 +1,7 @@
-import { renameSync, rmSync, statSync } from 'node:fs';
+import { existsSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
+import { attempt } from '../host/errors.ts';
 import { isWithin, listNames, overwrite, readText, removeFile, replaceFile } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
 import { makeDirectory } from '../host/permissions.ts';
@@ -35,8 +36,12 @@ export const realDisk: Disk = {
   overwrite,
   remove: removeFile,
   makeDirectory: (path, mode) => void makeDirectory(path, mode),
-  removeDirectory: (path, keptAs) =>
-    keptAs ? renameSync(path, keptAs) : rmSync(path, { recursive: true, force: true }),
+  removeDirectory(path, keptAs) {
+    if (keptAs) return renameSync(path, keptAs);
+    // A hook's directory is most often empty, and `rmSync` has a module to load.
+    attempt(() => rmdirSync(path));
+    if (existsSync(path)) rmSync(path, { recursive: true, force: true });
+  },
   touch(path) {
     overwrite(path, '\n');
     return statSync(path).ctimeMs;

@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWritable } from '../git/access.ts';
 import type { Repo } from '../git/repo.ts';
+import { SETGID } from '../host/permissions.ts';
 import { realDisk, scratchDisk } from './disk.ts';
 import { cloneId } from './identity.ts';
 import { storeDir } from './layout.ts';
@@ -11,10 +12,8 @@ import type { Store } from './records.ts';
 /** `read` changes no file. `write` throws where it cannot write. `try` writes what it can, and is for hooks. */
 export type Access = 'read' | 'write' | 'try';
 
-const SET_GROUP_ID = 0o2000;
-
 /** Git marks the directories of a `core.sharedRepository` clone so. */
-export const isSharedClone = (commonDir: string): boolean => (statSync(commonDir).mode & SET_GROUP_ID) !== 0;
+export const isSharedClone = (commonDir: string): boolean => (statSync(commonDir).mode & SETGID) !== 0;
 
 export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, access: Access): Promise<Store> {
   const readOnly = access === 'read' || !isWritable(commonDir);
