@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { readText } from '../host/files.ts';
 import type { Repo } from './repo.ts';
 import { resolveName } from './run.ts';
@@ -8,16 +7,16 @@ export type Operation = 'rebase' | 'am' | 'merge' | 'cherry-pick' | 'revert' | '
 
 /** The half-done operation in a worktree, if any. */
 export async function operationIn(repo: Repo): Promise<Operation | undefined> {
-  const has = (name: string): boolean => existsSync(join(repo.gitDir, name));
+  const has = (name: string): boolean => existsSync(`${repo.gitDir}/${name}`);
   // With reftable these two are refs and not files.
   const hasRef = async (name: string): Promise<boolean> =>
-    existsSync(join(repo.commonDir, 'reftable')) ? (await resolveName(repo, name)) !== undefined : has(name);
+    existsSync(`${repo.commonDir}/reftable`) ? (await resolveName(repo, name)) !== undefined : has(name);
 
   if (has('rebase-apply/applying')) return 'am';
   if (has('rebase-merge') || has('rebase-apply')) return 'rebase';
   if (has('MERGE_HEAD')) return 'merge';
   const [picking, reverting] = await Promise.all([hasRef('CHERRY_PICK_HEAD'), hasRef('REVERT_HEAD')]);
-  const todo = readText(join(repo.gitDir, 'sequencer/todo'));
+  const todo = readText(`${repo.gitDir}/sequencer/todo`);
   if (reverting || todo?.startsWith('revert')) return 'revert';
   if (picking || todo) return 'cherry-pick';
   return has('BISECT_LOG') ? 'bisect' : undefined;

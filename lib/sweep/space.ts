@@ -22,16 +22,21 @@ function totalSize(entries: Entry[]): number {
   return entries.reduce((total, { stats }) => total + (stats.isFile() ? stats.size : 0), 0);
 }
 
-/** Reads no file, and takes one of its blob's size for that blob. */
+/** Reads no file. It takes one of its blob's size for that blob, and files of one path and size for the same. */
 export function spaceMeter(commonDir: string): SpaceMeter {
-  // Worktrees mostly have the same files, so each is remembered once.
-  const known = new Map<string, { blob: string; size: number }>();
-  const sizes = once(() => objectSizes(commonDir, known.keys()));
+  // Worktrees mostly have the same files, so each is remembered once: by its size, and then by its path.
+  const known = new Map<number, Map<string, { blob: string; size: number }>>();
+  const sizes = once(() =>
+    objectSizes(
+      commonDir,
+      [...known.values()].flatMap((files) => [...files.values()].map(({ blob }) => blob)),
+    ),
+  );
   return (worktree, { unchanged, cached, unique }) => {
-    const tracked = unchanged.map(({ blob, stats: { size } }) => {
-      const same = known.get(blob);
-      const file = same?.size === size ? same : { blob, size };
-      if (!same) known.set(blob, file);
+    const tracked = unchanged.map(({ path, stats: { size }, tracked }) => {
+      const ofSize = known.get(size) ?? new Map();
+      const file = ofSize.get(path) ?? { blob: tracked.blob, size };
+      known.set(size, ofSize.set(path, file));
       return file;
     });
     const files = tracked.length + cached.length + unique.length;

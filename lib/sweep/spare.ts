@@ -34,10 +34,14 @@ const stampOf = ({ size, mtimeMs, ctimeMs, nlink }: Stats, linked = nlink > 1): 
 export async function listSpare({ root, commonDir }: Repo, { unchanged, directories }: Inventory): Promise<Spare> {
   const sizes = await sharedObjectSizes(
     commonDir,
-    unchanged.map(({ blob }) => blob),
+    unchanged.map(({ tracked }) => tracked.blob),
   );
   const spare: Spare = { files: [], directories: directories.map(({ path, stats }) => ({ path, mode: stats.mode })) };
-  for (const { path, stats, blob } of unchanged) {
+  for (const {
+    path,
+    stats,
+    tracked: { blob },
+  } of unchanged) {
     const { size, mode, mtimeMs, nlink } = stats;
     // A hard link stays, so that it is still one afterwards.
     if (nlink === 1 && sizes.get(blob) === size && isBlob(under(root, path), size, blob))

@@ -19,7 +19,7 @@ export interface Inventory {
   /** Outside caches. */
   directories: Entry[];
   /** Files that git takes for unchanged. A filter can hide a difference, so only their bytes prove it. */
-  unchanged: (Entry & { blob: string })[];
+  unchanged: (Entry & { tracked: Tracked })[];
   /** Caches, with their directories. */
   cached: Entry[];
   /** The rest: ignored, untracked and changed files, links, fifos, and the files of submodules. */
@@ -143,7 +143,7 @@ async function sortFiles(worktree: Repo, { changes, tracked }: GitView, deadline
         return;
       }
       const file = changed.has(readable(path)) ? undefined : tracked.get(path);
-      if (file && stats.isFile()) found.unchanged.push({ ...entry, blob: file.blob });
+      if (file && stats.isFile()) found.unchanged.push({ ...entry, tracked: file });
       else found.unique.push(entry);
       if (!file) found.editedAt = Math.max(found.editedAt, stats.mtimeMs);
     },

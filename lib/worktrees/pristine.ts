@@ -1,25 +1,20 @@
-import type { Stats } from 'node:fs';
-import { type Index, type IndexEntry, readUnstagedIndex } from '../git/index-file.ts';
+import { lstatSync, readdirSync } from 'node:fs';
+import { type Index, readUnstagedIndex } from '../git/index-file.ts';
 import type { Repo } from '../git/repo.ts';
 import { isBlob } from '../git/tracked.ts';
-import { parentOf, type RawPath, under, walk } from '../host/tree.ts';
+import { ifPresent } from '../host/files.ts';
+import { childOf, parentOf, type RawPath, under } from '../host/tree.ts';
 import type { Inventory } from './inventory.ts';
 
-/** Node's times are fractions of a millisecond, which cannot hold every nanosecond. */
-const isSameTime = (a: number, b: number): boolean => Math.abs(a - b) < 0.001;
-
-/** Git keeps a file's kind and whether its owner may run it. */
-const MODE_KEPT = 0o170100;
-
-function isAsIndexed(stats: Stats, { mode, size, changed, modified }: IndexEntry): boolean {
-  const isSameMode = (stats.mode & MODE_KEPT) === (stats.isSymbolicLink() ? mode | 0o100 : mode & MODE_KEPT);
-  return isSameMode && stats.size === size && isSameTime(stats.mtimeMs, modified) && isSameTime(stats.ctimeMs, changed);
-}
-
+/** Parents come before their children. */
 function directoriesOf({ entries }: Index): Set<RawPath> {
   const directories = new Set(['']);
-  for (const path of entries.keys())
-    for (let at = parentOf(path); !directories.has(at); at = parentOf(at)) directories.add(at);
+  const add = (directory: RawPath): void => {
+    if (directories.has(directory)) return;
+    add(parentOf(directory));
+    directories.add(directory);
+  };
+  for (const path of entries.keys()) add(parentOf(path));
   return directories;
 }
 
@@ -29,35 +24,42 @@ export interface Pristine {
   inventory?: Inventory;
 }
 
+function compare(root: string, index: Index, deadline: number): Pristine | undefined {
+  const found: Inventory = { directories: [], unchanged: [], cached: [], unique: [], submodules: [], editedAt: 0 };
+  const directories = directoriesOf(index);
+  let hasOthers = false;
+  for (const directory of directories) {
+    const own = lstatSync(under(root, directory));
+    const isMounted = own.dev !== (found.directories[0]?.stats ?? own).dev;
+    if (!own.isDirectory() || isMounted || Date.now() > deadline) return undefined;
+    found.directories.push({ path: directory, stats: own });
+    for (const name of readdirSync(under(root, directory), 'latin1')) {
+      const path = childOf(directory, name);
+      const tracked = index.entries.get(path);
+      if (!tracked) {
+        hasOthers ||= path !== '.git' && !directories.has(path);
+        continue;
+      }
+      const stats = lstatSync(under(root, path));
+      if (!tracked.describes(stats)) return undefined;
+      // An edit in the same tick of the clock as the index would have left the file's times as they were.
+      const isRacy = stats.ctimeMs >= index.writtenAt;
+      if (isRacy && !(stats.isFile() && isBlob(under(root, path), stats.size, tracked.blob))) return undefined;
+      if (stats.isFile()) found.unchanged.push({ path, stats, tracked });
+      else found.unique.push({ path, stats });
+    }
+  }
+  if (found.unchanged.length + found.unique.length !== index.entries.size) return undefined;
+  const link = lstatSync(under(root, '.git'));
+  found.unique.push({ path: '.git', stats: link });
+  return { index, inventory: hasOthers ? undefined : { ...found, editedAt: link.mtimeMs } };
+}
+
 /**
  * Sees, without a process, that a worktree has the files of `tree`, untouched since git wrote its index. At the first
  * sign of a change it gives up, and git has to be asked.
  */
 export function readPristine({ root, gitDir }: Repo, tree: string, deadline: number): Pristine | undefined {
   const index = readUnstagedIndex(gitDir, tree);
-  if (!index) return undefined;
-  const directories = directoriesOf(index);
-  const found: Inventory = { directories: [], unchanged: [], cached: [], unique: [], submodules: [], editedAt: 0 };
-  let [seen, hasOthers] = [0, false];
-  for (const entry of walk(root, '', ({ path }) => directories.has(path))) {
-    const { path, stats } = entry;
-    const indexed = index.entries.get(path);
-    if (indexed) {
-      if (!isAsIndexed(stats, indexed)) return undefined;
-      // An edit in the same tick of the clock as the index would have left the file's times as they were.
-      const isRacy = stats.ctimeMs >= index.writtenAt;
-      if (isRacy && !(stats.isFile() && isBlob(under(root, path), stats.size, indexed.blob))) return undefined;
-      if (stats.isFile()) found.unchanged.push({ path, stats, blob: indexed.blob });
-      else found.unique.push(entry);
-      seen++;
-    } else if (stats.isDirectory() && directories.has(path)) {
-      const isMounted = stats.dev !== (found.directories[0] ?? entry).stats.dev;
-      if (isMounted || Date.now() > deadline) return undefined;
-      found.directories.push(entry);
-    } else if (path === '.git') {
-      found.unique.push(entry);
-      found.editedAt = stats.mtimeMs;
-    } else hasOthers = true;
-  }
-  return seen === index.entries.size ? { index, inventory: hasOthers ? undefined : found } : undefined;
+  return index && ifPresent(() => compare(root, index, deadline));
 }

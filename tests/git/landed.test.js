@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { loadConfig } from '../../lib/config/load-config.ts';
 import { baseTips, findBase } from '../../lib/git/base.ts';
 import { compareWithTrunks, standing } from '../../lib/git/landed.ts';
 import { readRefs } from '../../lib/git/refs.ts';
+import { requireRepo } from '../../lib/git/repo.ts';
 import { inWorld } from '../helpers/world.js';
 
 const lines = (changes = {}) => Array.from({ length: 30 }, (_, at) => `${changes[at] ?? `line ${at}`}\n`).join('');
@@ -183,8 +185,9 @@ test(
 
 /** As the commands ask it: against the base that the refs and `gate.base` give. */
 async function standOnBase(repo, branch, configured) {
-  const refs = await readRefs({ root: repo.dir });
-  const tips = baseTips(findBase(refs, 'origin', configured), branch);
+  const here = requireRepo(repo.dir);
+  const [refs, config] = await Promise.all([readRefs(here), loadConfig(here)]);
+  const tips = baseTips(findBase(refs, { ...config, base: configured }), branch);
   return standing(cloneOf(repo), repo.git('rev-parse', branch), tips);
 }
 
