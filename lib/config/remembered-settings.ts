@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as v from 'valibot';
+import { isUsersOwn } from '../git/access.ts';
 import { configEnvironment, configFiles } from '../git/config-files.ts';
 import { isLinked, type Repo } from '../git/repo.ts';
 import { attempt } from '../host/errors.ts';
@@ -44,9 +45,7 @@ function forgetRemovedWorktrees(store: Store): void {
 
 export async function rememberedSettings(store: Store, repo: Repo): Promise<Settings> {
   const environment = configEnvironment();
-  // Git decides whether to trust a repository that is someone else's.
-  const isOwn = [repo.root, repo.commonDir].every((path) => statSync(path).uid === process.getuid?.());
-  if (!environment || !isOwn) return (await readSettings(repo)).settings;
+  if (!environment || !isUsersOwn(repo)) return (await readSettings(repo)).settings;
 
   const file = cache(store, isLinked(repo) ? PREFIX + basename(repo.gitDir) : PREFIX.trim(), Remembered);
   const stateOf = (files: string[]): string | undefined =>

@@ -1,5 +1,6 @@
 import { coalesceByKey } from '../host/coalesce.ts';
 import { attempt } from '../host/errors.ts';
+import { isUsersOwn } from './access.ts';
 import { headInFile } from './head-file.ts';
 import { readRefFiles } from './ref-files.ts';
 import type { Repo } from './repo.ts';
@@ -25,7 +26,7 @@ const DIRECTORIES = ['refs/heads', 'refs/remotes', FETCHED_LEDGERS];
 
 /** Nothing unless every ref is in git's usual form and HEAD is at a commit. */
 function refsInFiles(repo: Viewpoint): Refs | undefined {
-  const values = readRefFiles(repo.commonDir, DIRECTORIES, [LEDGER_REF]);
+  const values = isUsersOwn(repo) && readRefFiles(repo.commonDir, DIRECTORIES, [LEDGER_REF]);
   if (!values) return undefined;
   const refs: Refs = { tips: new Map(), targets: new Map() };
   for (const name of [...values.keys()].sort()) {

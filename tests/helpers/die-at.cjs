@@ -8,7 +8,9 @@ for (const [module, names] of [
   for (const name of names) {
     const real = module[name];
     module[name] = (...args) => {
-      if (--remaining === 0) process.kill(process.pid, 'SIGKILL');
+      // Nothing refers to a new object until the ref moves, so a kill before each has the same effect.
+      const isObject = /\/objects\//.test(args[0]);
+      if (!isObject && --remaining === 0) process.kill(process.pid, 'SIGKILL');
       return real(...args);
     };
   }

@@ -1,0 +1,143 @@
+// What the gate reads and writes in git's files by itself is held here against what git makes of the same.
+import { symlinkSync } from 'node:fs';
+import fc from 'fast-check';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { userConfig } from '../../lib/git/config.ts';
+import { distance } from '../../lib/git/landed.ts';
+import { buildCommit } from '../../lib/git/objects.ts';
+import { readRefFiles } from '../../lib/git/ref-files.ts';
+import { readRefs, refsFromGit } from '../../lib/git/refs.ts';
+import { requireRepo } from '../../lib/git/repo.ts';
+import { buildSnapshot } from '../../lib/git/snapshot.ts';
+import { upstreamOf } from '../../lib/git/upstreams.ts';
+import { inWorld } from '../helpers/world.js';
+
+const listed = ({ tips, targets, branch, head }) => ({ tips: [...tips], targets: [...targets], branch, head });
+
+async function assertSameRefs(repo, what) {
+  const here = requireRepo(repo.dir);
+  assert.equal(listed(await readRefs(here)), listed(await refsFromGit(here)), what);
+}
+
+test(
+  'refs are the same as git lists them, loose, packed or odd',
+  inWorld(async (world) => {
+    const repo = world.clone(world.remote(), 'clone');
+    const side = repo.worktree('side');
+    for (const name of ['a/b/c', 'a-b', 'Zé', 'a.lock.not']) repo.git('branch', name);
+    repo.git('update-ref', 'refs/notes/gate', 'HEAD');
+    repo.git('update-ref', 'refs/notes/gateway', 'HEAD');
+    repo.git('tag', '-a', '-m', 'One', 'v1');
+    const steps = {
+      loose: () => {},
+      packed: () => repo.git('pack-refs', '--all'),
+      'a loose ref over a packed one': () => side.commit({ 'side.txt': 'x' }),
+      'a deleted packed ref': () => repo.git('branch', '-D', 'a-b'),
+      'a lock': () => repo.write({ '.git/refs/heads/main.lock': 'half' }),
+      'a detached HEAD': () => side.git('switch', '-q', '--detach'),
+      'a symbolic branch': () => repo.git('symbolic-ref', 'refs/heads/alias', 'refs/heads/side'),
+      'HEAD at a symbolic branch': () => side.git('symbolic-ref', 'HEAD', 'refs/heads/alias'),
+      'an unborn branch': () => side.git('symbolic-ref', 'HEAD', 'refs/heads/unborn'),
+    };
+    for (const [what, step] of Object.entries(steps)) {
+      step();
+      for (const worktree of [repo, side]) await assertSameRefs(worktree, what);
+      assert.ok(readRefFiles(repo.path('.git'), ['refs/heads'], []), `${what} needs no git`);
+    }
+    const oddities = {
+      'a symbolic ref to nothing': () => repo.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/x'),
+      'an empty file': () => repo.write({ '.git/refs/heads/empty': '' }),
+      'a name with a space': () => repo.write({ '.git/refs/heads/main 2': `${repo.git('rev-parse', 'HEAD')}\n` }),
+      'a link': () => symlinkSync('refs/heads/side', repo.path('.git/refs/heads/link')),
+    };
+    for (const [what, step] of Object.entries(oddities)) {
+      step();
+      await assertSameRefs(repo, what);
+    }
+  }),
+);
+
+test(
+  'a branch tracks what git says that it tracks',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const cases = {
+      usual: ['+refs/heads/*:refs/remotes/usual/*'],
+      single: ['refs/heads/other:refs/remotes/single/other', '+refs/heads/trunk:refs/remotes/single/trunk'],
+      'in.the.middle': ['+refs/heads/t*k:refs/remotes/middle/*/x', '+refs/heads/*:refs/remotes/second/*'],
+      unfetched: ['+refs/heads/other/*:refs/remotes/unfetched/*'],
+    };
+    for (const [name, refspecs] of Object.entries(cases)) {
+      repo.git('branch', name);
+      for (const refspec of refspecs) repo.git('config', '--add', `remote.${name}.fetch`, refspec);
+      repo.git('config', `branch.${name}.remote`, name);
+      repo.git('config', `branch.${name}.merge`, 'refs/heads/trunk');
+    }
+    const settings = await userConfig(requireRepo(repo.dir), '.');
+    for (const name of [...Object.keys(cases), 'main'])
+      assert.is(
+        upstreamOf(settings, name) ?? '',
+        repo.git('for-each-ref', '--format=%(upstream)', `refs/heads/${name}`),
+      );
+  }),
+);
+
+const edit = fc.record({
+  path: fc.constantFrom('00/a', '00/b', 'ff/a', 'ff/0/deep', 'ff', 'ff.txt', 'ff0', '00'),
+  text: fc.option(fc.string({ unit: 'grapheme', maxLength: 20 }), { nil: undefined, freq: 3 }),
+});
+
+for (const format of ['sha1', 'sha256']) {
+  test(
+    `a ${format} snapshot is the commit that fast-import makes, before and after git gc`,
+    inWorld(async (world) => {
+      const repo = world.repo('repo', { init: [`--object-format=${format}`] });
+      const commonDir = repo.path('.git');
+      let tree;
+      for (const [round, edits] of fc
+        .sample(fc.array(edit, { minLength: 1, maxLength: 2 }), { seed: 7, numRuns: 40 })
+        .entries()) {
+        // One write never names a path and another inside it, or deletes a directory.
+        const plain = edits.filter(
+          ({ path, text }, index) =>
+            (index === 0 || path.slice(0, 2) !== edits[0].path.slice(0, 2)) && (text !== undefined || path.length > 2),
+        );
+        if (plain.length === 0) continue;
+        const ours = await buildSnapshot(commonDir, format, tree, plain);
+        assert.equal(ours, await buildCommit(commonDir, { tree }, plain), JSON.stringify(plain));
+        tree = ours.tree;
+        repo.git('update-ref', 'refs/notes/test', ours.commit);
+        if (round % 10 === 5) repo.git('gc', '-q', '--prune=now');
+      }
+      repo.git('fsck', '--strict');
+    }),
+  );
+}
+
+test(
+  'a short branch is counted as git counts it',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const assertSame = async () => {
+      const [behind, ahead] = repo.git('rev-list', '--left-right', '--count', 'main...HEAD').split('\t').map(Number);
+      const [commit, tip] = ['HEAD', 'main'].map((name) => repo.git('rev-parse', name));
+      assert.equal(await distance({ commonDir: repo.path('.git') }, commit, [tip]), { ahead, behind });
+    };
+    const side = repo.worktree('side');
+    side.commit({ 'side.txt': 'x' });
+    repo.git('switch', '-q', '-c', 'topic');
+    for (const step of [
+      () => repo.commit({ 'one.txt': 'x' }),
+      () => repo.commit({ 'two.txt': 'x' }, `Two\n\nparent ${repo.git('rev-parse', 'main')}`),
+      () => repo.git('merge', '-q', '--no-edit', 'side'),
+      () => repo.git('branch', '-f', 'main', 'side'),
+      () => repo.git('gc', '-q'),
+    ]) {
+      step();
+      await assertSame();
+    }
+  }),
+);
+
+test.run();
