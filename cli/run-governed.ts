@@ -30,7 +30,8 @@ function tellOutcome(run: Session, { report, session: last }: RunOutcome, adapte
   // Other worktrees' debt was told at the start, or is that of other sessions.
   const isNew = ({ session: leaver, findings }: Marker): boolean =>
     (!leaver || leaver === last?.id) && findings.some(({ since }) => since >= run.started);
-  warn(report ? reportText({ ...report, elsewhere: report.elsewhere.filter(isNew) }, 5) : '');
+  const reader = process.stderr.isTTY && !run.inherited?.length ? 'person' : 'agent';
+  warn(report ? reportText({ ...report, elsewhere: report.elsewhere.filter(isNew) }, 5, reader) : '');
   if (last?.id === run.id && adapter)
     warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
   if (last?.failure) warn(`git gate: recorded as error: ${last.failure.cause}.`);

@@ -5,6 +5,7 @@ import { refreshDebt } from '../../lib/session/refresh.ts';
 import { command, jsonOption } from '../command.ts';
 import { workspaceHere } from '../here.ts';
 import { print, printJson } from '../output.ts';
+import { readerOf } from '../reader.ts';
 import { reportJson } from '../render/report-json.ts';
 
 export const check = command({
@@ -16,7 +17,7 @@ export const check = command({
     requireWorktree(workspace);
     const report = await refreshDebt(workspace, { viewer: await viewerOf(workspace) });
     if (json) printJson(reportJson(report));
-    else print(reportText(report, 100));
+    else print(reportText(report, 100, await readerOf(workspace)));
     return hasDebt(report) ? 1 : 0;
   },
 });

@@ -10,6 +10,7 @@ import { finishEnd } from '../../lib/sweep/finish-end.ts';
 import { command, jsonOption } from '../command.ts';
 import { currentRepo, workspaceHere } from '../here.ts';
 import { print, printJson } from '../output.ts';
+import { readerOf } from '../reader.ts';
 import { reportJson } from '../render/report-json.ts';
 
 export const end = command({
@@ -30,7 +31,7 @@ export const end = command({
     requireWorktree(workspace);
     const report = await finishEnd(workspace, await endByHand(workspace));
     if (json) printJson(reportJson(report));
-    else print(reportText(report, 5));
+    else print(reportText(report, 5, await readerOf(workspace)));
     return strict && hasDebt(report) ? 1 : 0;
   },
 });

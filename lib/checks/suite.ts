@@ -18,6 +18,7 @@ export interface SuiteResult {
 const BUILT_IN_TIMEOUT = 20 * SECOND;
 const PROJECT_TIMEOUT = 5 * SECOND;
 const MAX_ITEMS = 100;
+export const INCIDENT_LEAD = ' The incident behind this check: ';
 
 export function unknownFinding(check: string, causes: string[], remedy: string): Finding {
   return {
@@ -49,7 +50,7 @@ async function runCheck(context: CheckContext, configured: ConfiguredCheck): Pro
     );
     const items = finding?.items.slice(0, MAX_ITEMS).map((item) => plain(item, 1000)) ?? [];
     // The incident goes with the remedy, which stays private. Items can be published.
-    const incident = settings.incident ? ` The incident behind this check: ${quoted(settings.incident, 300)}.` : '';
+    const incident = settings.incident ? `${INCIDENT_LEAD}${quoted(settings.incident, 300)}.` : '';
     return {
       findings: finding ? [{ ...finding, check: name, items, remedy: finding.remedy + incident, machineWide }] : [],
       notices: notices.map((notice) => ({ ...notice, check: name })),

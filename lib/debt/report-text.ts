@@ -1,9 +1,12 @@
 import { plain, quoted } from '../host/text.ts';
 import { formatDuration } from '../host/units.ts';
 import { type Ack, unacked } from '../ledger/acks.ts';
-import type { Marker } from '../store/schemas.ts';
+import type { Marker, StampedFinding } from '../store/schemas.ts';
+import { adviceToPerson } from './advice-to-person.ts';
 import type { Report } from './inherited-debt.ts';
-import { findingLine, leftBy } from './messages.ts';
+import { findingFacts, leftBy } from './messages.ts';
+
+export type Reader = 'agent' | 'person';
 
 export function ackText({ by, agent, until, reason }: Ack): string {
   const who = `${by ? ` by ${quoted(by, 40)}` : ''}${agent ? ` through an agent (${quoted(agent, 20)})` : ''}`;
@@ -15,9 +18,13 @@ export function hasDebt({ here, acks }: Report): boolean {
 }
 
 /** What `end` and `check` print: nothing when there is nothing. `items` is how many targets each finding lists. */
-export function reportText({ here, elsewhere, acks }: Report, items: number): string {
+export function reportText({ here, elsewhere, acks }: Report, items: number, reader: Reader = 'agent'): string {
+  const advice = (marker: Marker, finding: StampedFinding): string =>
+    reader === 'agent' ? finding.remedy : adviceToPerson(finding, marker === here ? undefined : marker.id);
   const debt = (marker: Marker): string[] =>
-    unacked(marker.findings, acks).map((finding) => `- ${findingLine(finding, { items, width: 300 })}`);
+    unacked(marker.findings, acks).map(
+      (finding) => `- ${findingFacts(finding, { items, width: 300 })} ${advice(marker, finding)}`,
+    );
   const section = (heading: string, lines: string[]): string[] => (lines.length > 0 ? [heading, ...lines] : []);
   return [
     ...section('Debt in this worktree:', debt(here)),

@@ -1,4 +1,6 @@
+import { rmdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { attempt } from '../host/errors.ts';
 import { MINUTE } from '../host/units.ts';
 import { type Repo, repoAt } from './repo.ts';
 import { git, tryGit } from './run.ts';
@@ -41,13 +43,21 @@ export async function findWorktree(repo: Repo, name: string): Promise<Repo | und
   return existing && requireAt(existing.path);
 }
 
+const FOLDER_SUFFIX = '.worktrees';
+
 /** Checks the branch out beside the clone, in `CLONE.worktrees/NAME`. With `cut`, it makes the branch at that commit. */
 export async function addWorktree(repo: Repo, branch: string, cut?: string): Promise<Repo> {
   const clone = (await listWorktrees(repo))[0]?.path ?? repo.root;
-  const path = join(dirname(clone), `${basename(clone)}.worktrees`, branch);
+  const path = join(dirname(clone), basename(clone) + FOLDER_SUFFIX, branch);
   // A checkout may need the network, for a partial clone or Git LFS.
   const env = { GIT_ALLOW_PROTOCOL: process.env.GIT_ALLOW_PROTOCOL, GIT_NO_LAZY_FETCH: undefined };
   const where = cut ? ['-b', branch, path, cut] : [path, branch];
   await git(repo, ['worktree', 'add', '--quiet', ...where], { timeout: 30 * MINUTE, env });
   return requireAt(path);
+}
+
+/** Once a worktree has gone, removes the folders that `addWorktree` made around it, as far as they are empty. */
+export function removeEmptyFolders(root: string): void {
+  for (let folder = dirname(root); `${folder}/`.includes(`${FOLDER_SUFFIX}/`); folder = dirname(folder))
+    attempt(() => rmdirSync(folder));
 }

@@ -87,8 +87,7 @@ export async function putAway(workspace: Workspace, { context, droppings }: PutA
   const theirs = done.flatMap((dropping) => dropping.theirs);
   if (theirs.length > 0) await dismiss(workspace, theirs);
   await markDropped(store, idsOf(done), Date.now());
-  await settleSweep(workspace, results);
-  if (idsOf(allowed).length > 0) await refreshMarkers(workspace);
+  await settleSweep(workspace, results, idsOf(allowed).length > 0);
   return outcomes;
 }
 

@@ -8,6 +8,9 @@ import { cliPath } from '../host/self.ts';
 
 /** The build gives each lazily imported chunk a copy of this list, so start a worker and wait for it in the same one. */
 const started: Promise<unknown>[] = [];
+let publishers = 0;
+
+export const hasStartedPublisher = (): boolean => publishers > 0;
 
 /** Resolves when the worker has exited. It keeps its own deadline, and the next start or push does what it did not. */
 export function startWorker(args: string[], cwd: string): Promise<unknown> {
@@ -28,6 +31,7 @@ export function runWorker(args: string[], cwd: string): void {
  */
 export function startPublisher(commonDir: string, worktree?: Repo, args: string[] = []): void {
   const top = topOf(commonDir);
+  publishers++;
   runWorker(['publish', ...args], (top.root === top.gitDir && worktree ? worktree : top).root);
 }
 

@@ -18,12 +18,18 @@ export async function refreshMarkers({ store, repo, config }: Workspace): Promis
   return refreshDebt(workspace, { viewer: await viewerOf(workspace) });
 }
 
-/** Retires the markers of the worktrees that are gone, and brings the `worktrees` finding up to date. */
-export async function settleSweep(workspace: Workspace, decisions: Decision[]): Promise<void> {
+/**
+ * Retires the markers of the worktrees that are gone. The checks run again if there is a `worktrees` finding, or if the
+ * caller has `clearedDebt` of another kind.
+ */
+export async function settleSweep(workspace: Workspace, decisions: Decision[], clearedDebt = false): Promise<void> {
   const { store } = workspace;
   const kept = decisions.filter(({ action }) => action === 'keep');
   saveVerdicts(store, kept);
   await transact(store, (transaction) => retireRemoved(transaction, listRecords(store, 'marker')));
-  if (markersWithFindings(store).some(({ findings }) => findings.some(({ check }) => check === 'worktrees')))
+  if (
+    clearedDebt ||
+    markersWithFindings(store).some(({ findings }) => findings.some(({ check }) => check === 'worktrees'))
+  )
     await refreshMarkers(workspace);
 }

@@ -3,7 +3,7 @@ import type { Report } from '../debt/inherited-debt.ts';
 import { SECOND } from '../host/units.ts';
 import { wantsCleaning } from '../session/after-end.ts';
 import { publishFor } from '../session/effects.ts';
-import { startPublisher, workersDone } from '../session/workers.ts';
+import { hasStartedPublisher, startPublisher, workersDone } from '../session/workers.ts';
 import { currentSessions } from '../store/records.ts';
 import { isOpen } from '../store/schemas.ts';
 
@@ -32,7 +32,7 @@ export async function finishEnd(workspace: Workspace, report: Report): Promise<R
   const cleaned = wantsCleaning(config, report) ? await cleanAtEnd(workspace) : undefined;
   if (config.publish === 'always') {
     // The checks may have changed the debt without closing any session.
-    startPublisher(repo.commonDir, repo);
+    if (cleaned || !hasStartedPublisher()) startPublisher(repo.commonDir, repo);
     await workersDone(PUBLISH_WAIT);
   }
   return cleaned ?? report;

@@ -5,6 +5,7 @@ import { type Head, headAmong } from '../git/checked-out.ts';
 import { packObjects, packPrivateObjects } from '../git/private-objects.ts';
 import { currentRefs } from '../git/refs.ts';
 import { isVisible } from '../git/repo.ts';
+import { removeEmptyFolders } from '../git/worktrees.ts';
 import { messageOf } from '../host/errors.ts';
 import { flush, saveDurably } from '../host/file-bytes.ts';
 import { ifPresent, readJson, removeFile } from '../host/files.ts';
@@ -122,6 +123,8 @@ export async function finishRemoval(commonDir: string, rescue: Rescue): Promise<
   const isSecure = existsSync(saved);
   const leftAt = tree && (await thinOut(commonDir, rescue, tree, isSecure));
   const branchDeleted = isSecure && (await deleteBranchOf(commonDir, rescue));
+  // Files that are out of sight may be on a disk that is not mounted there.
+  if (!rescue.withoutFiles) removeEmptyFolders(rescue.root);
   return { rescue: await keep(commonDir, rescue), branchDeleted, leftAt };
 }
 

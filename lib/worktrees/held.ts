@@ -76,6 +76,8 @@ export function holdFinder(
       const reason = `its session needs a human; \`git gate show ${shellWord(asking.id)}\` says why`;
       return { reason, waitsFor: 'answer' };
     }
-    return waiting.length > 0 ? { reason: 'its session is awaiting review', waitsFor: 'review' } : undefined;
+    return waiting.length > 0
+      ? { reason: 'its work has not landed, and is on the board', waitsFor: 'review' }
+      : undefined;
   };
 }

@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startSession } from '../helpers/stand-in.js';
@@ -161,6 +161,20 @@ test(
       [['drop', undefined]],
     );
     assert.equal(pids.map(isAlive), [false, false]);
+  }),
+);
+
+test(
+  'the folder that run made for its worktrees goes with the last of them, and comes back with restore',
+  inWorld((world) => {
+    const repo = world.repo();
+    for (const name of ['one', 'fix/two']) repo.gate('run', '--worktree', name, '--', 'true');
+    drop(repo, '--yes', 'fix/two');
+    assert.equal(readdirSync(world.path('repo.worktrees')), ['one']);
+    drop(repo, '--yes', 'one');
+    assert.not(existsSync(world.path('repo.worktrees')));
+    repo.gate('restore', 'two');
+    assert.ok(existsSync(world.path('repo.worktrees/fix/two/README.md')));
   }),
 );
 

@@ -105,4 +105,26 @@ test(
   }),
 );
 
+test(
+  'a person at a terminal is not told to ask the user, and the acks that they are offered work as printed',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const side = repo.worktree('side');
+    for (const worktree of [repo, side]) {
+      const session = startSession(worktree);
+      worktree.write({ 'stashed.txt': 'x' });
+      worktree.git('stash', '-q', '-u');
+      worktree.write({ 'left.txt': 'x' });
+      await session.end();
+    }
+    const inTerminal = (where) => where.run('script', ['-qec', 'git gate check', '/dev/null']).stdout;
+    assert.match(inTerminal(startSession(repo.worktree('third')).shell), 'ask the user');
+    const text = inTerminal(repo);
+    assert.not.match(text, 'the user');
+    for (const [, command] of text.matchAll(/`(git gate ack [^`]*)`/g))
+      assert.is(repo.run('sh', ['-c', command]).code, 0);
+    assert.not.match(repo.gate('check').stdout, 'Debt');
+  }),
+);
+
 test.run();

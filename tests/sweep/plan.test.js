@@ -203,7 +203,12 @@ test(
     const rows = sweep(repo, '--yes');
     assert.equal(
       [rows.side.reason, rows.asking.reason.split(';')[0], rows.review.reason, rows.closed.action],
-      ['a session is open in it', 'its session needs a human', 'its session is awaiting review', 'remove'],
+      [
+        'a session is open in it',
+        'its session needs a human',
+        'its work has not landed, and is on the board',
+        'remove',
+      ],
     );
     squash(repo, 'review');
     assert.is(sweep(after(repo, 2), '--yes').review.rescue, 'review');
@@ -298,7 +303,7 @@ test(
     }
     for (const _ of ['before', 'after']) {
       const { ask, merge } = sweep(repo, '--yes');
-      assert.match(`${ask.reason} ${merge.reason}`, /needs a human.*awaiting review/);
+      assert.match(`${ask.reason} ${merge.reason}`, /needs a human.*has not landed/);
       assert.is(repo.json('status').sessions.filter(({ needsHuman }) => needsHuman).length, 2);
       repo.run('rm', ['-rf', '.git/gate']);
     }

@@ -104,12 +104,42 @@ rescueTest('a tracked, a patched or an unignored file inside a cache is kept', (
   side.git('commit', '-q', '-m', 'Vendor');
   side.write({ 'src/node_modules/vendored.js': 'two', 'node_modules/a/patched.js': 'patch', '.venv/.env': 'KEY=1' });
   const before = stateOf(side);
-  const installed = { 'node_modules/.package-lock.json': '{}', 'node_modules/a/index.js': 'a' };
+  const installed = { 'node_modules/.package-lock.json': '{}', 'node_modules/a/package.json': '{}' };
   side.write(installed);
   const earlier = new Date(Date.now() - HOUR);
   for (const name of Object.keys(installed)) utimesSync(side.path(name), earlier, earlier);
   sweep(repo, '--yes', '--rescue');
   assertRestores(repo, side, before);
+});
+
+rescueTest('a file that was put in a cache by hand is kept, though an install came after it', ({ repo, side }) => {
+  const handMade = {
+    'node_modules/notes.txt': 'notes',
+    'node_modules/scratch/try.js': 'try',
+    'node_modules/@scope/a/lib/patched.js': 'patch',
+    '.venv/keys.txt': 'keys',
+    '.venv/lib/python3.12/site-packages/b/patched.py': 'patch',
+  };
+  side.write(handMade);
+  const stamps = {
+    'node_modules/.package-lock.json': '{}',
+    '.venv/lib/python3.12/site-packages/b.dist-info/RECORD': '',
+  };
+  side.write({
+    ...stamps,
+    'node_modules/@scope/a/package.json': '{}',
+    'node_modules/@scope/a/lib/index.js': 'a',
+    '.venv/pyvenv.cfg': '',
+    '.venv/bin/b': '',
+    '.venv/lib/python3.12/site-packages/b/__init__.py': '',
+  });
+  const setTime = (name, hours) => utimesSync(side.path(name), new Date(), new Date(Date.now() + hours * HOUR));
+  for (const name of Object.keys(handMade)) if (name.includes('patched')) setTime(name, 1);
+  for (const name of Object.keys(stamps)) setTime(name, 2);
+  sweep(repo, '--yes');
+  repo.gate('restore', 'side');
+  const back = side.run('find', ['node_modules', '.venv', '-type', 'f']).stdout.trim().split('\n');
+  assert.equal(back.sort(), Object.keys(handMade).sort());
 });
 
 rescueTest('a link’s target outside is untouched, through a sweep and a purge', ({ world, repo, side }) => {
