@@ -6,7 +6,7 @@ import { reportText } from '../lib/debt/report-text.ts';
 import { isVisible, type Repo, topOf } from '../lib/git/repo.ts';
 import { messageOf } from '../lib/host/errors.ts';
 import { exitLike, runInForeground } from '../lib/host/foreground.ts';
-import { plain } from '../lib/host/text.ts';
+import { plain, quoted } from '../lib/host/text.ts';
 import { prepareLaunch } from '../lib/install/launch.ts';
 import { RUN_VARIABLE } from '../lib/session/find-session.ts';
 import { beginRun, endRun, followChild, type RunOutcome } from '../lib/session/run.ts';
@@ -26,6 +26,15 @@ export interface Launching {
   args: string[];
 }
 
+/** Nothing for a declaration of finished work that holds, which is what the launcher of a run expects. */
+function outcomeText({ failure, state, declaration }: Session): string | undefined {
+  if (failure) return `error: ${failure.cause}`;
+  if (!declaration) return undefined;
+  const { automatic, reason, note } = declaration;
+  if (automatic) return `${state === 'awaiting' ? 'done' : state}: ${reason ?? 'committed, with no declaration'}`;
+  return state === 'asking' && note ? `asking: ${quoted(note, 300)}` : undefined;
+}
+
 function tellOutcome(run: Session, { report, session: last }: RunOutcome, adapter?: Adapter): void {
   // Other worktrees' debt was told at the start, or is that of other sessions.
   const isNew = ({ session: leaver, findings }: Marker): boolean =>
@@ -34,11 +43,8 @@ function tellOutcome(run: Session, { report, session: last }: RunOutcome, adapte
   warn(report ? reportText({ ...report, elsewhere: report.elsewhere.filter(isNew) }, 5, reader) : '');
   if (last?.id === run.id && adapter)
     warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
-  if (last?.failure) warn(`git gate: recorded as error: ${last.failure.cause}.`);
-  else if (last?.id === run.id && last.declaration?.automatic)
-    warn(
-      `git gate: recorded as ${last.state === 'awaiting' ? 'done' : last.state}: ${last.declaration.reason ?? 'committed, with no declaration'}.`,
-    );
+  const outcome = last && outcomeText(last);
+  if (outcome) warn(`git gate: recorded as ${outcome}.`);
 }
 
 /** Returns the agent's exit code. */

@@ -5,6 +5,7 @@ import type { WorkSummary } from '../../lib/git/work-summary.ts';
 import { plain } from '../../lib/host/text.ts';
 import type { UnreadableNote } from '../../lib/store/team-notes.ts';
 import { print, printJson } from '../output.ts';
+import { readerOf } from '../reader.ts';
 import { kindText, quiet } from '../render/cells.ts';
 import { type Field, fieldsOf, QUOTE } from '../render/fields.ts';
 import { advisorFor } from '../render/next-steps.ts';
@@ -48,7 +49,7 @@ async function entryLines({ workspace, board }: Read, entry: Entry, work?: WorkS
     ({ clone, id, state }) =>
       entry.kind === 'session' && clone === entry.clone && id === entry.worktree && state === 'debt',
   );
-  const fields = fieldsOf(entry, work);
+  const fields = fieldsOf(entry, await readerOf(workspace), work);
   const steps = [
     ...(entry.kind === 'ack' ? [] : advisor.stepsFor(entry)),
     ...(left ? [{ ...advisor.look(left), purpose: 'To see its debt' }] : []),

@@ -101,7 +101,7 @@ function advised(section: Section, items: Item<Row>[]): Section {
     steps: first?.source.advisor ? [first.source.advisor.look(first.row), ...examples] : [],
     detailsOf(index) {
       const { row, source } = items[index] as Item<Row>;
-      return { fields: fieldsOf(row), steps: source.advisor?.stepsFor(row) ?? [] };
+      return { fields: fieldsOf(row, 'person'), steps: source.advisor?.stepsFor(row) ?? [] };
     },
   };
 }

@@ -1,8 +1,9 @@
 import { stateWordOf } from '../../lib/board/attention.ts';
 import { dismissesSession, isDismissal } from '../../lib/board/dismissals.ts';
 import type { BoardFinding, BoardMarker, BoardSession } from '../../lib/board/types.ts';
+import { adviceToPerson } from '../../lib/debt/advice-to-person.ts';
 import { findingPhrase } from '../../lib/debt/messages.ts';
-import { ackText } from '../../lib/debt/report-text.ts';
+import { ackText, type Reader } from '../../lib/debt/report-text.ts';
 import type { WorkSummary } from '../../lib/git/work-summary.ts';
 import { counted, plain, plainLines, quoted } from '../../lib/host/text.ts';
 import { formatAge, formatDuration } from '../../lib/host/units.ts';
@@ -84,10 +85,11 @@ function sessionFields(session: BoardSession, work?: WorkSummary): Field[] {
   ];
 }
 
-function findingField({ here }: BoardMarker, finding: BoardFinding): Field {
+function findingField({ here, id }: BoardMarker, finding: BoardFinding, reader: Reader): Field {
   const { summary, items, files, remedy, ack, since } = finding;
   const acked = ack && (isDismissal(ack) ? `dropped by ${quoted(ack.by ?? 'unknown', 40)}` : ackText(ack));
-  const advice = remedy && `${here ? '' : 'In that worktree: '}${plain(remedy, 2000)}`;
+  const worded = remedy && reader === 'person' ? adviceToPerson({ ...finding, remedy }, here ? undefined : id) : remedy;
+  const advice = worded && `${here ? '' : 'In that worktree: '}${plain(worded, 2000)}`;
   const lines = [
     `${summary ? plain(summary, 1000) : findingPhrase(finding)}, since ${timeText(since)}`,
     ...(items ?? files ?? []).map((item) => `  ${quoted(item, 1000)}`),
@@ -96,20 +98,20 @@ function findingField({ here }: BoardMarker, finding: BoardFinding): Field {
   return [ack ? 'Acked' : 'Debt', lines];
 }
 
-function markerFields(marker: BoardMarker): Field[] {
+function markerFields(marker: BoardMarker, reader: Reader): Field[] {
   return [
     ['State', joined([marker.retired ? 'retired' : marker.state, marker.stale && 'out of date', markerRemark(marker)])],
     ...placeFields(marker),
     ['Commit', marker.head],
     ['Left by', marker.session && `session ${marker.session}`],
-    ...marker.findings.map((finding) => findingField(marker, finding)),
+    ...marker.findings.map((finding) => findingField(marker, finding, reader)),
     ...marker.notices.map((notice): Field => ['Notice', plain(notice.summary ?? findingPhrase(notice), 400)]),
   ];
 }
 
-function kindFields(entry: Entry, work?: WorkSummary): Field[] {
+function kindFields(entry: Entry, reader: Reader, work?: WorkSummary): Field[] {
   if (entry.kind === 'session') return sessionFields(entry, work);
-  if (entry.kind === 'marker') return markerFields(entry);
+  if (entry.kind === 'marker') return markerFields(entry, reader);
   return [
     ['Accepts', dismissesSession(entry) ? 'a session' : findingPhrase(entry)],
     ['Of', entry.marker.id],
@@ -119,10 +121,10 @@ function kindFields(entry: Entry, work?: WorkSummary): Field[] {
 }
 
 /** `work` is a session's commits, where the caller has asked git for them. */
-export function fieldsOf(entry: Entry, work?: WorkSummary): Field[] {
+export function fieldsOf(entry: Entry, reader: Reader, work?: WorkSummary): Field[] {
   const clone = entry.own ? 'this clone' : `clone ${entry.label ? quoted(entry.label, 256) : entry.clone}`;
   return [
-    ...kindFields(entry, work),
+    ...kindFields(entry, reader, work),
     [
       'Owner',
       joined([entry.by && quoted(entry.by, 256), clone, entry.agent && `with ${quoted(entry.agent, 256)}`], ', '),

@@ -70,7 +70,9 @@ export function advisorFor(board: Board, { nameOf, shortId }: Names, origin: Ori
     return possible(
       merge,
       current && resumable && !removed && reopen,
-      linked && (current || neighbours.length === 0) && step('To put it away', `${gate} drop ${nameOf(session)}`),
+      linked &&
+        (current || neighbours.length === 0) &&
+        step(removed && !current ? 'To clear its row' : 'To put it away', `${gate} drop ${nameOf(session)}`),
       mayClose(session) && step('To put it away', `${gate} declare close --session ${session.id}`),
     );
   }

@@ -53,7 +53,7 @@ export async function runDrop(names: string[], options: Consent): Promise<number
   const say = (lines: string[]): void => print(options.json ? '' : lines.join('\n'));
   const tellRefusals = (droppings: Dropping[]): void => {
     for (const { name, refusal } of options.json ? [] : droppings)
-      if (refusal) warn(shown(`git gate: ${name} is not dropped: ${refusal}.`));
+      if (refusal) warn(shown(`git gate: cannot drop ${name}: ${refusal}.`));
   };
   const { workspace, board } = await boardHere('recent');
   if (options.yes) say((await resume(workspace.repo.commonDir)).map(resumedText));

@@ -80,9 +80,9 @@ export const GATE_KEYS = {
 /** The keys of `[gate]` that hold a command. From `.gitgate`, each needs `git gate trust`. */
 export const COMMAND_KEYS = ['nudge', 'setup', 'teardown'] as const;
 
-/** Whether a key, as git prints it, holds any command, a check's included. */
+/** Whether this key of `[gate]`, as git prints it, holds a command. */
 export function holdsCommand(key: string): boolean {
-  return [...COMMAND_KEYS, 'verify', 'notify', 'command'].some((name) => key.endsWith(`.${name}`));
+  return [...COMMAND_KEYS, 'verify', 'notify'].some((name) => key === `gate.${name}`);
 }
 
 /** A checked-out file must not decide what leaves this machine, whose stops are gated, or what happens unasked. */

@@ -2,9 +2,11 @@ import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as v from 'valibot';
 import { isUsersOwn } from '../git/access.ts';
+import type { ConfigEntry } from '../git/config.ts';
 import { configEnvironment, configFiles } from '../git/config-files.ts';
 import { isLinked, type Repo } from '../git/repo.ts';
 import { attempt } from '../host/errors.ts';
+import { isWithin } from '../host/files.ts';
 import { HOUR, SECOND } from '../host/units.ts';
 import { cache, cacheNames } from '../store/cache.ts';
 import { realDisk } from '../store/disk.ts';
@@ -33,8 +35,15 @@ function isOlderThan(time: number, path: string): boolean {
   return changed < time - (changed % SECOND === 0 ? 2 * SECOND : 20);
 }
 
-/** A command of the user's may hold a secret, and needs no approval. So none is copied here, and none is run from here. */
-const mayBeKept = ({ user, problem }: Settings): boolean => !problem && !user.some(({ key }) => holdsCommand(key));
+/**
+ * A command from outside the clone may hold a secret, so it is not copied into it. A check's command is run by hooks,
+ * outside any sandbox, so it is never taken from a copy.
+ */
+function mayBeKept({ commonDir }: Repo, { user, problem }: Settings): boolean {
+  const isBarred = ({ key, file }: ConfigEntry): boolean =>
+    key.endsWith('.command') || (holdsCommand(key) && !isWithin(file, commonDir));
+  return !problem && !user.some(isBarred);
+}
 
 function forgetRemovedWorktrees(store: Store): void {
   for (const name of cacheNames(store)) {
@@ -52,13 +61,18 @@ export async function rememberedSettings(store: Store, repo: Repo): Promise<Sett
     attempt(() => JSON.stringify([repo, environment, files.map(realDisk.stamp)]));
   const known = file.read();
   const at = Date.now();
-  if (known && Math.abs(at - known.at) < LIFETIME && known.state === stateOf(known.files) && mayBeKept(known.settings))
+  if (
+    known &&
+    Math.abs(at - known.at) < LIFETIME &&
+    known.state === stateOf(known.files) &&
+    mayBeKept(repo, known.settings)
+  )
     return known.settings;
 
   const { settings, all } = await readSettings(repo);
   const files = configFiles(repo, all)?.concat(`${repo.root}/${CONFIG_FILE}`) ?? [];
   const state = stateOf(files);
-  if (state && files.length > 0 && mayBeKept(settings) && files.every((path) => isOlderThan(at, path))) {
+  if (state && files.length > 0 && mayBeKept(repo, settings) && files.every((path) => isOlderThan(at, path))) {
     file.write({ at, files, state, settings });
     if (!known) forgetRemovedWorktrees(store);
   }

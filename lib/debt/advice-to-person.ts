@@ -13,7 +13,10 @@ const ADVICE = new Map([
 ]);
 
 /** `marker` is the id of the marker that has the finding, if that is another worktree's. */
-export function adviceToPerson({ check, unknown, remedy }: StampedFinding, marker?: string): string {
+export function adviceToPerson(
+  { check, unknown, remedy }: Pick<StampedFinding, 'check' | 'unknown' | 'remedy'>,
+  marker?: string,
+): string {
   const advice = unknown ? undefined : ADVICE.get(check);
   if (!advice) return remedy;
   const incident = remedy.includes(INCIDENT_LEAD) ? remedy.slice(remedy.indexOf(INCIDENT_LEAD)) : '';

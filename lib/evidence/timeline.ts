@@ -84,24 +84,25 @@ export function fallsTo(session: Session, candidates: Worker[], presences: Prese
 
 export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: Witnesses): Timeline {
   // A run whose agent has hooks leaves the dating to that agent's session.
-  const lines = once(() =>
-    presences
-      .filter(({ session }) => !session.unlisted)
-      .map(({ session: seen, finished, present }): Line => {
-        // Deferred hooks are read first. If another process takes them in meanwhile, the record then has them.
-        const { sightings } = deferredSightings(store, seen);
-        const session = readRecord(store, 'session', seen.id) ?? seen;
-        const isTakenIn = session.activity.marks.at(-1)?.at !== seen.activity.marks.at(-1)?.at;
-        const pending = isTakenIn ? deferredSightings(store, session).sightings : sightings;
-        const death = finished && isOpen(session) ? [{ kind: 'death', at: Infinity }] : [];
-        const activity = withLeftovers([...pending, ...death].reduce(advance, session.activity), leftovers, session.id);
-        return {
-          owner: { session, inUse: present && session.id !== viewer?.id },
-          activity,
-          hasCalls: showsCalls(activity),
-        };
-      }),
-  );
+  const listed = presences.filter(({ session }) => !session.unlisted);
+  const replay = ({ session: seen, finished, present }: Presence): Line => {
+    // Deferred hooks are read first. If another process takes them in meanwhile, the record then has them.
+    const { sightings } = deferredSightings(store, seen);
+    const session = readRecord(store, 'session', seen.id) ?? seen;
+    const isTakenIn = session.activity.marks.at(-1)?.at !== seen.activity.marks.at(-1)?.at;
+    const pending = isTakenIn ? deferredSightings(store, session).sightings : sightings;
+    const death = finished && isOpen(session) ? [{ kind: 'death', at: Infinity }] : [];
+    const activity = withLeftovers([...pending, ...death].reduce(advance, session.activity), leftovers, session.id);
+    return {
+      owner: { session, inUse: present && session.id !== viewer?.id },
+      activity,
+      hasCalls: showsCalls(activity),
+    };
+  };
+  // A session that has left nothing asks about no other, and then no other's deferred hooks are read.
+  const replayed = memo<Line>();
+  const lineOf = (presence: Presence): Line => replayed(presence.session.id, () => replay(presence));
+  const lines = once(() => listed.map(lineOf));
 
   const working = memo<(Line & { work: Work })[]>();
   const workingAt = (time: number): (Line & { work: Work })[] =>
@@ -115,8 +116,8 @@ export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: 
   const holdersOf = (repo: Repo): Session[] =>
     holders(repo.gitDir, () => {
       const id = knownWorktreeId(repo);
-      const started = lines()
-        .map(({ owner }) => owner.session)
+      const started = listed
+        .map(({ session }) => session)
         .filter(({ worktree, former = [] }) => [worktree, ...former].some((other) => other.id === id));
       // A session answers for a worktree that it made, until another session starts there.
       const isUnclaimed =
@@ -134,8 +135,10 @@ export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: 
     const line = here.find(({ activity }) => activity.edited?.includes(path)) ?? here[0];
     return line && { ...line.owner, unsure: line.work.unsure };
   };
-  const activityOf: Timeline['activityOf'] = (session) =>
-    lines().find(({ owner }) => owner.session.id === session.id)?.activity ?? { marks: [] };
+  const activityOf: Timeline['activityOf'] = ({ id }) => {
+    const presence = listed.find(({ session }) => session.id === id);
+    return presence ? lineOf(presence).activity : { marks: [] };
+  };
 
   return {
     holds,
@@ -149,7 +152,10 @@ export function timelineOf(store: Store, { presences, viewer, leftovers = [] }: 
       return owner && { ...owner, unsure: !isSure };
     },
     workersAt: (time) => workingAt(time).map(({ owner, work }) => ({ ...owner, unsure: work.unsure, work })),
-    beganAt: () => Math.min(...lines().map(({ activity }) => activity.marks[0]?.at ?? Infinity)),
+    beganAt: () =>
+      Math.min(
+        ...listed.map(({ session }) => (session.activity.marks[0] ?? activityOf(session).marks[0])?.at ?? Infinity),
+      ),
     editorOf(path) {
       const line = lines().find(({ activity }) => activity.edited?.includes(path));
       return line && { ...line.owner, unsure: false };

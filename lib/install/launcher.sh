@@ -68,6 +68,13 @@ for word in $front; do
 done
 IFS=' '
 
+# Whoever needs a session's timeline must read every hook that waits, so Node takes them in before they are many.
+has_room() {
+  set +f
+  set -- "$1"/*
+  [ $# -lt @MAX_DEFERRED@ ]
+}
+
 # The gate leaves rules for each session that say which hooks can wait. This only looks them up, and notes such a hook
 # in a file of its own. With no rule, or if the file cannot be made, Node decides.
 case $seen:$word in
@@ -82,6 +89,7 @@ colon:*)
       defer) ;;
       *) kill -0 "$verdict" || break ;;
       esac
+      has_room "$private/store/events/$word" || break
       [ "$3" = result ] && front=
       set -C
       [ -g "$4" ] && umask 077

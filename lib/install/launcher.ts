@@ -3,7 +3,7 @@ import { MAX_PAYLOAD_BYTES } from '../agents/handle.ts';
 import { LAUNCHER, type Scope } from '../agents/setup.ts';
 import { cliPath } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
-import { KEPT_BYTES } from '../store/deferred-events.ts';
+import { KEPT_BYTES, MAX_DEFERRED } from '../store/deferred-events.ts';
 import { pathOf, STORE_VERSION } from '../store/layout.ts';
 import template from './launcher.sh';
 
@@ -21,6 +21,7 @@ export function launcherScript(): string {
     CLI: shellWord(cliPath()),
     VERSION: String(STORE_VERSION),
     KEPT_BYTES: String(KEPT_BYTES),
+    MAX_DEFERRED: String(MAX_DEFERRED),
     PAYLOAD_LIMIT: String(MAX_PAYLOAD_BYTES + 1),
   };
   return template.replace(/@(\w+)@/g, (_, name: string) => values[name] ?? '');

@@ -52,7 +52,7 @@ async function ownTarget({ store, refs, worktree: current }: Workspace, board: B
       (session) => session === row || (isWorkBranch ? session.branch === branch : neighbours.includes(session)),
     );
     const isDone = !isWorkBranch && sessions.length > 0 && sessions.every(({ dropped }) => dropped !== undefined);
-    if (isDone) return { refusal: 'it has been dropped before, and nothing of it is left' };
+    if (isDone) return { refusal: 'it was dropped before. `git gate restore` lists what can be brought back' };
     return { sessions, droppable: isWorkBranch ? { branch } : undefined };
   }
   if (!worktree?.name) {

@@ -66,7 +66,7 @@ export async function planResume(
   }
   const headless = adapter.headless?.test([adapter.commands[0], ...args].join(' ')) ?? false;
   if (headless && !answer && row.state === 'asking' && !row.automatic)
-    throw new Error(`${name} asked a question and has no window to answer it in. Add -m ANSWER.`);
+    throw new Error(`${name} asked a question, and will run headless again. Add -m ANSWER.`);
   const started = launch?.cwd && isWithin(launch.cwd, repo.root) && existsSync(launch.cwd) ? launch.cwd : repo.root;
   return {
     repo,

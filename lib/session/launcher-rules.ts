@@ -59,6 +59,10 @@ export function rulesFor(saved: Session): Rule[] {
 /** For a subagent that has an id of its own, and so no session. */
 export const DEFER_EVERYTHING = TURN_HOOKS.map((kind): Rule => [kind, 'defer']);
 
+export function hasRules({ commonDir, disk }: Store, id: string): boolean {
+  return disk.read(pathOf(commonDir, 'rules', id)) !== undefined;
+}
+
 export function writeRules({ commonDir, disk }: Store, id: string, agent: string, rules: Rule[]): void {
   // The launcher makes no directories.
   disk.makeDirectory(pathOf(commonDir, 'events', id));

@@ -21,7 +21,7 @@ import type { Effect } from './events.ts';
 import { findAgent } from './find-session.ts';
 import { bareGateCommand } from './gate-command.ts';
 import type { AgentProfile, Hook, Reply } from './hook.ts';
-import { DEFER_EVERYTHING, writeRules } from './launcher-rules.ts';
+import { DEFER_EVERYTHING, hasRules, writeRules } from './launcher-rules.ts';
 import { blockText, howToDeclare } from './messages.ts';
 import { isSameStart } from './open.ts';
 import { prepareRefresh } from './refresh.ts';
@@ -115,7 +115,12 @@ async function isHarmless(store: Store, { id }: Session, command: string, repo: 
 
 async function duringSession(store: Store, known: Session | undefined, call: HookCall): Promise<Reply> {
   const { hook, profile } = call;
-  if (hook.subagent && !known && hook.anonymous) writeRules(store, hook.id, profile.name, DEFER_EVERYTHING);
+  if (!known && hook.anonymous && (hook.subagent || hasRules(store, hook.id))) {
+    // This subagent has no session to take in the hooks that have waited.
+    stopDeferring(store, hook.id);
+    writeRules(store, hook.id, profile.name, DEFER_EVERYTHING);
+    return {};
+  }
   // A session that the gate missed, or gave up on, shows itself here. A late hook after a real end does not.
   const revives = !hook.subagent && (hook.kind === 'prompt' || (known ? wasPresumedOver(known) : !hook.anonymous));
   const opened = revives && !(known && isOpen(known)) ? await start(store, known, call) : {};

@@ -17,6 +17,9 @@ export interface DeferredEvent {
 /** How much of a payload is kept. Paths and the start of a prompt lie well within it. */
 export const KEPT_BYTES = 8192;
 
+/** How many of a session's hooks may wait at once. */
+export const MAX_DEFERRED = 100;
+
 function payloadOf(file: string): string {
   try {
     return readFileSync(file, 'utf8');

@@ -1,4 +1,3 @@
-import { memo } from '../host/memo.ts';
 import type { Kind } from '../ledger/records.ts';
 import { type Disk, parseChecked } from './disk.ts';
 import { pathOf, storeDir } from './layout.ts';
@@ -31,12 +30,15 @@ const fileOf = (store: Store, shelf: string, name: string): string =>
   pathOf(store.commonDir, 'record', `${shelf}/${name}`);
 
 /** A hook reads the same few records many times, and checks each text once. */
-const parsed = memo<LocalRecord | undefined>();
+const lastRead = new Map<string, { text: string; record?: LocalRecord }>();
 
 function readFrom<K extends Kind>(store: Store, shelf: string, name: string): RecordOfKind<K> | undefined {
   const text = store.disk.read(fileOf(store, shelf, name));
-  const parse = (): LocalRecord | undefined => parseChecked(LocalRecord, text);
-  return (text && shelf === UNSETTLED ? parsed(text, parse) : parse()) as RecordOfKind<K> | undefined;
+  if (text === undefined) return undefined;
+  const known = lastRead.get(name);
+  const record = known?.text === text ? known.record : parseChecked(LocalRecord, text);
+  if (shelf === UNSETTLED) lastRead.set(name, { text, record });
+  return record as RecordOfKind<K> | undefined;
 }
 
 /** The names on a shelf, whether or not their files can be read. */

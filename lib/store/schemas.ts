@@ -142,17 +142,22 @@ const Turn = v.object({
 });
 
 /** From this time on, by the clock that stamps files, the session was doing this. */
-const Mark = v.object({
-  at: number,
-  doing: v.picklist(['idle', 'turn', 'call', 'job', 'unknown']),
+export interface Mark {
+  at: number;
+  doing: 'idle' | 'turn' | 'call' | 'job' | 'unknown';
   /** The tops of the other worktrees that a tool call named. */
-  in: maybe(texts),
+  in?: string[];
   /** Whether that call started containers: `surely` by running an engine's command, or `perhaps` through a script. */
-  containers: maybe(v.picklist(['surely', 'perhaps'])),
-});
+  containers?: 'surely' | 'perhaps';
+}
+
+/** Each hook reads the hundreds of marks of every open session, so they are checked in one quick pass. */
+const isMark = (mark?: Partial<Mark>): boolean =>
+  typeof mark?.at === 'number' && typeof mark.doing === 'string' && (mark.in === undefined || Array.isArray(mark.in));
+const Marks = v.custom<Mark[]>((marks) => Array.isArray(marks) && marks.every(isMark));
 
 const Activity = v.object({
-  marks: v.array(Mark),
+  marks: Marks,
   /** Whether a prompt has come and its turn is not over. */
   inTurn: maybe(flag),
   /** How many tool calls are under way. */
@@ -299,7 +304,6 @@ export type Declaration = Of<typeof Declaration>;
 export type Verification = Of<typeof Verification>;
 export type Launch = Of<typeof Launch>;
 export type Turn = Of<typeof Turn>;
-export type Mark = Of<typeof Mark>;
 export type Activity = Of<typeof Activity>;
 export type Cues = Of<typeof Cues>;
 export type Briefing = Of<typeof Briefing>;

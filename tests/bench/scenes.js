@@ -7,6 +7,8 @@ export const SIZES = {
   new: { label: 'new' },
   team: { label: '10k', records: 10_000, worktrees: 100 },
   huge: { label: '100k', records: 100_000, worktrees: 100 },
+  busy: { label: 'busy', worktrees: 9, calls: 250 },
+  refs: { label: 'refs', refs: 5000 },
   files: { label: 'files', files: 100_000 },
   processes: { label: 'procs', processes: 2000 },
   newer: { label: 'newer', processes: 2000, isNewer: true },
@@ -32,6 +34,15 @@ function addFiles(repo, count) {
   repo.run('sh', ['-c', 'sleep 1.1; git update-index --force-write-index --refresh']);
 }
 
+/** So many branches of the remote, and as many tags, packed as a clone has them. */
+function addRefs(repo, count) {
+  const create = (index) => `create refs/remotes/origin/topic/${index} HEAD\ncreate refs/tags/v${index} HEAD\n`;
+  repo.run('git', ['update-ref', '--stdin'], {
+    input: Array.from({ length: count }, (_, index) => create(index)).join(''),
+  });
+  repo.git('pack-refs', '--all');
+}
+
 /** A tenth of the records are this clone's own sessions, and the rest are fetched from 199 other clones. */
 function addRecords(main, remote, count) {
   const { clone, id: worktree } = main.marker();
@@ -52,8 +63,24 @@ function addRecords(main, remote, count) {
   main.git('fetch', '-q');
 }
 
+/** One turn of so many tool calls, and as many again in a turn that is still going. */
+function keepBusy(agent, calls) {
+  const tool = { tool_name: 'Bash', tool_input: { command: 'npm test -- tests/unit 2>&1 | tail -20' } };
+  const [, [, before], options] = agent.hookCall('PreToolUse', tool);
+  const [, [, after]] = agent.hookCall('PostToolUse', tool);
+  const script = 'for _ in $(seq $0); do for hook in "$2" "$3"; do printf %s "$1" | sh -c "$hook"; done; done';
+  const turn = () => {
+    agent.prompt();
+    agent.shell.run('sh', ['-c', script, String(calls), options.input, before, after], { env: options.env });
+  };
+  turn();
+  agent.declare('ask', '-m', 'Which one?');
+  agent.stop();
+  turn();
+}
+
 /** A clone that is set up and governed, on a branch one commit ahead, with a green marker. */
-export function buildScene(world, { records, worktrees = 0, files, processes, temp }) {
+export function buildScene(world, { records, worktrees = 0, calls, refs, files, processes, temp }) {
   if (temp) {
     world.run('sh', ['-c', `mkdir tmp && cd tmp && seq ${temp} | xargs touch`]);
     world.env.TMPDIR = world.path('tmp');
@@ -61,6 +88,7 @@ export function buildScene(world, { records, worktrees = 0, files, processes, te
   const remote = world.remote();
   const main = world.clone(remote, 'clone');
   if (files) addFiles(main, files);
+  if (refs) addRefs(main, refs);
   main.gate('init', '--agent', 'claude', '--govern');
   main.git('switch', '-q', '-c', 'feature');
   main.commit({ 'work.txt': 'x' });
@@ -69,7 +97,11 @@ export function buildScene(world, { records, worktrees = 0, files, processes, te
   const trees = Array.from({ length: worktrees }, (_, index) => main.worktree(`tree-${index}`));
   for (const tree of trees) tree.gate('end');
   // Nine other agents are at work.
-  for (const tree of trees.slice(0, 9)) new Installed(main, tree).start();
+  for (const tree of trees.slice(0, 9)) {
+    const agent = new Installed(main, tree);
+    agent.start();
+    if (calls) keepBusy(agent, calls);
+  }
   main.gate('sync');
   if (processes)
     world.run('sh', [

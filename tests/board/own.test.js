@@ -261,7 +261,7 @@ test(
     });
     const { stdout } = repo.gate('status');
     assert.not.match(stdout, 'lapsed');
-    const [, name] = /To put it away: +git gate drop (\w+)/.exec(stdout);
+    const [, name] = /To clear its row: +git gate drop (\w+)/.exec(stdout);
     assert.is(repo.gate('drop', '--yes', name).code, 0);
     assert.match(repo.gate('drop', '--yes', name).stderr, 'dropped before');
   }),

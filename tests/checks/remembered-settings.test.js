@@ -76,6 +76,7 @@ test(
   inWorld(async (world) => {
     const repo = withBranches(world, 0);
     repo.git('config', '--global', 'http.extraHeader', 'Authorization: secret-one');
+    repo.git('config', 'gate.verify', 'npm test');
     await remember(repo);
     const file = repo.path(CACHE, 'settings');
     const copy = JSON.parse(readFileSync(file, 'utf8'));

@@ -34,6 +34,22 @@ test(
 );
 
 test(
+  'a long turn starts Node for one hook in a hundred, and none of its calls is lost from the timeline',
+  inWorld(async (world) => {
+    const { repo, session, startsNode } = installed(world);
+    session.prompt();
+    session.call(() => repo.write({ 'agents.txt': 'x' }));
+    repo.write({ 'persons.txt': 'x' });
+    const starts = Array.from({ length: 120 }, (_, index) =>
+      startsNode(index % 2 ? 'PostToolUse' : 'PreToolUse', TOOL),
+    );
+    assert.is(starts.filter(Boolean).length, 1);
+    await session.end();
+    assert.equal(repo.json('check').findings[0].items, ['agents.txt']);
+  }),
+);
+
+test(
   'a governed session starts Node only for what changes something',
   inWorld((world) => {
     const { session, startsNode } = installed(world, '--govern');

@@ -22,6 +22,9 @@ import type { Diagnosis } from '../plan.ts';
 
 type Line = Omit<Diagnosis, 'subject'>;
 
+/** Most sessions give no cause for these, so that one has never fired says nothing. */
+const OCCASIONAL: string[] = ['permission', 'interrupt', 'error'];
+
 export interface AgentHealth {
   agent: string;
   configured: boolean;
@@ -125,7 +128,9 @@ export async function diagnoseAgent(clone: Clone, agent: Agent, directory: strin
   else if (isInUse(clone, agent))
     lines.push({ finding: `found here, but not set up. ${await setUpCommand(clone, agent)} would do it` });
   if (fired.size > 0) {
-    const ages = times.map(([kind, at]) => `${kind} ${at === undefined ? 'never' : formatAge(at)}`);
+    const ages = times
+      .filter(([kind, at]) => at !== undefined || !OCCASIONAL.includes(kind))
+      .map(([kind, at]) => `${kind} ${at === undefined ? 'never' : formatAge(at)}`);
     lines.push({ finding: `last fired: ${ages.join(', ')}` });
   } else if (configured) {
     const causes = [agent.hookless && `${agent.hookless.join(' or ')} would turn them off`, agent.unseen];

@@ -77,7 +77,9 @@ async function diagnoseHook(repo: Repo, hook: GitHook): Promise<Diagnosis> {
   const subject = `git ${hook}`;
   const { steps, todo } = await planGitHook(repo, hook);
   const fired = lastFired(repo.commonDir, 'git').get(hook);
-  const history = fired ? `last fired ${formatAge(fired)}` : 'has not fired yet';
+  const history = fired
+    ? `last fired ${formatAge(fired)}`
+    : `has not fired yet, and will at your own next ${hook === 'pre-push' ? 'push' : 'checkout'}`;
   if (steps.length > 0) return { subject, finding: 'not installed, or out of date', fix: RUN_INIT };
   if (todo.length > 0) return { subject, finding: `another tool owns this hook; ${history}`, fix: todo.join('\n') };
   return { subject, finding: `installed; ${history}` };
