@@ -1,4 +1,5 @@
-import type { Refs } from '../git/refs.ts';
+import { type Refs, remoteTips } from '../git/refs.ts';
+import { once } from '../host/async.ts';
 import { type Acks, unacked } from '../ledger/acks.ts';
 import type { MarkerRecord } from '../ledger/records.ts';
 import type { BoardFinding, BoardMarker } from './types.ts';
@@ -24,10 +25,10 @@ export function debtOf({ findings }: BoardMarker): BoardFinding[] {
 }
 
 /** A marker is written before the push that sends it, and that push may have taken its `unpushed` commits along. */
-export function withoutPushed(markers: BoardMarker[], { tips }: Refs): BoardMarker[] {
-  const pushed = new Set([...tips].flatMap(([ref, tip]) => (ref.startsWith('refs/remotes/') ? tip : [])));
+export function withoutPushed(markers: BoardMarker[], refs: Refs): BoardMarker[] {
+  const pushed = once(() => remoteTips(refs));
   return markers.map((marker) =>
-    pushed.has(marker.head ?? '')
+    marker.notices.length > 0 && pushed().has(marker.head ?? '')
       ? { ...marker, notices: marker.notices.filter(({ check }) => check !== 'unpushed') }
       : marker,
   );

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Workspace } from '../config/workspace.ts';
+import { BRANCHES } from '../git/refs.ts';
 import { listNames } from '../host/files.ts';
 import { DAY } from '../host/units.ts';
 import { cache } from '../store/cache.ts';
@@ -50,8 +51,8 @@ export async function readLocalSessions(workspace: Workspace, extent: Extent): P
   const current = currentSessions(store).filter(({ unlisted }) => !unlisted);
   // A record is always written by a rename, which changes its directory's time.
   const changedAt = statSync(storeDir(store.commonDir, 'session'), { throwIfNoEntry: false })?.ctimeMs ?? 0;
-  const branches = [...refs.tips.keys()].filter((ref) => ref.startsWith('refs/heads/'));
-  const places = extent === 'local' ? [...branches, ...listNames(join(store.commonDir, 'worktrees'))] : [];
+  const places =
+    extent === 'local' ? [...refs.tips.names(BRANCHES), ...listNames(join(store.commonDir, 'worktrees'))] : [];
   const key = [changedAt, ...places].join(' ');
   const file = cache(store, `choice ${extent}`, Choice);
 

@@ -9,8 +9,11 @@ import { lastPlainFetch } from '../store/last-fetch.ts';
 export function refsAsLastHeard({ store, refs, config: { remote } }: Workspace): Refs {
   const { at = 0, branches = [], tips } = keptBranchList(store, remote).read() ?? {};
   if (!tips || at < (lastPlainFetch(store.commonDir) ?? 0)) return refs;
-  const listed = branches.map((branch, index) => [`refs/remotes/${remote}/${branch}`, tips[index] ?? ''] as const);
-  return { ...refs, tips: new Map([...refs.tips, ...listed]) };
+  const listed = branches.map((branch, index): [string, string] => [
+    `refs/remotes/${remote}/${branch}`,
+    tips[index] ?? '',
+  ]);
+  return { ...refs, tips: refs.tips.with(listed) };
 }
 
 /** Whether the remote is known to have lacked this branch at some time after `since`. */

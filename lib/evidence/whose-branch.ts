@@ -5,7 +5,7 @@ import { branchesInUse } from '../git/branch.ts';
 import { commitFacts, headAmong } from '../git/checked-out.ts';
 import { standing } from '../git/landed.ts';
 import { type ReflogEntry, readReflog } from '../git/reflog.ts';
-import type { Refs } from '../git/refs.ts';
+import { BRANCHES, localBranches, type Refs, remoteTips } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { countCommits } from '../git/run.ts';
 import { mapLimited, once } from '../host/async.ts';
@@ -39,19 +39,17 @@ const makesCommit = ({ message }: ReflogEntry): boolean =>
 
 /** The local branches that no remote has as they are, and that may have moved since `time`. */
 async function movedSince({ repo: { commonDir }, refs }: Clone, time: () => number): Promise<Branch[]> {
-  const pushed = new Set([...refs.tips].flatMap(([ref, commit]) => (ref.startsWith('refs/remotes/') ? commit : [])));
-  const local = [...refs.tips]
-    .filter(([ref, commit]) => ref.startsWith('refs/heads/') && !refs.targets.has(ref) && !pushed.has(commit))
-    .map(([ref, commit]) => ({ name: ref.slice('refs/heads/'.length), commit }))
-    .filter(({ name }) => name !== refs.branch);
-  if (local.length === 0) return [];
-  const since = time() - SECOND;
-  if (!hasReftable(commonDir)) {
-    const logOf = (name: string): string => `${commonDir}/logs/refs/heads/${name}`;
-    return local.filter(({ name }) => (statSync(logOf(name), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since);
-  }
+  const since = once(() => time() - SECOND);
+  const isLogged = (name: string): boolean =>
+    (statSync(`${commonDir}/logs/${BRANCHES}${name}`, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since();
+  const hasLogs = !hasReftable(commonDir);
+  const pushed = once(() => remoteTips(refs));
+  const local = localBranches(refs).filter(
+    ({ name, commit }) => name !== refs.branch && (!hasLogs || isLogged(name)) && !pushed().has(commit),
+  );
+  if (hasLogs) return local;
   const facts = await commitFacts(commonDir, local);
-  return local.filter(({ commit }) => (facts.get(commit)?.at ?? 0) >= since);
+  return local.filter(({ commit }) => (facts.get(commit)?.at ?? 0) >= since());
 }
 
 /** The session that made the branch's last commit. A person who has switched away from it since knows of it. */

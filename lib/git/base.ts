@@ -40,7 +40,7 @@ function trunkNamed(refs: Refs, { remote, upstreamOf }: BaseSettings, branch: st
 /** The remote's default branch, else `main` or `master`. */
 function findDefault(refs: Refs, settings: BaseSettings): Trunk | undefined {
   const { remote } = settings;
-  const remoteDefault = refs.targets.get(`refs/remotes/${remote}/HEAD`)?.slice(`refs/remotes/${remote}/`.length);
+  const remoteDefault = refs.tips.targetOf(`refs/remotes/${remote}/HEAD`)?.slice(`refs/remotes/${remote}/`.length);
   return [remoteDefault, 'main', 'master'].flatMap((branch) => (branch && trunkNamed(refs, settings, branch)) || [])[0];
 }
 

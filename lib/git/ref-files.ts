@@ -1,48 +1,66 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
+import { codeOf } from '../host/errors.ts';
 import { ifPresent, readText } from '../host/files.ts';
+import type { RefSource } from './ref-table.ts';
 
-// The layout is that of gitrepository-layout(5). Reading it takes a tenth of the time that starting git does.
-
-/** What each ref holds, by its full name: an object id, or `ref: ` and the name of another ref. */
-export type RefValues = Map<string, string>;
+// The layout is that of gitrepository-layout(5). Reading a ref there takes a hundredth of the time that starting git
+// does. A file with a bad name or bad content is passed over, as it is by git.
 
 const VALUE = /^(?:[0-9a-f]{40}|[0-9a-f]{64}|ref: refs\/\S+)$/;
-const PACKED_REF = /^([0-9a-f]+) (\S+)$/gm;
-/** Names that git would pass over, or warn of. Locks are left out before this is asked. */
-const ODD_NAME = /^\.|\.$|\.\.|@\{|[\0- ~^:?*[\\\x7f\ufffd]/;
+/** What git-check-ref-format(1) forbids. A name may come from a teammate's note, and must not lead out of `refs/`. */
+const BAD_NAME = /^(?!refs\/)|\/[./]|\.\.|\.lock(\/|$)|[./]$|@\{|[\0- ~^:?*[\\\x7f]/;
 
-/** False if something there is not a plain ref. */
-function addLoose(commonDir: string, directory: string, values: RefValues): boolean {
-  const entries = ifPresent(() => readdirSync(`${commonDir}/${directory}`, { withFileTypes: true })) ?? [];
-  return entries.every((entry) => {
-    const ref = `${directory}/${entry.name}`;
-    if (ref.endsWith('.lock')) return true;
-    if (ODD_NAME.test(entry.name)) return false;
-    if (entry.isDirectory()) return addLoose(commonDir, ref, values);
-    const value = entry.isFile() ? readText(`${commonDir}/${ref}`)?.trimEnd() : undefined;
-    values.set(ref, value ?? '');
-    return VALUE.test(value ?? '');
-  });
+/** Empty for a broken ref, which also hides its packed value. A directory in its place is no ref. */
+function looseValue(file: string): string | undefined {
+  try {
+    const value = readText(file)?.trimEnd();
+    return value === undefined || VALUE.test(value) ? value : '';
+  } catch (error) {
+    if (codeOf(error) === 'EACCES') return '';
+    if (codeOf(error) === 'EISDIR' || codeOf(error) === 'ENAMETOOLONG') return undefined;
+    throw error;
+  }
 }
 
-/**
- * The refs under `directories`, and those named in `singles`. Nothing if git must be asked: the repository has a
- * reftable, or a ref is broken, is a link or has just been deleted.
- */
-export function readRefFiles(commonDir: string, directories: string[], singles: string[]): RefValues | undefined {
-  if (existsSync(`${commonDir}/reftable`)) return undefined;
-  const values: RefValues = new Map();
-  // Git packs a ref before it deletes the loose file. In this order, a ref that is being packed is seen at least once.
-  if (!directories.every((directory) => addLoose(commonDir, directory, values))) return undefined;
-  for (const ref of singles) {
-    const value = readText(`${commonDir}/${ref}`)?.trimEnd();
-    if (value !== undefined && !VALUE.test(value)) return undefined;
-    if (value) values.set(ref, value);
+/** Git packs a ref before it deletes the loose file. So the loose files are read first, and then the pack as it is by then. */
+export function refFiles(commonDir: string): RefSource {
+  let pack = { stamp: '', text: '' };
+  const packed = (): string => {
+    const file = `${commonDir}/packed-refs`;
+    const stats = statSync(file, { throwIfNoEntry: false });
+    const stamp = stats ? `${stats.ino} ${stats.ctimeMs} ${stats.size}` : '';
+    if (stamp !== pack.stamp) pack = { stamp, text: `\n${readText(file) ?? ''}` };
+    return pack.text;
+  };
+
+  function addLoose(directory: string, found: Map<string, string>): void {
+    for (const entry of ifPresent(() => readdirSync(`${commonDir}/${directory}`, { withFileTypes: true })) ?? []) {
+      const ref = directory + entry.name;
+      if (BAD_NAME.test(ref)) continue;
+      if (entry.isDirectory()) addLoose(`${ref}/`, found);
+      const value = entry.isDirectory() ? undefined : looseValue(`${commonDir}/${ref}`);
+      if (value !== undefined) found.set(ref, value);
+    }
   }
-  const prefixes = directories.map((directory) => `${directory}/`);
-  for (const [, id = '', ref = ''] of readText(`${commonDir}/packed-refs`)?.matchAll(PACKED_REF) ?? []) {
-    const isWanted = prefixes.some((prefix) => ref.startsWith(prefix)) || singles.includes(ref);
-    if (isWanted && !values.has(ref)) values.set(ref, id);
-  }
-  return values;
+
+  return {
+    value(ref) {
+      if (BAD_NAME.test(ref)) return undefined;
+      const value = looseValue(`${commonDir}/${ref}`);
+      if (value !== undefined) return value || undefined;
+      const text = packed();
+      const end = text.indexOf(` ${ref}\n`);
+      return end < 0 ? undefined : text.slice(text.lastIndexOf('\n', end) + 1, end);
+    },
+    list(directory) {
+      const found = new Map<string, string>();
+      addLoose(directory, found);
+      const text = packed();
+      for (let at = text.indexOf(` ${directory}`); at >= 0; at = text.indexOf(` ${directory}`, at + 1)) {
+        const ref = text.slice(at + 1, text.indexOf('\n', at));
+        if (!found.has(ref)) found.set(ref, text.slice(text.lastIndexOf('\n', at) + 1, at));
+      }
+      return [...found].filter(([, value]) => value);
+    },
+  };
 }

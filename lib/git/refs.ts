@@ -1,17 +1,14 @@
 import { coalesceByKey } from '../host/coalesce.ts';
-import { attempt } from '../host/errors.ts';
 import { isUsersOwn } from './access.ts';
 import { headInFile } from './head-file.ts';
-import { readRefFiles } from './ref-files.ts';
+import { refFiles } from './ref-files.ts';
+import { RefTable, SYMBOLIC } from './ref-table.ts';
 import type { Repo } from './repo.ts';
 import { git, resolveName } from './run.ts';
 
-/** One look at the refs that the gate cares about, in the order of their names. */
+/** One look at the branches, the remotes' branches and the ledgers. */
 export interface Refs {
-  /** Object ids by full ref name. */
-  tips: Map<string, string>;
-  /** Where each symbolic ref, such as `refs/remotes/origin/HEAD`, points. */
-  targets: Map<string, string>;
+  tips: RefTable;
   /** Absent on a detached HEAD and before the first commit. */
   branch?: string;
   head?: string;
@@ -22,42 +19,35 @@ type Viewpoint = Repo | Pick<Repo, 'commonDir'>;
 
 export const LEDGER_REF = 'refs/notes/gate';
 export const FETCHED_LEDGERS = 'refs/gate/remotes';
-const DIRECTORIES = ['refs/heads', 'refs/remotes', FETCHED_LEDGERS];
+export const BRANCHES = 'refs/heads/';
+export const REMOTE_BRANCHES = 'refs/remotes/';
 
-/** Nothing unless every ref is in git's usual form and HEAD is at a commit. */
+/** Nothing with reftable, in someone else's repository, or unless HEAD is plainly at a commit. */
 function refsInFiles(repo: Viewpoint): Refs | undefined {
-  const values = isUsersOwn(repo) && readRefFiles(repo.commonDir, DIRECTORIES, [LEDGER_REF]);
-  if (!values) return undefined;
-  const refs: Refs = { tips: new Map(), targets: new Map() };
-  for (const name of [...values.keys()].sort()) {
-    const value = values.get(name) ?? '';
-    const target = value.startsWith('ref: ') ? value.slice('ref: '.length) : undefined;
-    const id = target ? values.get(target) : value;
-    if (!id || id.startsWith('ref: ')) return undefined;
-    refs.tips.set(name, id);
-    if (target) refs.targets.set(name, target);
-  }
-  const position = headInFile({ gitDir: repo.commonDir, ...repo }, refs.tips);
-  return position && !refs.targets.has(`refs/heads/${position.branch}`) ? { ...refs, ...position } : undefined;
+  if (!isUsersOwn(repo)) return undefined;
+  const tips = new RefTable(refFiles(repo.commonDir));
+  const position = headInFile({ gitDir: repo.commonDir, ...repo }, tips);
+  // The gate moves this one itself, and compares it with where it stood.
+  tips.get(LEDGER_REF);
+  return position && !tips.targetOf(BRANCHES + position.branch) ? { tips, ...position } : undefined;
 }
 
 export async function refsFromGit(repo: Viewpoint): Promise<Refs> {
   const format = '--format=%(objectname) %(refname) %(symref) %(HEAD)';
-  const listing = await git(repo, ['for-each-ref', format, ...DIRECTORIES, LEDGER_REF], { blocking: true });
-  const refs: Refs = { tips: new Map(), targets: new Map() };
-  for (const line of listing.split('\n')) {
-    const [id, name, target, current] = line.split(' ');
-    if (!id || !name) continue;
-    refs.tips.set(name, id);
-    if (target) refs.targets.set(name, target);
-    if (current === '*') Object.assign(refs, { branch: name.slice('refs/heads/'.length), head: id });
+  const patterns = [BRANCHES, REMOTE_BRANCHES, FETCHED_LEDGERS, LEDGER_REF];
+  const listing = await git(repo, ['for-each-ref', format, ...patterns], { blocking: true });
+  const rows = listing.split('\n').map((line) => line.split(' '));
+  const values = new Map<string, string>();
+  for (const [id = '', ref, target] of rows) {
+    if (ref) values.set(ref, target ? SYMBOLIC + target : id);
+    if (target) values.set(target, id);
   }
-  refs.head ??= await resolveName(repo, 'HEAD');
-  return refs;
+  const [head = await resolveName(repo, 'HEAD'), current] = rows.find((row) => row[3] === '*') ?? [];
+  return { tips: RefTable.of(values), branch: current?.slice(BRANCHES.length), head };
 }
 
 export async function readRefs(repo: Viewpoint): Promise<Refs> {
-  return attempt(() => refsInFiles(repo)) ?? refsFromGit(repo);
+  return refsInFiles(repo) ?? refsFromGit(repo);
 }
 
 const sharedRead = coalesceByKey((commonDir) => readRefs({ commonDir }));
@@ -67,4 +57,16 @@ export const currentRefs = (commonDir: string): Promise<Refs> => sharedRead(comm
 
 export function remoteTip(refs: Refs, remote: string, branch: string): string | undefined {
   return refs.tips.get(`refs/remotes/${remote}/${branch}`);
+}
+
+/** The commits that some remote's branch is at. */
+export function remoteTips({ tips }: Refs): Set<string> {
+  return new Set(tips.entries(REMOTE_BRANCHES).map(([, commit]) => commit));
+}
+
+/** Each local branch by its short name, with its commit. One that only points to another is left out. */
+export function localBranches({ tips }: Refs): { name: string; commit: string }[] {
+  return tips
+    .entries(BRANCHES)
+    .flatMap(([ref, commit]) => (tips.targetOf(ref) ? [] : { name: ref.slice(BRANCHES.length), commit }));
 }

@@ -7,11 +7,10 @@ import type { LedgerRecord } from './records.ts';
  * A record has no branch name if it went out just ahead of its branch's first push, which might have been refused, or
  * if the branch was pushed under another name. It names a commit, and so belongs to the remote's branch with that tip.
  */
-export function branchNamer({ tips, targets }: Refs, remote: string): (record: LedgerRecord) => LedgerRecord {
+export function branchNamer({ tips }: Refs, remote: string): (record: LedgerRecord) => LedgerRecord {
   const prefix = `refs/remotes/${remote}/`;
-  const trunks = [...['HEAD', 'main', 'master'].map((name) => prefix + name), targets.get(`${prefix}HEAD`)];
-  const branches = (): string[] => [...tips.keys()].filter((ref) => ref.startsWith(prefix));
-  const byTip = once(() => groupBy(branches(), (ref) => tips.get(ref) ?? ''));
+  const trunks = [...['HEAD', 'main', 'master'].map((name) => prefix + name), tips.targetOf(`${prefix}HEAD`)];
+  const byTip = once(() => groupBy(tips.names(prefix), (ref) => tips.get(ref) ?? ''));
   return (record) => {
     if (record.kind === 'ack' || record.branch !== undefined) return record;
     const found = byTip().get(record.pushing ?? record.head ?? '') ?? [];

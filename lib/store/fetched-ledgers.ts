@@ -8,7 +8,8 @@ export function fetchedLedgerRef(remote: string): string {
   return `${FETCHED_LEDGERS}/${remote}/gate`;
 }
 
-export const isFetchedLedger = (ref: string): boolean => ref.startsWith(`${FETCHED_LEDGERS}/`) && ref.endsWith('/gate');
+export const fetchedLedgerRefs = (tips: Refs['tips']): string[] =>
+  tips.names(`${FETCHED_LEDGERS}/`).filter((ref) => ref.endsWith('/gate'));
 
 /**
  * The refs of the fetched ledgers that still count, with that of `remote` first. `git remote remove` leaves a ledger
@@ -16,12 +17,12 @@ export const isFetchedLedger = (ref: string): boolean => ref.startsWith(`${FETCH
  */
 export async function fetchedLedgers({ commonDir }: Store, { tips }: Refs, remote: string): Promise<string[]> {
   const own = fetchedLedgerRef(remote);
-  const refs = [...tips.keys()];
-  const ledgers = refs.filter(isFetchedLedger).sort((a, b) => Number(b === own) - Number(a === own));
+  const ledgers = fetchedLedgerRefs(tips).sort((a, b) => Number(b === own) - Number(a === own));
   // Removing a remote does take its branches, so the usual clone needs no git process here.
-  const hasBranches = refs.some((ref) => ref.startsWith(`refs/remotes/${remote}/`));
+  const hasBranches = (): boolean =>
+    tips.has(`refs/remotes/${remote}/HEAD`) || tips.names(`refs/remotes/${remote}/`).length > 0;
   // A clone that has never fetched got its ledgers some other way, and has no remote to lose.
-  if (ledgers.every((ref) => ref === own && hasBranches) || !lastContact(commonDir)) return ledgers;
+  if (ledgers.every((ref) => ref === own && hasBranches()) || !lastContact(commonDir)) return ledgers;
   const configured = (await readRemotes(topOf(commonDir))).map(({ name }) => fetchedLedgerRef(name));
   return ledgers.filter((ref) => configured.includes(ref));
 }

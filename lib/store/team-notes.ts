@@ -1,11 +1,11 @@
-import { LEDGER_REF, type Refs } from '../git/refs.ts';
+import { LEDGER_REF, REMOTE_BRANCHES, type Refs } from '../git/refs.ts';
 import { messageOf } from '../host/errors.ts';
 import { type Note, noteIdAt } from '../ledger/notes.ts';
 import { branchNamer } from '../ledger/pushed-branch.ts';
 import type { LedgerRecord, Unreadable } from '../ledger/records.ts';
 import { logError } from './error-log.ts';
 import { extractNotes } from './extract-notes.ts';
-import { fetchedLedgers, isFetchedLedger } from './fetched-ledgers.ts';
+import { fetchedLedgerRefs, fetchedLedgers } from './fetched-ledgers.ts';
 import { readLedgerState } from './ledger-state.ts';
 import type { Store } from './records.ts';
 
@@ -38,7 +38,7 @@ interface Source {
 
 /** The commits of the local ledger and of every fetched one. */
 export function ledgerTips({ tips }: Refs): string[] {
-  return [...tips].flatMap(([ref, commit]) => (ref === LEDGER_REF || isFetchedLedger(ref) ? commit : []));
+  return [...fetchedLedgerRefs(tips), LEDGER_REF].flatMap((ref) => tips.get(ref) ?? []);
 }
 
 /** Most trusted first: the ledger of `gate.remote`, other fetched ones, and whatever was fetched into the local ref. */
@@ -64,8 +64,14 @@ function isSelected(content: LedgerRecord | Unreadable, selection: Selection): b
 /** Everything that `readOthers` depends on, for the key of a cache. */
 export async function othersVersion(store: Store, refs: Refs, remote: string): Promise<string> {
   const ledgers = (await sources(store, refs, remote)).map(({ ref, version }) => [ref, version]);
-  const branches = [...refs.tips].filter(([ref]) => ref.startsWith('refs/remotes/'));
-  return JSON.stringify([store.clone, remote, ledgers, branches, [...refs.targets]]);
+  const branches = refs.tips.entries(REMOTE_BRANCHES);
+  return JSON.stringify([
+    store.clone,
+    remote,
+    ledgers,
+    branches,
+    refs.tips.targetOf(`${REMOTE_BRANCHES}${remote}/HEAD`),
+  ]);
 }
 
 /** Other clones' records. For each clone, the first ledger that knows it is the truth, so what it cleared stays cleared. */

@@ -1,6 +1,7 @@
 import { workedDuring } from '../evidence/activity.ts';
 import { branchesInUse } from '../git/branch.ts';
 import { creationTime, readReflog } from '../git/reflog.ts';
+import { localBranches } from '../git/refs.ts';
 import { mapLimited } from '../host/async.ts';
 import { formatAge, formatDuration, MINUTE, SECOND } from '../host/units.ts';
 import { lastSeen } from '../store/deferred-events.ts';
@@ -34,11 +35,9 @@ export async function leftBySessions(context: SweepContext): Promise<Target[]> {
   const sessions = listRecords(store, 'session');
   if (sessions.length === 0) return [];
   const inUse = await branchesInUse(repo.commonDir);
-  const local = [...refs.tips].filter(([ref]) => ref.startsWith('refs/heads/') && !refs.targets.has(ref));
-  const left = await mapLimited(local, 4, async ([ref, commit]) => {
-    const branch = ref.slice('refs/heads/'.length);
+  const left = await mapLimited(localBranches(refs), 4, async ({ name: branch, commit }) => {
     if (inUse.has(branch)) return [];
-    const makers = makersOf(context, sessions, branch, creationTime(await readReflog(repo, ref)));
+    const makers = makersOf(context, sessions, branch, creationTime(await readReflog(repo, `refs/heads/${branch}`)));
     const stillWantsIt = (session: Session): boolean =>
       isLive(context, session) || (session.branch === branch && needsHuman(session) && session.state !== 'awaiting');
     return makers.length > 0 && !makers.some(stillWantsIt) ? [{ head: { branch, commit } }] : [];

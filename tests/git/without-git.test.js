@@ -1,19 +1,25 @@
 // What the gate reads and writes in git's files by itself is held here against what git makes of the same.
-import { symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { userConfig } from '../../lib/git/config.ts';
 import { distance } from '../../lib/git/landed.ts';
 import { buildCommit } from '../../lib/git/objects.ts';
-import { readRefFiles } from '../../lib/git/ref-files.ts';
 import { readRefs, refsFromGit } from '../../lib/git/refs.ts';
 import { requireRepo } from '../../lib/git/repo.ts';
 import { buildSnapshot } from '../../lib/git/snapshot.ts';
 import { upstreamOf } from '../../lib/git/upstreams.ts';
 import { inWorld } from '../helpers/world.js';
 
-const listed = ({ tips, targets, branch, head }) => ({ tips: [...tips], targets: [...targets], branch, head });
+const DIRECTORIES = ['refs/heads/', 'refs/remotes/', 'refs/gate/remotes/'];
+const NAMES = ['a', 'a/b/c', 'a-b', 'side', 'alias', 'empty', 'main 2', 'main.lock', '../../HEAD', 'nothing'];
+
+/** Single refs come first, so that they are not answered from a list. */
+const listed = ({ tips, branch, head }) => ({
+  single: [...NAMES.map((name) => `refs/heads/${name}`), 'refs/notes/gate'].map((ref) => tips.get(ref)),
+  all: DIRECTORIES.flatMap((directory) => tips.entries(directory)).map((entry) => [...entry, tips.targetOf(entry[0])]),
+  position: [branch, head],
+});
 
 async function assertSameRefs(repo, what) {
   const here = requireRepo(repo.dir);
@@ -43,18 +49,36 @@ test(
     for (const [what, step] of Object.entries(steps)) {
       step();
       for (const worktree of [repo, side]) await assertSameRefs(worktree, what);
-      assert.ok(readRefFiles(repo.path('.git'), ['refs/heads'], []), `${what} needs no git`);
     }
     const oddities = {
       'a symbolic ref to nothing': () => repo.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/x'),
       'an empty file': () => repo.write({ '.git/refs/heads/empty': '' }),
       'a name with a space': () => repo.write({ '.git/refs/heads/main 2': `${repo.git('rev-parse', 'HEAD')}\n` }),
-      'a link': () => symlinkSync('refs/heads/side', repo.path('.git/refs/heads/link')),
+      'a broken ref over a packed one': () => repo.write({ '.git/refs/heads/a/b/c': 'nonsense' }),
+      'HEAD as a link': () => repo.git('-c', 'core.preferSymlinkRefs=true', 'switch', '-q', '-c', 'linked'),
     };
     for (const [what, step] of Object.entries(oddities)) {
       step();
       await assertSameRefs(repo, what);
     }
+  }),
+);
+
+test(
+  'a ref keeps the value that it was first seen with, and one that is packed meanwhile is still found',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    for (const name of ['seen', 'unseen']) repo.git('branch', name);
+    const { tips, head: first } = await readRefs(requireRepo(repo.dir));
+    assert.equal([tips.get('refs/heads/seen'), tips.get('refs/heads/new')], [first, undefined]);
+    repo.commit({ 'more.txt': 'x' });
+    for (const name of ['seen', 'new']) repo.git('branch', '-f', name);
+    repo.git('pack-refs', '--all');
+    assert.is(tips.get('refs/heads/unseen'), first);
+    assert.equal(
+      tips.entries('refs/heads/'),
+      ['main', 'seen', 'unseen'].map((name) => [`refs/heads/${name}`, first]),
+    );
   }),
 );
 

@@ -1,6 +1,7 @@
 import { fetch, getRemoteInfo2, type HttpClient, init, readBlob, readTree, type ServerRef } from 'isomorphic-git';
 import { FileSystem } from 'isomorphic-git/models';
 import { memfs } from 'memfs';
+import { RefTable, SYMBOLIC } from '../../git/ref-table.ts';
 import { LEDGER_REF, type Refs } from '../../git/refs.ts';
 import {
   isNotePath,
@@ -88,13 +89,13 @@ async function readLedger(memory: Memory, tip: string, signal: AbortSignal): Pro
 }
 
 function asFetched(advertised: ServerRef[]): Refs {
-  const refs: Refs = { tips: new Map(), targets: new Map() };
   const renamed = (ref: string): string => ref.replace(/^(refs\/heads\/)?/, `refs/remotes/${PEEKED_REMOTE}/`);
+  const values = new Map<string, string>();
   for (const { ref, oid, target } of advertised) {
-    if (ref.startsWith('refs/heads/')) refs.tips.set(renamed(ref), oid);
-    if (ref === 'HEAD' && target) refs.targets.set(renamed(ref), renamed(target));
+    if (ref.startsWith('refs/heads/')) values.set(renamed(ref), oid);
+    if (ref === 'HEAD' && target) values.set(renamed(ref), SYMBOLIC + renamed(target));
   }
-  return refs;
+  return { tips: RefTable.of(values) };
 }
 
 /** Fetches the tip of the ledger, and nothing else, into memory. */
