@@ -42,6 +42,10 @@ const lazyChunks = {
 /** Saved bytecode is named after this, so that it never runs in place of another source. */
 const withHash = (text) => `${text}//${createHash('sha256').update(text).digest('hex').slice(0, 8)}`;
 
+/** A chunk is read as ASCII. esbuild escapes everything else but what stands in a regular expression. */
+const inAscii = (text) =>
+  text.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 const outputs = [];
 const bundled = [];
 for (const [name, entry] of chunks) {
@@ -68,7 +72,9 @@ for (const [name, entry] of chunks) {
     footer: { js: name === 'git-gate' ? '' : '})' },
     plugins: [lazyChunks],
   });
-  outputs.push(...outputFiles.map(({ path, text }) => [basename(path), path.endsWith('.js') ? withHash(text) : text]));
+  outputs.push(
+    ...outputFiles.map(({ path, text }) => [basename(path), path.endsWith('.js') ? withHash(inAscii(text)) : text]),
+  );
   bundled.push(...Object.keys(metafile.inputs).map((input) => join(root, input)));
 }
 outputs.push(['THIRD-PARTY-NOTICES.txt', noticesFor(bundled)]);

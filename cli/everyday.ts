@@ -1,5 +1,6 @@
 // Agents and shell prompts run these commands all day, so each starts without the code of the others.
 import type { Command } from './command.ts';
+import { status } from './commands/status.ts';
 import { parsePlain } from './parse-plain.ts';
 import { exitAfter, runCommand } from './run-command.ts';
 
@@ -7,7 +8,7 @@ const EVERYDAY = new Map<string, () => Promise<Command>>([
   ['declare', async () => (await import('./commands/declare.ts')).declare],
   ['start', async () => (await import('./commands/start.ts')).start],
   ['end', async () => (await import('./commands/end.ts')).end],
-  ['status', async () => (await import('./commands/status.ts')).status],
+  ['status', async () => status],
   ['show', async () => (await import('./commands/show.ts')).show],
   ['log', async () => (await import('./commands/log.ts')).log],
   ['sweep', async () => (await import('./commands/sweep.ts')).sweep],

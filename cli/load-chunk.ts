@@ -3,7 +3,8 @@ import { compile } from './bytecode.ts';
 
 /** What each `import()` becomes in the build. */
 export function loadChunk(name: string): unknown {
-  const source = readFileSync(`${__dirname}/${name}`, 'utf8');
+  // The build writes only ASCII, which is quickest read as this.
+  const source = readFileSync(`${__dirname}/${name}`, 'latin1');
   // The build ends each chunk with a comment that holds its hash.
   const hash = source.slice(source.lastIndexOf('/') + 1);
   // The hooks share a chunk, and each event calls another part of it.

@@ -1,4 +1,3 @@
-import { parseArgs } from 'node:util';
 import type { Argv, Options } from 'yargs';
 import type { Command } from './command.ts';
 import { nameOf } from './help.ts';
@@ -35,18 +34,20 @@ function read(command: Command, words: string[]): Record<string, unknown> | unde
   const definitions = definitionsOf(command);
   const slots = [...command.usage.matchAll(/([<[])(\w+)(\.\.)?/g)];
   const flags = [...definitions].filter(([name]) => !slots.some(([, , slot]) => slot === name));
-  const options = flags.map(([name, { type, alias }]) => [
-    name,
-    { type: type === 'boolean' ? type : 'string', ...(typeof alias === 'string' && { short: alias }) },
-  ]);
-  const { values, positionals, tokens } = parseArgs({
-    args: words,
-    options: Object.fromEntries(options),
-    allowPositionals: true,
-    tokens: true,
-  });
-  const found: Record<string, unknown> = { ...values };
-  if (tokens.length > Object.keys(found).length + positionals.length) return undefined;
+  const found: Record<string, unknown> = {};
+  const positionals: string[] = [];
+  for (const rest = [...words]; rest.length > 0; ) {
+    const word = rest.shift() as string;
+    if (!word.startsWith('-')) {
+      positionals.push(word);
+      continue;
+    }
+    const [name, option] =
+      flags.find(([key, { alias }]) => word === `--${key}` || (word.length === 2 && word === `-${alias ?? key}`)) ?? [];
+    const value = option?.type === 'boolean' || rest.shift();
+    if (!name || name in found || value === undefined || String(value).startsWith('-')) return undefined;
+    found[name] = value;
+  }
   for (const [, bracket, name = '', many] of slots) {
     if (positionals.length > 0) found[name] = many ? positionals.splice(0) : positionals.shift();
     else if (bracket === '<') return undefined;
@@ -70,7 +71,7 @@ export function parsePlain(commands: Command[], [name, ...words]: string[]): Par
     const found = words.length === 0 && !command.usage.includes('<') ? {} : read(command, words);
     return found && { command, args: { _: [], $0: 'git gate', ...found } };
   } catch {
-    // The line has a mistake, or the builder uses more of yargs than the stand-in has.
+    // The builder uses more of yargs than the stand-in has.
     return undefined;
   }
 }

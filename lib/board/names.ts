@@ -82,10 +82,9 @@ export function namesIn(board: Board): Names {
     return id.slice(0, length);
   };
   const byBranch = groupBy(rows, ({ branch }) => branch ?? '');
-  const byPath = groupBy(rows, ({ path }) => path ?? '');
+  const byWorktree = groupBy(rows, ({ path = '' }) => path.slice(path.lastIndexOf('/') + 1));
   const means = (word: string, row: Row): boolean => {
-    const inWorktrees = [...byPath].flatMap(([path, group]) => (basename(path) === word ? group : []));
-    const [only, rival] = meant([...new Set([...(byBranch.get(word) ?? []), ...inWorktrees])]);
+    const [only, rival] = meant([...new Set([...(byBranch.get(word) ?? []), ...(byWorktree.get(word) ?? [])])]);
     return only === row && !rival && !alike(word).some(({ id }) => id === word);
   };
   return {

@@ -13,7 +13,7 @@ import { readLedgerState } from '../store/ledger-state.ts';
 import { checkWholeStore } from '../store/reconcile.ts';
 import { allRecords, currentSessions, isSettled, type Store, settledSessions } from '../store/records.ts';
 import type { Session } from '../store/schemas.ts';
-import { withoutPastChats } from './past-chats.ts';
+import { withoutPastChats, withoutReplaced } from './past-chats.ts';
 import { type Extent, RECENT_RECORDS } from './read-team.ts';
 
 // Which of this clone's sessions a board needs. Most are long over, so the choice is kept until another one settles.
@@ -23,7 +23,8 @@ export interface LocalSessions {
   omitted: number;
 }
 
-const Choice = v.object({ key: v.string(), ids: v.array(v.string()), omitted: v.number() });
+/** `gone` names the branches that sessions were left out for the lack of. */
+const Choice = v.object({ key: v.string(), ids: v.array(v.string()), omitted: v.number(), gone: v.array(v.string()) });
 
 /** Every one, with any damaged record rebuilt. The check reads them all again, so it runs only if one is missing. */
 async function wholeSessions(store: Store): Promise<Session[]> {
@@ -41,7 +42,7 @@ function isPutAway({ store, refs }: Workspace, { at = 0, branch, worktree }: Ses
 
 function choose(workspace: Workspace, settled: Session[], extent: Extent): Session[] {
   if (extent === 'recent') return withoutPastChats(settled, RECENT_RECORDS);
-  return withoutPastChats(settled, 1).filter((session) => !isPutAway(workspace, session));
+  return withoutReplaced(withoutPastChats(settled, 1)).filter((session) => !isPutAway(workspace, session));
 }
 
 export async function readLocalSessions(workspace: Workspace, extent: Extent): Promise<LocalSessions> {
@@ -51,14 +52,14 @@ export async function readLocalSessions(workspace: Workspace, extent: Extent): P
   const current = currentSessions(store).filter(({ unlisted }) => !unlisted);
   // A record is always written by a rename, which changes its directory's time.
   const changedAt = statSync(storeDir(store.commonDir, 'session'), { throwIfNoEntry: false })?.ctimeMs ?? 0;
-  const places =
-    extent === 'local' ? [...refs.tips.names(BRANCHES), ...listNames(join(store.commonDir, 'worktrees'))] : [];
+  const places = extent === 'local' ? listNames(join(store.commonDir, 'worktrees')) : [];
   const key = [changedAt, ...places].join(' ');
   const file = cache(store, `choice ${extent}`, Choice);
 
   const saved = store.readOnly ? undefined : file.read();
-  const chosen = saved?.key === key ? settledSessions(store, saved.ids, extent) : [];
-  if (saved?.key === key && chosen.length === saved.ids.length)
+  const holds = saved?.key === key && !saved.gone.some((branch) => refs.tips.has(BRANCHES + branch));
+  const chosen = holds ? settledSessions(store, saved.ids, extent) : [];
+  if (holds && chosen.length === saved.ids.length)
     return {
       sessions: [...chosen.filter(({ id }) => !current.some((one) => one.id === id)), ...current],
       omitted: saved.omitted,
@@ -70,6 +71,8 @@ export async function readLocalSessions(workspace: Workspace, extent: Extent): P
   const settled = all.filter(isSettled);
   const kept = choose(workspace, settled, extent);
   const omitted = settled.length - kept.length;
-  if (isDated && omitted > 0) file.write({ key, ids: kept.map(({ id }) => id), omitted });
+  const branches = new Set(extent === 'local' ? settled.flatMap(({ branch }) => branch ?? []) : []);
+  const gone = [...branches].filter((branch) => !refs.tips.has(BRANCHES + branch));
+  if (isDated && omitted > 0) file.write({ key, ids: kept.map(({ id }) => id), omitted, gone });
   return { sessions: [...kept, ...all.filter((session) => !isSettled(session))], omitted };
 }

@@ -1,7 +1,6 @@
 import type { Workspace } from '../config/workspace.ts';
 import { clonedAt, lastWholeFetch } from '../git/fetch-heads.ts';
 import { type Refs, remoteTip } from '../git/refs.ts';
-import { findRemote } from '../git/remote-config.ts';
 import { keptBranchList } from '../store/branch-list.ts';
 import { lastPlainFetch } from '../store/last-fetch.ts';
 
@@ -23,8 +22,13 @@ export type HasLeft = (branch: string, since: number) => boolean;
  * A clone can tell by the last time that it listed every branch: a sync, a publish, or a plain fetch even if it did not
  * prune. The fetch of a clone that takes only some branches, as a CI checkout does, shows nothing.
  */
-export async function leftTheRemote({ store, repo, refs, config: { remote } }: Workspace): Promise<HasLeft> {
-  const refspecs = (await findRemote(repo, remote))?.fetch ?? [];
+export async function leftTheRemote({
+  store,
+  repo,
+  refs,
+  config: { remote, refspecsOf },
+}: Workspace): Promise<HasLeft> {
+  const refspecs = refspecsOf(remote);
   const fetchesAll =
     refspecs.some((refspec) => refspec.replace(/^\+/, '') === `refs/heads/*:refs/remotes/${remote}/*`) &&
     !refspecs.some((refspec) => refspec.startsWith('^'));

@@ -3,7 +3,7 @@ import { checkoutAround } from '../git/checkout-around.ts';
 import type { ConfigEntry } from '../git/config.ts';
 import { branchOfCutKey } from '../git/cut.ts';
 import type { Repo } from '../git/repo.ts';
-import { upstreamOf } from '../git/upstreams.ts';
+import { refspecsOf, upstreamOf } from '../git/upstreams.ts';
 import { messageOf } from '../host/errors.ts';
 import { plain, quoted, shellWord } from '../host/text.ts';
 import { MINUTE } from '../host/units.ts';
@@ -45,6 +45,7 @@ export interface Config extends Required<Pick<GateSettings, Defaulted>>, Omit<Ga
   /** By branch: the commit at which `run` cut it. */
   cuts: Map<string, string>;
   upstreamOf(branch: string): string | undefined;
+  refspecsOf(remote: string): string[];
   checks: ConfiguredCheck[];
   /** What is wrong with the settings, each with its file. The rest of them still apply. */
   problems: string[];
@@ -127,6 +128,7 @@ export async function loadConfig(repo: Repo, store?: Store): Promise<Config> {
     bare: false,
     cuts: new Map(),
     upstreamOf: (branch) => upstreamOf(user, branch),
+    refspecsOf: (remote) => refspecsOf(user, remote),
     checks: [],
     problems: [],
     brokenKeys: [],

@@ -12,6 +12,7 @@ import { containerUse, hasContainerFiles } from './container-use.ts';
 const MAX_SAID = 4000;
 const STRING = String.raw`"\s*:\s*"((?:[^"\\]|\\[^u]|\\u\w{4})*)`;
 const PATH_KEYS = new RegExp(`"(?!transcript)\\w*[pP]ath${STRING}|\\*\\*\\* \\w+ File: ((?:[^"\\\\])+)`, 'g');
+const TRANSCRIPT = /"transcript_path":"[^"]*"/;
 const STARTS_JOB = /[^&>|]&([\s")]|\\n)|\b(nohup|setsid)\b|background"\s*:\s*true/;
 
 function decoded(escaped: string | undefined): string | undefined {
@@ -26,7 +27,9 @@ const stringAt = (payload: string, key?: string): string | undefined =>
   key && decoded(new RegExp(`"${key}${STRING}`).exec(payload)?.[1])?.slice(0, MAX_SAID);
 
 /** The worktrees that the text names by an absolute or a relative path. One may lie inside another, so longest first. */
-function rootsNamed(payload: string, own: string, roots: string[]): string[] {
+function rootsNamed(payload: string, own: string, roots: () => string[]): string[] {
+  // Listing the worktrees takes a read for each, which a command that holds no path can do without.
+  if (!payload.replaceAll(`"${own}"`, '').replace(TRANSCRIPT, '').includes('/')) return [];
   let rest = payload;
   const names = (path: string): boolean => {
     const parts = rest.split(path);
@@ -34,7 +37,7 @@ function rootsNamed(payload: string, own: string, roots: string[]): string[] {
     if (isWhole) rest = parts.join(' ');
     return isWhole;
   };
-  return roots.filter((root) => {
+  return roots().filter((root) => {
     if (!payload.includes(basename(root))) return false;
     const way = relative(own, root);
     return (names(root) || (/\/.*[^.]$/.test(way) && names(way))) && root !== own;
@@ -58,12 +61,12 @@ export function sightingReader(store: Store, session: Session): (hook: Omit<Defe
     if (kind !== 'tool') return { kind, at };
     if (!cues.edits?.some(holds)) {
       const starts = { startsJob: STARTS_JOB.test(payload), containers: containerUse(payload, hasFiles) };
-      return { kind, at, in: rootsNamed(payload, worktree.root, roots()), ...starts };
+      return { kind, at, in: rootsNamed(payload, worktree.root, roots), ...starts };
     }
     const edited = [...payload.matchAll(PATH_KEYS)]
       .flatMap(([, value, patched]) => decoded(value ?? patched) || [])
       .map((path) => resolve(worktree.root, path));
-    return { kind, at, edited, in: rootsNamed(edited.join(' '), worktree.root, roots()) };
+    return { kind, at, edited, in: rootsNamed(edited.join(' '), worktree.root, roots) };
   };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Base, type BaseSettings, baseTips, findBase } from '../git/base.ts';
 import { branchesInUse } from '../git/branch.ts';
@@ -9,6 +9,7 @@ import { BRANCHES, localBranches, type Refs, remoteTips } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { countCommits } from '../git/run.ts';
 import { mapLimited, once } from '../host/async.ts';
+import { readable, walk } from '../host/tree.ts';
 import { SECOND } from '../host/units.ts';
 import { allWorktrees, type HeadHistory, headHistories, leftIn, objectFile, spanOf, whoseMove } from './ref-moves.ts';
 import type { Owner, Timeline } from './timeline.ts';
@@ -39,17 +40,18 @@ const makesCommit = ({ message }: ReflogEntry): boolean =>
 
 /** The local branches that no remote has as they are, and that may have moved since `time`. */
 async function movedSince({ repo: { commonDir }, refs }: Clone, time: () => number): Promise<Branch[]> {
-  const since = once(() => time() - SECOND);
-  const isLogged = (name: string): boolean =>
-    (statSync(`${commonDir}/logs/${BRANCHES}${name}`, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since();
-  const hasLogs = !hasReftable(commonDir);
+  const since = time() - SECOND;
   const pushed = once(() => remoteTips(refs));
-  const local = localBranches(refs).filter(
-    ({ name, commit }) => name !== refs.branch && (!hasLogs || isLogged(name)) && !pushed().has(commit),
-  );
-  if (hasLogs) return local;
+  const matters = ({ name, commit }: Branch): boolean => name !== refs.branch && !pushed().has(commit);
+  if (!hasReftable(commonDir)) {
+    const logs = [...walk(`${commonDir}/logs/refs/heads`)].filter(
+      ({ stats }) => stats.isFile() && stats.mtimeMs >= since,
+    );
+    return localBranches(refs, logs.map(({ path }) => BRANCHES + readable(path)).sort()).filter(matters);
+  }
+  const local = localBranches(refs).filter(matters);
   const facts = await commitFacts(commonDir, local);
-  return local.filter(({ commit }) => (facts.get(commit)?.at ?? 0) >= since());
+  return local.filter(({ commit }) => (facts.get(commit)?.at ?? 0) >= since);
 }
 
 /** The session that made the branch's last commit. A person who has switched away from it since knows of it. */

@@ -22,9 +22,9 @@ const shortened = (url: string): string => url.replace(/^(\w+:\/\/)?[^/]*@/, '$1
 export async function lastWholeFetch(repo: Repo, remote: string, since: number): Promise<BranchList | undefined> {
   const isWhole = (text: string): boolean => /^\w+\tnot-for-merge\t(?!tag )/m.test(text);
   const fetches = ['.', ...listNames(join(repo.commonDir, 'worktrees')).map((name) => `worktrees/${name}`)]
-    .map((gitDir) => join(repo.commonDir, gitDir, 'FETCH_HEAD'))
+    .map((gitDir) => `${repo.commonDir}/${gitDir}/FETCH_HEAD`)
     .flatMap((file) => {
-      const at = ifPresent(() => statSync(file).mtimeMs) ?? 0;
+      const at = ifPresent(() => statSync(file, { throwIfNoEntry: false })?.mtimeMs) ?? 0;
       const text = (at > since && readText(file)) || '';
       return isWhole(text) ? { at, text } : [];
     });

@@ -16,7 +16,7 @@ export async function operationIn(repo: Repo): Promise<Operation | undefined> {
   if (has('rebase-merge') || has('rebase-apply')) return 'rebase';
   if (has('MERGE_HEAD')) return 'merge';
   const [picking, reverting] = await Promise.all([hasRef('CHERRY_PICK_HEAD'), hasRef('REVERT_HEAD')]);
-  const todo = readText(`${repo.gitDir}/sequencer/todo`);
+  const todo = has('sequencer') ? readText(`${repo.gitDir}/sequencer/todo`) : undefined;
   if (reverting || todo?.startsWith('revert')) return 'revert';
   if (picking || todo) return 'cherry-pick';
   return has('BISECT_LOG') ? 'bisect' : undefined;

@@ -64,9 +64,10 @@ export function remoteTips({ tips }: Refs): Set<string> {
   return new Set(tips.entries(REMOTE_BRANCHES).map(([, commit]) => commit));
 }
 
-/** Each local branch by its short name, with its commit. One that only points to another is left out. */
-export function localBranches({ tips }: Refs): { name: string; commit: string }[] {
-  return tips
-    .entries(BRANCHES)
-    .flatMap(([ref, commit]) => (tips.targetOf(ref) ? [] : { name: ref.slice(BRANCHES.length), commit }));
+/** Each local branch, or each of those `among`, with its commit. One that only points to another is left out. */
+export function localBranches({ tips }: Refs, among = tips.names(BRANCHES)): { name: string; commit: string }[] {
+  return among.flatMap((ref) => {
+    const commit = tips.get(ref);
+    return commit && !tips.targetOf(ref) ? { name: ref.slice(BRANCHES.length), commit } : [];
+  });
 }

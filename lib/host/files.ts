@@ -1,7 +1,6 @@
 import {
   closeSync,
   constants,
-  existsSync,
   lstatSync,
   openSync,
   readdirSync,
@@ -25,11 +24,8 @@ export function ifPresent<T>(operation: () => T): T | undefined {
   }
 }
 
-/** Asking is several times quicker than the error for a missing file. `existsSync` is false for a forbidden one too. */
-const isAbsent = (path: string): boolean => !existsSync(path) && !lstatSync(path, { throwIfNoEntry: false });
-
 export function readText(path: string): string | undefined {
-  return ifPresent(() => (isAbsent(path) ? undefined : readFileSync(path, 'utf8')));
+  return ifPresent(() => readFileSync(path, 'utf8'));
 }
 
 /** Reads a file that only the gate writes. One that a power cut left half written counts as lost. */
@@ -43,11 +39,12 @@ export function readJson<T>(path: string): T | undefined {
 }
 
 export function listNames(directory: string): string[] {
-  return ifPresent(() => (isAbsent(directory) ? [] : readdirSync(directory))) ?? [];
+  return ifPresent(() => readdirSync(directory)) ?? [];
 }
 
 export function removeFile(path: string): void {
-  ifPresent(() => isAbsent(path) || unlinkSync(path));
+  // Most that a hook removes is not there, and looking is several times quicker than the error.
+  ifPresent(() => lstatSync(path, { throwIfNoEntry: false }) && unlinkSync(path));
 }
 
 function write(path: string, text: string | Buffer, flags: number | string): void {

@@ -12,6 +12,7 @@ const MAX_COMMAND_LENGTH = 20_000;
  */
 export function bareGateCommand(command: string, session: string): 'only records' | 'may run code' | undefined {
   const text = command.trim();
+  if (!text.includes('gate')) return undefined;
   const prefixes = ['git gate', 'git-gate', cliCommand()].flatMap((gate) => [`${gate} declare `, `${gate} end `]);
   const prefix = prefixes.find((candidate) => `${text} `.startsWith(candidate));
   const rest = prefix && text.length < MAX_COMMAND_LENGTH ? text.slice(prefix.length - 1) : undefined;

@@ -143,7 +143,7 @@ export async function onHook(call: HookCall): Promise<Reply> {
   const { hook, repo } = call;
   let store: Store | undefined;
   try {
-    store = await openStore(repo, 'try');
+    store = await openStore(repo, 'try', hook.kind === 'tool' ? hook.id : undefined);
     // A block that is not recorded would be given again at every stop.
     if (store.readOnly) throw new Error(`${repo.commonDir} is read-only`);
     const known = readRecord(store, 'session', hook.id);

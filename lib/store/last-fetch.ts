@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
 import { FETCHED_LEDGERS } from '../git/refs.ts';
 import { ifPresent, listNames } from '../host/files.ts';
 import { markFired } from './fired.ts';
@@ -12,12 +11,12 @@ export function recordFetch(commonDir: string): void {
 
 const fetchHeads = (commonDir: string): string[] => [
   'FETCH_HEAD',
-  ...listNames(join(commonDir, 'worktrees')).map((name) => `worktrees/${name}/FETCH_HEAD`),
+  ...listNames(`${commonDir}/worktrees`).map((name) => `worktrees/${name}/FETCH_HEAD`),
 ];
 
 function latest(commonDir: string, traces: string[]): number | undefined {
   const times = traces.flatMap((trace) => {
-    const file = ifPresent(() => statSync(resolve(commonDir, trace), { throwIfNoEntry: false }));
+    const file = ifPresent(() => statSync(`${commonDir}/${trace}`, { throwIfNoEntry: false }));
     // A fetch that fails leaves FETCH_HEAD empty.
     return file?.size ? Math.round(file.mtimeMs) : [];
   });
@@ -31,7 +30,7 @@ export function lastPlainFetch(commonDir: string): number | undefined {
 
 /** When the clone last fetched anything, by the files that this leaves and by those in `more`. */
 export function lastContact(commonDir: string, ...more: string[]): number | undefined {
-  return latest(commonDir, [pathOf(commonDir, 'stamp', 'gate.fetch'), ...fetchHeads(commonDir), ...more]);
+  return latest(commonDir, [pathOf('.', 'stamp', 'gate.fetch'), ...fetchHeads(commonDir), ...more]);
 }
 
 /** When the clone last heard from a remote. `git clone` itself brings no notes. */

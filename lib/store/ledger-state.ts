@@ -2,10 +2,14 @@ import type { TreeEdit } from '../git/objects.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { buildSnapshot } from '../git/snapshot.ts';
 import { swapRef } from '../git/swap-ref.ts';
+import { attempt } from '../host/errors.ts';
 import { parseChecked } from './disk.ts';
 import { pathOf } from './layout.ts';
 import type { Store } from './records.ts';
 import { LedgerState } from './schemas.ts';
+
+/** A rebuild can list thousands of records for a moment, and every hook would go on reading the blanks. */
+const MAX_PADDING = 4096;
 
 const fileOf = (store: Store): string => pathOf(store.commonDir, 'ledgerState');
 
@@ -16,7 +20,9 @@ export function readLedgerState(store: Store): LedgerState | undefined {
 
 /** It is written in place, padded to cover the old text. A reader who sees half of it waits for the lock. */
 export function saveLedgerState(store: Store, state: LedgerState): void {
-  store.disk.overwrite(fileOf(store), JSON.stringify(state).padEnd(store.disk.read(fileOf(store))?.length ?? 0));
+  const [text, length] = [JSON.stringify(state), store.disk.read(fileOf(store))?.length ?? 0];
+  store.disk.overwrite(fileOf(store), text.padEnd(length));
+  if (length > text.length + MAX_PADDING) attempt(() => store.disk.write(fileOf(store), text));
 }
 
 /**

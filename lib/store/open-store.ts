@@ -7,7 +7,8 @@ import { realDisk, scratchDisk } from './disk.ts';
 import { cloneId } from './identity.ts';
 import { storeDir } from './layout.ts';
 import { checkUnsettled } from './reconcile.ts';
-import type { Store } from './records.ts';
+import { readRecord, type Store } from './records.ts';
+import { isOpen } from './schemas.ts';
 
 /** `read` changes no file. `write` throws where it cannot write. `try` writes what it can, and is for hooks. */
 export type Access = 'read' | 'write' | 'try';
@@ -15,7 +16,8 @@ export type Access = 'read' | 'write' | 'try';
 /** Git marks the directories of a `core.sharedRepository` clone so. */
 export const isSharedClone = (commonDir: string): boolean => (statSync(commonDir).mode & SETGID) !== 0;
 
-export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, access: Access): Promise<Store> {
+/** `only` names a session. While that is open, the caller reads no other record, so the others are not checked. */
+export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, access: Access, only?: string): Promise<Store> {
   const readOnly = access === 'read' || !isWritable(commonDir);
   if (readOnly && access === 'write')
     throw new Error(`${commonDir} is read-only, so nothing can be recorded. \`git gate check\` looks without writing.`);
@@ -33,6 +35,7 @@ export async function openStore({ commonDir }: Pick<Repo, 'commonDir'>, access: 
     disk.makeDirectory(storeDir(commonDir), 0o700);
   }
   if (existsSync(join(commonDir, 'gate/state'))) await (await import('./migrate.ts')).migrate(store);
-  await checkUnsettled(store);
+  const session = only === undefined ? undefined : readRecord(store, 'session', only);
+  if (!session || !isOpen(session)) await checkUnsettled(store);
   return store;
 }

@@ -33,7 +33,7 @@ function findingToNote(finding: StampedFinding, detail: boolean): FindingRecord 
 export function toNote(record: LocalRecord, clone: string, detail: boolean, label?: string): LedgerRecord | undefined {
   const common = {
     v: FORMAT_VERSION,
-    kind: record.kind,
+    kind: record.kind as string,
     clone,
     id: record.id,
     rev: record.rev ?? 0,
@@ -58,10 +58,9 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean, labe
     case 'session': {
       if (record.unlisted) return undefined;
       const { proposal, automatic, flaw, ahead, behind, note } = record.declaration ?? {};
-      return {
-        ...common,
-        kind: 'session',
-        ...positionToNote(record, detail),
+      // The board makes one of these for each row, and a spread before so many fields is ten times slower.
+      return Object.assign(common, positionToNote(record, detail), {
+        kind: 'session' as const,
         worktree: record.worktree.id,
         started: record.started,
         ended: closedAt(record),
@@ -80,7 +79,7 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean, labe
         note: detail ? note : undefined,
         exitCode: record.failure?.exitCode,
         signal: record.failure?.signal,
-      };
+      });
     }
     case 'ack': {
       const { marker, check, count, until, reason } = record;

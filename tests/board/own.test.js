@@ -1,4 +1,5 @@
 import { existsSync, truncateSync } from 'node:fs';
+import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startSession } from '../helpers/stand-in.js';
@@ -211,6 +212,40 @@ test(
     assert.equal([short(), short()], ['1 asking\n', '1 asking\n']);
     truncateSync(repo.path(`.git/gate/store/session/session.${session.id}.json`));
     assert.is(short(), '1 asking\n');
+  }),
+);
+
+test(
+  'the short line counts what the whole board does, whichever sessions came before',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const places = ['one', 'two'].map((name) => repo.worktree(name));
+    const turn = fc.record({
+      place: fc.constantFrom(...places),
+      switches: fc.constantFrom(false, false, false, true),
+      commits: fc.boolean(),
+      govern: fc.boolean(),
+      says: fc.constantFrom('ask', 'merge', 'done', 'close', undefined),
+    });
+    const seen = new Set();
+    for (const [index, { place, switches, commits, govern, says }] of fc
+      .sample(turn, { seed: 3, numRuns: 16 })
+      .entries()) {
+      if (switches) place.git('switch', '-q', '-c', `topic-${index}`);
+      const session = startSession(place, { env: { GIT_CONFIG_PARAMETERS: `'gate.govern=${govern}'` } });
+      if (commits) place.commit({ [`${index}.txt`]: 'x' });
+      if (says) session.declare(says, '-m', 'A note.');
+      await session.end();
+      const waiting = repo.json('status').sessions.filter(({ needsHuman }) => needsHuman);
+      const line = repo.gate('status', '--short').stdout;
+      assert.is(
+        (line.match(/\d+/g) ?? []).reduce((sum, count) => sum + Number(count), 0),
+        waiting.length,
+        `${index}: ${line}`,
+      );
+      seen.add(line);
+    }
+    assert.ok(seen.size > 3, [...seen].join(''));
   }),
 );
 

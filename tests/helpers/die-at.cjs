@@ -1,5 +1,6 @@
 // Preloaded into the CLI: it kills itself just before its Nth change to the disk or start of a process.
 let remaining = Number(process.env.GATE_TEST_DIE_AT);
+let objectSteps = 0;
 
 for (const [module, names] of [
   [require('node:fs'), ['writeFileSync', 'renameSync', 'unlinkSync', 'symlinkSync']],
@@ -8,9 +9,9 @@ for (const [module, names] of [
   for (const name of names) {
     const real = module[name];
     module[name] = (...args) => {
-      // Nothing refers to a new object until the ref moves, so a kill before each has the same effect.
-      const isObject = /\/objects\//.test(args[0]);
-      if (!isObject && --remaining === 0) process.kill(process.pid, 'SIGKILL');
+      // Nothing refers to a new object until the ref moves, so the steps of the first two stand for those of the rest.
+      const isRepeat = /\/objects\//.test(args[0]) && ++objectSteps > 4;
+      if (!isRepeat && --remaining === 0) process.kill(process.pid, 'SIGKILL');
       return real(...args);
     };
   }

@@ -1,7 +1,9 @@
 import { type LinkedWorktree, linkedWorktrees } from '../../git/repo.ts';
 import { mapLimited } from '../../host/async.ts';
+import { listNames } from '../../host/files.ts';
 import { counted } from '../../host/text.ts';
 import { DAY, formatDuration } from '../../host/units.ts';
+import { birthOf } from '../../store/identity.ts';
 import { holdFinder } from '../../worktrees/held.ts';
 import { IDLE_AFTER, lastSign } from '../../worktrees/idle.ts';
 import { loadVerdicts, saveVerdicts, type Verdict } from '../../worktrees/verdicts.ts';
@@ -21,7 +23,15 @@ const BUDGET = { fresh: 12, again: 2, time: 500 };
 const MANY = 8;
 
 async function nominate(context: CheckContext, cutoff: number, maxAge: number): Promise<Nominee[]> {
-  const all = linkedWorktrees(context.repo.commonDir);
+  const { commonDir } = context.repo;
+  const names = listNames(`${commonDir}/worktrees`);
+  const firstBirth = Math.min(...names.map((name) => birthOf({ gitDir: `${commonDir}/worktrees/${name}` })));
+  // A night's worktrees are all too young, which takes the least reading to see.
+  if (firstBirth > cutoff) {
+    if (names.length > 0) context.expiresAt(firstBirth + maxAge);
+    return [];
+  }
+  const all = linkedWorktrees(commonDir);
   const holdOf = holdFinder(context, context.repo, all);
   const nominees: Nominee[] = [];
   for (const worktree of all) {
