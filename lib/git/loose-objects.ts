@@ -4,6 +4,7 @@ import { attempt } from '../host/errors.ts';
 import { ifPresent, removeFile } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
 import { inheritAccess, makeDirectory, SETGID } from '../host/permissions.ts';
+import { asLines } from './history.ts';
 import type { ObjectFormat } from './objects.ts';
 import { gitBytes } from './run.ts';
 
@@ -51,14 +52,21 @@ export function writeObject(commonDir: string, format: ObjectFormat, type: Objec
   return id;
 }
 
-/** Gives each of these trees a file of its own again, after `git gc` has packed them. */
-export async function unpackTrees(commonDir: string, format: ObjectFormat, ids: string[]): Promise<void> {
-  const input = ids.map((id) => `${id}\n`).join('');
-  const output = (await gitBytes({ commonDir }, ['cat-file', '--buffer', '--batch'], { input })).toString('latin1');
+/** Gives each of these trees a file of its own again, after `git gc` has packed them. Returns their contents by id. */
+export async function unpackTrees(
+  commonDir: string,
+  format: ObjectFormat,
+  ids: string[],
+): Promise<Map<string, string>> {
+  const output = (await gitBytes({ commonDir }, ['cat-file', '--buffer', '--batch'], { input: asLines(ids) })).toString(
+    'latin1',
+  );
+  const trees = new Map<string, string>();
   const header = /\w+ tree (\d+)\n/y;
   for (let found = header.exec(output); found; found = header.exec(output)) {
-    const end = header.lastIndex + Number(found[1]);
-    writeObject(commonDir, format, 'tree', output.slice(header.lastIndex, end));
-    header.lastIndex = end + 1;
+    const content = output.slice(header.lastIndex, header.lastIndex + Number(found[1]));
+    trees.set(writeObject(commonDir, format, 'tree', content), content);
+    header.lastIndex += content.length + 1;
   }
+  return trees;
 }

@@ -32,11 +32,8 @@ const keyOf = (entry: string): string =>
 
 /** If the tree is packed, so are most of its `siblings`. One process gets them all, and spares later hooks theirs. */
 async function entriesOf({ commonDir, format }: ObjectStore, tree: string, siblings: string[]): Promise<string[]> {
-  let content = readLoose(commonDir, tree);
-  if (content === undefined) {
-    await unpackTrees(commonDir, format, [...new Set([tree, ...siblings.filter(isDirectory).map(idIn)])]);
-    content = readLoose(commonDir, tree);
-  }
+  const wanted = (): string[] => [...new Set([tree, ...siblings.filter(isDirectory).map(idIn)])];
+  const content = readLoose(commonDir, tree) ?? (await unpackTrees(commonDir, format, wanted())).get(tree);
   if (content === undefined) throw new Error(`git has lost tree ${tree}`);
   return content.match(TREE_ENTRY[format]) ?? [];
 }

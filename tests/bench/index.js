@@ -1,4 +1,4 @@
-// npm run bench -- [--runs 11] [--sizes new,team,huge,files,processes,newer,temp] [--rows REGEX] [--package TARBALL] [REPOSITORY…]
+// npm run bench -- [--runs 21] [--sizes new,team,…] [--rows REGEX] [--package TARBALL] [REPOSITORY…]
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
@@ -11,7 +11,7 @@ import { benchWorld, buildScene, SIZES } from './scenes.js';
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    runs: { type: 'string', default: '11' },
+    runs: { type: 'string', default: '21' },
     sizes: { type: 'string', default: Object.keys(SIZES).join() },
     rows: { type: 'string' },
     package: { type: 'string' },
@@ -34,8 +34,10 @@ for (const size of sizes) {
     const count = SIZES[size].isNewer ? 9 * (runs + 5) : 0;
     const oldAgents = Array.from({ length: count }, () => world.orphan('sleep 36000'));
     const scene = { ...buildScene(world, SIZES[size]), oldAgents };
-    for (const [row, cells] of results)
-      cells[size] = await measure(row, scene, row.target ? runs : Math.ceil(runs / 3));
+    for (const [row, cells] of results) {
+      if (row.target || row === GIT_STATUS) cells[size] = await measure(row, scene, runs);
+      else if (values.rows || SIZES[size].hasAllRows) cells[size] = await measure(row, scene, Math.ceil(runs / 4));
+    }
   } finally {
     await world.destroy();
   }
@@ -57,12 +59,12 @@ function misses(row, cells) {
   ];
 }
 
-const cell = ({ multiple, memory }) =>
-  `${multiple.toFixed(multiple < 10 ? 2 : 1)}${memory ? ` (${Math.round(memory)})` : ''}`;
+const cell = ({ multiple, memory } = {}) =>
+  `${multiple?.toFixed(multiple < 10 ? 2 : 1) ?? ''}${memory ? ` (${Math.round(memory)})` : ''}`;
 const nodeTimes = [...results.values()]
   .flatMap((cells) => Object.values(cells).map(({ node }) => node))
   .sort((a, b) => a - b);
-const missed = [...results].flatMap(([row, cells]) => misses(row, cells));
+const missed = [...results].flatMap(([row, cells]) => (row.target ? misses(row, cells) : []));
 console.log(
   [
     `Node ${process.version}, ${spawnSync('git', ['--version'], { encoding: 'utf8' }).stdout.trim()}, ${cpus().length} cores of ${cpus()[0].model}.`,

@@ -47,6 +47,7 @@ export async function measure({ prepare, expect = ({ code }) => code === 0 }, sc
     if (run >= WARM_UP) samples.push({ node, duration: result.duration });
   }
   const node = median(samples.map((sample) => sample.node));
-  const multiple = median(samples.map(({ duration }) => duration)) / node;
+  // A machine's speed drifts, so each run is held against its own neighbour.
+  const multiple = median(samples.map((sample) => sample.duration / sample.node));
   return { node, multiple, memory: peakMemory(...(await prepare(scene))) };
 }

@@ -3,9 +3,10 @@ import { Installed } from '../helpers/installed.js';
 import { sessionRecord, teamRecords, writeLedger } from '../helpers/team-ledger.js';
 import { HOUR, World } from '../helpers/world.js';
 
+/** A path with no target is timed only at the sizes that have all rows. */
 export const SIZES = {
-  new: { label: 'new' },
-  team: { label: '10k', records: 10_000, worktrees: 100 },
+  new: { label: 'new', hasAllRows: true },
+  team: { label: '10k', records: 10_000, worktrees: 100, hasAllRows: true },
   huge: { label: '100k', records: 100_000, worktrees: 100 },
   busy: { label: 'busy', worktrees: 9, calls: 250 },
   refs: { label: 'refs', refs: 5000 },
