@@ -41,12 +41,24 @@ export const objectFile = (commonDir: string, id: string): string =>
 
 /** The time of a file may lag behind git's clock by a tick of the kernel's. */
 const TICK = 20;
+/** A file that was last changed this soon after it was made was written in one go. */
+const REWRITING = 10;
 
 /** A reflog has only seconds. `file` was written along with the entry, and gives the moment if it still fits. */
 export function spanOf({ at }: ReflogEntry, file: string): [from: number, to: number] {
   const moment = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   // Git writes an object first, and a hook may run before it moves the ref.
   return moment >= at - SECOND && moment < at + SECOND + TICK ? [moment, moment] : [at, at + SECOND];
+}
+
+/**
+ * The same for the latest move of a worktree's HEAD, which was added to the end of its reflog. `git gc` writes that file
+ * anew, and its time then says nothing of the move.
+ */
+export function spanOfLatest(entry: ReflogEntry, { gitDir }: Repo): [from: number, to: number] {
+  const log = `${gitDir}/logs/HEAD`;
+  const stats = statSync(log, { throwIfNoEntry: false });
+  return spanOf(entry, stats && stats.mtimeMs - stats.birthtimeMs > REWRITING ? log : '');
 }
 
 /** Whose a move is that was made in one of `places`. With none known, any session at work may have made it. */

@@ -11,7 +11,16 @@ import { countCommits } from '../git/run.ts';
 import { mapLimited, once } from '../host/async.ts';
 import { readable, walk } from '../host/tree.ts';
 import { SECOND } from '../host/units.ts';
-import { allWorktrees, type HeadHistory, headHistories, leftIn, objectFile, spanOf, whoseMove } from './ref-moves.ts';
+import {
+  allWorktrees,
+  type HeadHistory,
+  headHistories,
+  leftIn,
+  objectFile,
+  spanOf,
+  spanOfLatest,
+  whoseMove,
+} from './ref-moves.ts';
 import type { Owner, Timeline } from './timeline.ts';
 
 interface Branch {
@@ -69,8 +78,8 @@ async function ownerOf(
   const owner = whoseMove(timeline, spanOf(making, objectFile(commonDir, commit)), where ? [where.repo] : []);
   const leaving = where?.moves.find((move) => move.at >= making.at && leftIn(move) === name);
   if (!where || !leaving) return owner;
-  const log = leaving === where.moves[0] ? join(where.repo.gitDir, 'logs/HEAD') : '';
-  return whoseMove(timeline, spanOf(leaving, log), [where.repo]) && owner;
+  const span = leaving === where.moves[0] ? spanOfLatest(leaving, where.repo) : spanOf(leaving, '');
+  return whoseMove(timeline, span, [where.repo]) && owner;
 }
 
 function baseOf({ refs, config }: Clone): Base | undefined {

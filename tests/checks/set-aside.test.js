@@ -172,4 +172,16 @@ test(
   }),
 );
 
+test(
+  'a stranded branch is still found if git gc rewrites the reflogs just after it was left',
+  inWorld(async (world) => {
+    const { repo, open } = wired(world);
+    const session = open();
+    session.turnWith(() => strand(repo, 'stray'));
+    await session.kill();
+    repo.git('reflog', 'expire', '--all');
+    assert.is(repo.findings().branches, 1);
+  }),
+);
+
 test.run();
