@@ -39,8 +39,8 @@ export function leftIn({ message }: ReflogEntry): string | undefined {
 export const objectFile = (commonDir: string, id: string): string =>
   join(commonDir, 'objects', id.slice(0, 2), id.slice(2));
 
-/** The time of a file may lag behind git's clock by a tick of the kernel's. */
-const TICK = 20;
+/** Git dates all that one command does by its start, and a stash may write its commit this much later. */
+const LONGEST_COMMAND = 10 * SECOND;
 /** A file that was last changed this soon after it was made was written in one go. */
 const REWRITING = 10;
 
@@ -48,7 +48,7 @@ const REWRITING = 10;
 export function spanOf({ at }: ReflogEntry, file: string): [from: number, to: number] {
   const moment = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   // Git writes an object first, and a hook may run before it moves the ref.
-  return moment >= at - SECOND && moment < at + SECOND + TICK ? [moment, moment] : [at, at + SECOND];
+  return moment >= at - SECOND && moment < at + LONGEST_COMMAND ? [moment, moment] : [at, at + SECOND];
 }
 
 /**
@@ -58,7 +58,7 @@ export function spanOf({ at }: ReflogEntry, file: string): [from: number, to: nu
 export function spanOfLatest(entry: ReflogEntry, { gitDir }: Repo): [from: number, to: number] {
   const log = `${gitDir}/logs/HEAD`;
   const stats = statSync(log, { throwIfNoEntry: false });
-  return spanOf(entry, stats && stats.mtimeMs - stats.birthtimeMs > REWRITING ? log : '');
+  return spanOf(entry, stats?.birthtimeMs && stats.mtimeMs - stats.birthtimeMs > REWRITING ? log : '');
 }
 
 /** Whose a move is that was made in one of `places`. With none known, any session at work may have made it. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { wired } from '../helpers/installed.js';
@@ -181,6 +182,19 @@ test(
     await session.kill();
     repo.git('reflog', 'expire', '--all');
     assert.is(repo.findings().branches, 1);
+  }),
+);
+
+test(
+  "a person's stash that git dates by its start, in the second of the session's last call, is still the person's",
+  inWorld(async (world) => {
+    const { repo, open } = wired(world);
+    const session = open();
+    const second = Math.floor(session.turnWith(Date.now) / 1000);
+    await sleep((second + 1.1) * 1000 - Date.now());
+    stash(repo.with({ GIT_COMMITTER_DATE: `${second} +0000` }), 'mine');
+    await session.end();
+    assert.equal(repo.findings(), {});
   }),
 );
 
