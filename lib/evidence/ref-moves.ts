@@ -41,8 +41,6 @@ export const objectFile = (commonDir: string, id: string): string =>
 
 /** Git dates all that one command does by its start, and a stash may write its commit this much later. */
 const LONGEST_COMMAND = 10 * SECOND;
-/** A file that was last changed this soon after it was made was written in one go. */
-const REWRITING = 10;
 
 /** A reflog has only seconds. `file` was written along with the entry, and gives the moment if it still fits. */
 export function spanOf({ at }: ReflogEntry, file: string): [from: number, to: number] {
@@ -52,13 +50,13 @@ export function spanOf({ at }: ReflogEntry, file: string): [from: number, to: nu
 }
 
 /**
- * The same for the latest move of a worktree's HEAD, which was added to the end of its reflog. `git gc` writes that file
- * anew, and its time then says nothing of the move.
+ * The same for the latest move of a worktree's HEAD, which was added to the end of its reflog at some time after
+ * `earlier`. `git gc` writes that file anew, so its time counts only if the file is older than that.
  */
-export function spanOfLatest(entry: ReflogEntry, { gitDir }: Repo): [from: number, to: number] {
+export function spanOfLatest(entry: ReflogEntry, { gitDir }: Repo, earlier: number): [from: number, to: number] {
   const log = `${gitDir}/logs/HEAD`;
-  const stats = statSync(log, { throwIfNoEntry: false });
-  return spanOf(entry, stats?.birthtimeMs && stats.mtimeMs - stats.birthtimeMs > REWRITING ? log : '');
+  const birth = statSync(log, { throwIfNoEntry: false })?.birthtimeMs;
+  return spanOf(entry, birth && birth <= earlier ? log : '');
 }
 
 /** Whose a move is that was made in one of `places`. With none known, any session at work may have made it. */

@@ -75,10 +75,11 @@ async function ownerOf(
   // A worktree that is removed takes its reflog along.
   const making = (where?.moves ?? (await readReflog({ commonDir }, `refs/heads/${name}`))).findLast(madeIt);
   if (!making) return undefined;
-  const owner = whoseMove(timeline, spanOf(making, objectFile(commonDir, commit)), where ? [where.repo] : []);
+  const made = spanOf(making, objectFile(commonDir, commit));
+  const owner = whoseMove(timeline, made, where ? [where.repo] : []);
   const leaving = where?.moves.find((move) => move.at >= making.at && leftIn(move) === name);
   if (!where || !leaving) return owner;
-  const span = leaving === where.moves[0] ? spanOfLatest(leaving, where.repo) : spanOf(leaving, '');
+  const span = leaving === where.moves[0] ? spanOfLatest(leaving, where.repo, made[0]) : spanOf(leaving, '');
   return whoseMove(timeline, span, [where.repo]) && owner;
 }
 
