@@ -265,6 +265,7 @@ export class Lane {
       // Once its commit is packed, a stash or a branch is dated only to the second.
       for (const thing of this.things) thing.isDoubtful ||= ['stash', 'branch'].includes(thing.kind);
       await this.main.start('git', ['gc', '-q', '--prune=now']).done;
+      this.trail.push({ text: 'git gc runs' });
     }
   }
 
