@@ -1,3 +1,4 @@
+import { once } from '../host/async.ts';
 import { asLines } from './history.ts';
 import { gitBytes } from './run.ts';
 
@@ -8,7 +9,7 @@ export interface Patch {
   /** The changed lines and those around them, without line numbers. Equal texts are the same patch. */
   text: string;
   /** How many of each line each file gains or loses, as `COUNT FILE LINE`, sorted. Lines nearby have no effect on it. */
-  edits: string[];
+  edits(): string[];
 }
 
 const DIFF = ['diff-tree', '--stdin', '--always', '-r', '--no-renames', '--ignore-submodules=none'];
@@ -31,8 +32,11 @@ export function footprints(commonDir: string, steps: Step[]): Promise<Map<Step, 
   return diffs(commonDir, steps, ['--name-status'], (part) => part.replace(/^\w\t/gm, ''));
 }
 
-function parsePatch(diff: string): Patch {
-  const text: string[] = [];
+/** The ids of its blobs are all that a diff says of a binary file, and any other has `---` after them. */
+const BLOBS_OF_BINARY = /^index (\w+)\.\.(\w+)/m;
+const POSITIONS = /\n(?:@@ [^\n]*|index [^\n]*(?=\n--- ))/g;
+
+function editsIn(diff: string): string[] {
   const counts = new Map<string, number>();
   for (const file of diff.split('\ndiff --git ').slice(1)) {
     const [header = '', ...hunks] = file.split(/\n@@ [^\n]*/);
@@ -42,15 +46,17 @@ function parsePatch(diff: string): Patch {
     };
     for (const [, side, mode] of header.matchAll(/^(old|new|deleted) (?:file )?mode (\d+)$/gm))
       count(`mode ${mode}`, side === 'new' ? 1 : -1);
-    // The ids of its blobs are all that a diff says of a binary file.
-    const [, before, after] = (hunks.length === 0 && /^index (\w+)\.\.(\w+)/m.exec(header)) || [];
+    const [, before, after] = (hunks.length === 0 && BLOBS_OF_BINARY.exec(header)) || [];
     if (before) count(`blob ${before}`, -1);
     if (after) count(`blob ${after}`, 1);
     for (const line of hunks.flatMap((hunk) => hunk.split('\n')))
       if (line[0] === '+' || line[0] === '-') count(`line ${line.slice(1)}`, line[0] === '+' ? 1 : -1);
-    text.push(before ? header : header.replace(/^index .*$/m, ''), ...hunks);
   }
-  return { text: text.join(''), edits: [...counts].flatMap(([line, by]) => (by ? `${by} ${line}` : [])).sort() };
+  return [...counts].flatMap(([line, by]) => (by ? `${by} ${line}` : [])).sort();
+}
+
+export function parsePatch(diff: string): Patch {
+  return { text: diff.replace(POSITIONS, ''), edits: once(() => editsIn(diff)) };
 }
 
 export function patches(commonDir: string, steps: Step[]): Promise<Map<Step, Patch>> {

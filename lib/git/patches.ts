@@ -1,5 +1,5 @@
 import { groupBy } from '../host/groups.ts';
-import { footprints, type Patch, patches, type Step, undoing } from './diffs.ts';
+import { footprints, type Patch, parsePatch, patches, type Step, undoing } from './diffs.ts';
 import { ancestry, type Branching, type Commit, commonAncestor, readGraph } from './history.ts';
 import type { TrialMerges } from './trial-merges.ts';
 
@@ -43,9 +43,12 @@ async function possibleReplays(commonDir: string, tip: string, branches: Branchi
  * Whether the base has reverted `patch`, given the patches on the same paths that the base has `taken` and the branch
  * has `made`. Reverts count on both sides: change, revert, change again is not matched by a change and a revert.
  */
-function isReverted({ edits }: Patch, taken: Patch[], made: Patch[]): boolean {
+function isReverted(patch: Patch, taken: Patch[], made: Patch[]): boolean {
+  if (taken.length === made.length && [...taken, ...made].every(({ text }) => text === patch.text)) return false;
+  const edits = patch.edits();
   const times = (among: Patch[], wanted: string[]): number =>
-    among.filter((it) => it.edits.length === wanted.length && it.edits.every((edit, at) => edit === wanted[at])).length;
+    among.filter((it) => it.edits().length === wanted.length && it.edits().every((edit, at) => edit === wanted[at]))
+      .length;
   // A patch that only moves lines has no edits, and neither has its revert.
   if (edits.length === 0) return times(taken, edits) > times(made, edits);
   const undone = undoing(edits);
@@ -63,7 +66,7 @@ export async function landedAsPatches(
   if (replays.length === 0) return [];
   const wanted = replays.flatMap(({ steps, alike }) => [...steps, ...alike.flat().map(stepOf)]);
   const found = await patches(commonDir, [...new Set(wanted)]);
-  const patchOf = (step: Step): Patch => found.get(step) ?? { text: '', edits: [] };
+  const patchOf = (step: Step): Patch => found.get(step) ?? parsePatch('');
   const patchesOf = (commits: Commit[] = []): Patch[] => commits.map(stepOf).map(patchOf);
 
   const landed = new Set<Branching>();
@@ -80,9 +83,9 @@ export async function landedAsPatches(
   const squashes = replays
     .filter(({ branch, isSquash }) => isSquash && !landed.has(branch))
     .flatMap(({ branch, steps: [step = ''], alike: [commits = []] }) => {
-      const edits = new Set(patchOf(step).edits);
+      const edits = new Set(patchOf(step).edits());
       const isLikely = (patch: Patch): boolean =>
-        patch.edits.every((edit) => edits.has(edit)) && !isReverted(patch, patchesOf(commits), [patch]);
+        patch.edits().every((edit) => edits.has(edit)) && !isReverted(patch, patchesOf(commits), [patch]);
       return commits.filter((commit) => isLikely(patchOf(stepOf(commit)))).map((squash) => ({ branch, squash }));
     });
   const merges = await trials.merge(squashes.map(({ branch, squash }) => [squash.parents[0] ?? '', branch.commit]));

@@ -99,7 +99,8 @@ export function replaceFile(path: string, text: string | Buffer): void {
 }
 
 export function isWithin(path: string, directory: string): boolean {
-  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+  if (!path.startsWith(directory)) return false;
+  return path.length === directory.length || path[directory.length] === sep || directory.endsWith(sep);
 }
 
 /** A deletion is dated by the nearest directory that is still there. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadConfig } from '../config/load-config.ts';
 import { CONFIG_FILE } from '../config/read-settings.ts';
@@ -20,9 +21,10 @@ export interface Teardown {
 
 /** The worktree's own `gate.teardown`, which belongs with the setup that it had, or else the one where sweep runs. */
 export async function teardownOf(context: SweepContext, worktree: Repo): Promise<Teardown | undefined> {
-  if (!isVisible(worktree)) return undefined;
+  const file = join(worktree.root, CONFIG_FILE);
+  if (!(context.config.teardown || existsSync(file)) || !isVisible(worktree)) return undefined;
   // Loading the settings takes two processes, which most worktrees can do without.
-  const mayHaveOwn = /teardown/i.test(readText(join(worktree.root, CONFIG_FILE)) ?? '');
+  const mayHaveOwn = /teardown/i.test(readText(file) ?? '');
   const own = mayHaveOwn ? await loadConfig(worktree) : undefined;
   const config = own?.teardown ? own : context.config;
   const { teardown, committed } = config;

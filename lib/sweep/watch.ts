@@ -3,6 +3,7 @@ import { requireFullView } from '../evidence/presence.ts';
 import type { Landing } from '../git/landed.ts';
 import { isVisible, type LinkedWorktree } from '../git/repo.ts';
 import { once } from '../host/async.ts';
+import { attempt } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
 import { platform } from '../host/processes.ts';
 import { type Hold, type HoldFinder, holdFinder } from '../worktrees/held.ts';
@@ -25,9 +26,9 @@ export function watchOf(context: SweepContext): Watch {
     holdOf: holdFinder(context, repo, all, leaving),
     async openFileIn(worktree) {
       const paths = await open();
-      const root = isVisible(worktree) ? realpathSync.native(worktree.root) : undefined;
+      const root = attempt(() => realpathSync.native(worktree.root));
       const user = root && paths.find(([, path]) => isWithin(path, root));
-      return user ? `process ${user[0]} has a file open in it` : undefined;
+      return user && isVisible(worktree) ? `process ${user[0]} has a file open in it` : undefined;
     },
   };
 }
