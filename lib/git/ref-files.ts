@@ -1,6 +1,7 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { codeOf } from '../host/errors.ts';
 import { ifPresent, readText } from '../host/files.ts';
+import { packedRefs } from './packed-refs.ts';
 import type { RefSource } from './ref-table.ts';
 
 // The layout is that of gitrepository-layout(5). Reading a ref there takes a hundredth of the time that starting git
@@ -24,15 +25,6 @@ function looseValue(file: string): string | undefined {
 
 /** Git packs a ref before it deletes the loose file. So the loose files are read first, and then the pack as it is by then. */
 export function refFiles(commonDir: string): RefSource {
-  let pack = { stamp: '', text: '' };
-  const packed = (): string => {
-    const file = `${commonDir}/packed-refs`;
-    const stats = statSync(file, { throwIfNoEntry: false });
-    const stamp = stats ? `${stats.ino} ${stats.ctimeMs} ${stats.size}` : '';
-    if (stamp !== pack.stamp) pack = { stamp, text: `\n${readText(file) ?? ''}` };
-    return pack.text;
-  };
-
   function addLoose(directory: string, found: Map<string, string>): void {
     for (const entry of ifPresent(() => readdirSync(`${commonDir}/${directory}`, { withFileTypes: true })) ?? []) {
       const ref = directory + entry.name;
@@ -48,18 +40,12 @@ export function refFiles(commonDir: string): RefSource {
       if (BAD_NAME.test(ref)) return undefined;
       const value = looseValue(`${commonDir}/${ref}`);
       if (value !== undefined) return value || undefined;
-      const text = packed();
-      const end = text.indexOf(` ${ref}\n`);
-      return end < 0 ? undefined : text.slice(text.lastIndexOf('\n', end) + 1, end);
+      return packedRefs(commonDir, ref)[0]?.[1];
     },
     list(directory) {
       const found = new Map<string, string>();
       addLoose(directory, found);
-      const text = packed();
-      for (let at = text.indexOf(` ${directory}`); at >= 0; at = text.indexOf(` ${directory}`, at + 1)) {
-        const ref = text.slice(at + 1, text.indexOf('\n', at));
-        if (!found.has(ref)) found.set(ref, text.slice(text.lastIndexOf('\n', at) + 1, at));
-      }
+      for (const [ref, id] of packedRefs(commonDir, directory)) if (!found.has(ref)) found.set(ref, id);
       return [...found].filter(([, value]) => value);
     },
   };
