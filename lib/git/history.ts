@@ -20,14 +20,19 @@ export interface Branching {
 
 export const asLines = (lines: Iterable<string>): string => [...lines].map((line) => `${line}\n`).join('');
 
-export async function readGraph(commonDir: string, revisions: string[], flags: string[] = []): Promise<Graph> {
-  const args = ['rev-list', '--no-commit-header', '--format=%H %T %P', ...flags, '--stdin'];
-  const graph: Graph = new Map();
+/** The commits that `revisions` select. With `--boundary`, `outside` has those of their parents that are left out. */
+async function walk(commonDir: string, revisions: string[], flags: string[]): Promise<[inside: Graph, outside: Graph]> {
+  const args = ['rev-list', '--no-commit-header', '--format=%m %H %T %P', ...flags, '--stdin'];
+  const [inside, outside]: [Graph, Graph] = [new Map(), new Map()];
   for (const line of (await git({ commonDir }, args, { input: asLines(revisions) })).split('\n')) {
-    const [id, tree = '', ...parents] = line.trim().split(' ');
-    if (id) graph.set(id, { id, tree, parents });
+    const [mark, id, tree = '', ...parents] = line.trim().split(' ');
+    if (id) (mark === '-' ? outside : inside).set(id, { id, tree, parents });
   }
-  return graph;
+  return [inside, outside];
+}
+
+export async function readGraph(commonDir: string, revisions: string[], flags: string[] = []): Promise<Graph> {
+  return (await walk(commonDir, revisions, flags))[0];
 }
 
 /** `from` and its ancestors, as far as the graph has them. */
@@ -76,8 +81,8 @@ export async function branchings(
   commonDir: string,
   commits: string[],
   tip: string,
-): Promise<{ tipTree?: string; merged: string[]; branches: Branching[] }> {
-  const graph = await readGraph(commonDir, [...commits, `^${tip}`]);
+): Promise<{ merged: string[]; branches: Branching[] }> {
+  const [graph, onBase] = await walk(commonDir, [...commits, `^${tip}`], ['--boundary']);
   const unmerged = commits.filter((commit) => graph.has(commit));
   const walked = unmerged.map((commit) => {
     const own = ancestry(graph, commit);
@@ -87,14 +92,16 @@ export async function branchings(
   // A branch that has merged the base meets it in several places.
   const tangled = walked.filter(({ edge }) => edge.size > 1).map(({ commit }) => commit);
   const bases = await mergeBases(commonDir, tangled, tip);
-  const forked = walked.flatMap(({ commit, own, edge }) => {
-    const fork = edge.size > 1 ? bases.get(commit) : [...edge][0];
-    return fork ? [{ commit, tree: own[0]?.tree ?? '', fork, own }] : [];
+  const branches = walked.flatMap(({ commit, own, edge }) => {
+    const fork = onBase.get((edge.size > 1 ? bases.get(commit) : [...edge][0]) ?? '');
+    return fork ? [{ commit, tree: own[0]?.tree ?? '', fork: fork.id, forkTree: fork.tree, own }] : [];
   });
-  const trees = await readGraph(commonDir, [tip, ...forked.map(({ fork }) => fork)], ['--no-walk']);
-  return {
-    tipTree: trees.get(tip)?.tree,
-    merged: commits.filter((commit) => !graph.has(commit)),
-    branches: forked.map((branch) => ({ ...branch, forkTree: trees.get(branch.fork)?.tree ?? '' })),
-  };
+  return { merged: commits.filter((commit) => !graph.has(commit)), branches };
+}
+
+/** What `tip` has taken since the earliest of these branches left it. */
+export async function historySince(commonDir: string, tip: string, branches: Branching[]): Promise<Graph> {
+  if (branches.length === 0) return new Map();
+  const floor = await commonAncestor(commonDir, [...new Set(branches.map(({ fork }) => fork))]);
+  return readGraph(commonDir, floor ? [tip, `^${floor}`] : [tip]);
 }

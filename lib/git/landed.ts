@@ -1,9 +1,9 @@
 import { splitTips } from './base.ts';
-import { type Branching, branchings, newestOf } from './history.ts';
+import { type Branching, branchings, historySince, newestOf } from './history.ts';
 import { readLoose } from './loose-objects.ts';
 import { landedAsPatches } from './patches.ts';
 import type { Repo } from './repo.ts';
-import { countCommits, git } from './run.ts';
+import { git } from './run.ts';
 import { type TrialMerges, withTrialMerges } from './trial-merges.ts';
 
 export interface Distance {
@@ -43,19 +43,12 @@ function commitsOnTop(commonDir: string, commit: string, tip: string | undefined
 /** Commits that `commit` has and no copy of the base has, and the other way round. */
 export async function distance(where: Pick<Repo, 'commonDir'>, commit: string, tips: string[]): Promise<Distance> {
   const { onBase } = splitTips(tips);
-  if (onBase.length === 1) {
-    const onTop = commitsOnTop(where.commonDir, commit, onBase[0]);
-    if (onTop !== undefined) return { ahead: onTop, behind: 0 };
-    const counts = await git(where, ['rev-list', '--left-right', '--count', `${commit}...${onBase[0]}`, '--'], {
-      blocking: true,
-    });
-    const [ahead = 0, behind = 0] = counts.split('\t').map(Number);
-    return { ahead, behind };
-  }
-  const [ahead, behind] = await Promise.all([
-    countCommits(where, [commit, '--not', ...onBase]),
-    countCommits(where, [...onBase, '--not', commit]),
-  ]);
+  const onTop = onBase.length === 1 ? commitsOnTop(where.commonDir, commit, onBase[0]) : undefined;
+  if (onTop !== undefined) return { ahead: onTop, behind: 0 };
+  // Each range hides what the commit shares with one copy.
+  const ranges = onBase.map((tip) => `${commit}...${tip}`);
+  const counts = await git(where, ['rev-list', '--left-right', '--count', ...ranges, '--'], { blocking: true });
+  const [ahead = 0, behind = 0] = counts.split('\t').map(Number);
   return { ahead, behind };
 }
 
@@ -93,11 +86,13 @@ async function compareWithTip(
   tip: string,
   trials: TrialMerges,
 ): Promise<Comparison> {
-  const { tipTree, merged, branches } = await branchings(commonDir, commits, tip);
+  const { merged, branches } = await branchings(commonDir, commits, tip);
   const landed = new Map(merged.map((commit): [string, Landing] => [commit, 'merged']));
 
   // Commits that add up to no change leave nothing on the base to prove that they landed.
   let open = branches.filter(({ fork, tree, forkTree }) => fork !== tip && tree !== forkTree);
+  const base = await historySince(commonDir, tip, open);
+  const tipTree = base.get(tip)?.tree;
   const accept = (accepted: Branching[]): void => {
     for (const { commit } of accepted) landed.set(commit, 'rewritten');
     open = open.filter(({ commit }) => !landed.has(commit));
@@ -106,7 +101,7 @@ async function compareWithTip(
   const results = await trials.merge(open.map(({ commit }) => [tip, commit]));
   const merges = new Map(open.map(({ commit }, index) => [commit, results[index]]));
   accept(open.filter(({ commit }) => merges.get(commit)?.tree === tipTree));
-  for (const branch of await landedAsPatches(commonDir, tip, open, trials)) {
+  for (const branch of await landedAsPatches(commonDir, base, open, trials)) {
     const tree = merges.get(branch.commit)?.tree;
     if (!tree || !(await isUndone(trials, tip, branch, tree))) accept([branch]);
   }

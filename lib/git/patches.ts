@@ -1,6 +1,6 @@
 import { groupBy } from '../host/groups.ts';
 import { footprints, type Patch, parsePatch, patches, type Step, undoing } from './diffs.ts';
-import { ancestry, type Branching, type Commit, commonAncestor, readGraph } from './history.ts';
+import { ancestry, type Branching, type Commit, type Graph } from './history.ts';
 import type { TrialMerges } from './trial-merges.ts';
 
 /** One way in which a branch can have been replayed on the base, with the base's commits that could be part of it. */
@@ -22,9 +22,7 @@ function stepsOf({ commit, fork, own }: Branching): Step[][] {
 }
 
 /** Equal patches change the same paths, and paths cost far less to list. */
-async function possibleReplays(commonDir: string, tip: string, branches: Branching[]): Promise<Replay[]> {
-  const floor = await commonAncestor(commonDir, [...new Set(branches.map(({ fork }) => fork))]);
-  const base = await readGraph(commonDir, floor ? [tip, `^${floor}`] : [tip]);
+async function possibleReplays(commonDir: string, base: Graph, branches: Branching[]): Promise<Replay[]> {
   const taken = [...base.values()].filter(({ parents }) => parents.length === 1);
   const paths = await footprints(commonDir, [...new Set([...taken.map(stepOf), ...branches.flatMap(stepsOf).flat()])]);
   const byPaths = groupBy(taken, (commit) => paths.get(stepOf(commit)) ?? '');
@@ -58,11 +56,11 @@ function isReverted(patch: Patch, taken: Patch[], made: Patch[]): boolean {
 /** The branches whose patches the base has taken since they forked, and has not reverted. */
 export async function landedAsPatches(
   commonDir: string,
-  tip: string,
+  base: Graph,
   branches: Branching[],
   trials: TrialMerges,
 ): Promise<Branching[]> {
-  const replays = branches.length > 0 ? await possibleReplays(commonDir, tip, branches) : [];
+  const replays = branches.length > 0 ? await possibleReplays(commonDir, base, branches) : [];
   if (replays.length === 0) return [];
   const wanted = replays.flatMap(({ steps, alike }) => [...steps, ...alike.flat().map(stepOf)]);
   const found = await patches(commonDir, [...new Set(wanted)]);

@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { userConfig } from '../../lib/git/config.ts';
 import { distance } from '../../lib/git/landed.ts';
 import { buildCommit } from '../../lib/git/objects.ts';
+import { refFiles } from '../../lib/git/ref-files.ts';
 import { readRefs, refsFromGit } from '../../lib/git/refs.ts';
 import { requireRepo } from '../../lib/git/repo.ts';
 import { buildSnapshot } from '../../lib/git/snapshot.ts';
@@ -61,6 +62,38 @@ test(
       step();
       await assertSameRefs(repo, what);
     }
+  }),
+);
+
+test(
+  'each of thousands of packed refs is found, and no other',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const commits = [repo.git('rev-parse', 'HEAD'), repo.commit({ 'more.txt': 'x' })];
+    repo.git('tag', '-a', '-m', 'Peeled', 'annotated');
+    const part = fc.string({ unit: fc.constantFrom('a', 'b', '-', '0', 'é', '～', '😀'), minLength: 1, maxLength: 4 });
+    const long = `${'x'.repeat(200)}/`.repeat(7);
+    const name = fc.tuple(fc.constantFrom(...DIRECTORIES, 'refs/tags/'), part, fc.constantFrom('', '', '', long), part);
+    const names = fc.sample(name, { seed: 3, numRuns: 3000 }).map(([top, a, deep, b]) => `${top}${a}/${deep}${b}+`);
+    const [made, absent] = [0, 1].map((half) => [...new Set(names)].filter((_, index) => index % 2 === half));
+    const targetOf = (ref, index) => (ref.startsWith('refs/tags/') ? 'annotated' : commits[index % 2]);
+    for (const refs of [made.filter((ref) => !ref.includes(long)), made]) {
+      const input = refs.map((ref, index) => `update ${ref} ${targetOf(ref, index)}\n`).join('');
+      assert.is(repo.run('git', ['update-ref', '--stdin'], { input }).code, 0);
+      repo.git('pack-refs', '--all');
+      await assertSameRefs(repo);
+      const files = refFiles(repo.path('.git'));
+      for (const line of repo.git('show-ref').split('\n')) assert.is(files.value(line.slice(41)), line.slice(0, 40));
+      for (const ref of absent) assert.is(files.value(ref), undefined);
+    }
+    const [, ...lines] = repo.read('.git/packed-refs').split('\n');
+    repo.write({
+      '.git/packed-refs': `${lines
+        .filter((line) => /^\w/.test(line))
+        .reverse()
+        .join('\n')}\n`,
+    });
+    await assertSameRefs(repo, 'in no order');
   }),
 );
 
@@ -160,6 +193,28 @@ test(
     ]) {
       step();
       await assertSame();
+    }
+  }),
+);
+
+test(
+  'a commit is ahead of and behind all copies of the base taken together',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const commits = [repo.git('rev-parse', 'HEAD')];
+    const picks = fc.sample(fc.tuple(fc.nat(), fc.nat(), fc.nat()), { seed: 7, numRuns: 40, unbiased: true });
+    for (const [index, [a, b, kind]] of picks.slice(0, 25).entries()) {
+      const recent = commits.slice(-5);
+      const parents = [a, b].slice(0, [0, 1, 1, 1, 2, 2][kind % 6]).map((pick) => recent[pick % recent.length]);
+      commits.push(repo.git('commit-tree', '-m', String(index), ...parents.flatMap((id) => ['-p', id]), 'HEAD^{tree}'));
+    }
+    for (const pick of picks) {
+      const [commit, ...tips] = pick.map((number) => commits[number % commits.length]);
+      const count = (...revisions) => Number(repo.git('rev-list', '--count', ...revisions));
+      assert.equal(await distance({ commonDir: repo.path('.git') }, commit, tips), {
+        ahead: count(commit, '--not', ...tips),
+        behind: count(...tips, '--not', commit),
+      });
     }
   }),
 );
