@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { mapLimited } from '../host/async.ts';
 import { listNames } from '../host/files.ts';
-import { readable } from '../host/tree.ts';
+import { readable, statOf } from '../host/tree.ts';
 import { type BlindSpots, readBlindSpots, withAllWatched } from './blind-spots.ts';
 import { type Repo, repoAt } from './repo.ts';
 import { type GitOptions, git, gitFailure, resolveName, tryGit } from './run.ts';
@@ -31,6 +31,8 @@ const CLOSED_DIRECTORY = /^warning: could not open directory '(.*?)\/?': [^'\n]*
 const UNREADABLE_FILE = /^(?!warning: |hint: ).*: (Permission denied|Input\/output error|File name too long)$/m;
 
 const SUBMODULES_AT_ONCE = 4;
+/** In bytes. From here on git takes so long that the gate does better to work beside it. */
+const LARGE_INDEX = 1024 * 1024;
 
 type Patience = Pick<GitOptions, 'timeout' | 'blocking'>;
 
@@ -75,7 +77,11 @@ async function dirtySubmodules(repo: Repo, { submodules }: BlindSpots, patience:
 
 /** All uncommitted work, including what git was told to overlook. Throws if a tracked file cannot be examined. */
 export async function readStatus(repo: Repo, patience: Patience = {}): Promise<Status> {
-  const [seen, spots] = await Promise.all([gitStatus(repo, patience), readBlindSpots(repo, patience.timeout)]);
+  const blocking = patience.blocking && (statOf(repo.gitDir, 'index')?.size ?? 0) < LARGE_INDEX;
+  const [seen, spots] = await Promise.all([
+    gitStatus(repo, { ...patience, blocking }),
+    readBlindSpots(repo, patience.timeout),
+  ]);
   const status =
     spots.unwatched.length > 0
       ? await withAllWatched(repo, spots.unwatched, (index) => gitStatus(repo, patience, index))
