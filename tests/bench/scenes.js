@@ -10,6 +10,7 @@ export const SIZES = {
   huge: { label: '100k', records: 100_000, worktrees: 100 },
   busy: { label: 'busy', worktrees: 9, calls: 250 },
   refs: { label: 'refs', refs: 5000 },
+  moved: { label: 'moved', landed: 50 },
   files: { label: 'files', files: 100_000 },
   processes: { label: 'procs', processes: 2000 },
   newer: { label: 'newer', processes: 2000, isNewer: true },
@@ -42,6 +43,14 @@ function addRefs(repo, count) {
     input: Array.from({ length: count }, (_, index) => create(index)).join(''),
   });
   repo.git('pack-refs', '--all');
+}
+
+/** Others land so many commits, which the clone fetches and does not pull. */
+function moveBase(main, remote, count) {
+  const other = main.world.clone(remote, 'other');
+  for (let index = 0; index < count; index++) other.commit({ [`src/${index % 7}/file.txt`]: String(index) });
+  other.git('push', '-q');
+  main.git('-c', 'fetch.unpackLimit=1', 'fetch', '-q');
 }
 
 /** A tenth of the records are this clone's own sessions, and the rest are fetched from 199 other clones. */
@@ -81,7 +90,7 @@ function keepBusy(agent, calls) {
 }
 
 /** A clone that is set up and governed, on a branch one commit ahead, with a green marker. */
-export function buildScene(world, { records, worktrees = 0, calls, refs, files, processes, temp }) {
+export function buildScene(world, { records, worktrees = 0, calls, refs, landed, files, processes, temp }) {
   if (temp) {
     world.run('sh', ['-c', `mkdir tmp && cd tmp && seq ${temp} | xargs touch`]);
     world.env.TMPDIR = world.path('tmp');
@@ -94,6 +103,7 @@ export function buildScene(world, { records, worktrees = 0, calls, refs, files, 
   main.git('switch', '-q', '-c', 'feature');
   main.commit({ 'work.txt': 'x' });
   main.gate('end');
+  if (landed) moveBase(main, remote, landed);
   if (records) addRecords(main, remote, records);
   const trees = Array.from({ length: worktrees }, (_, index) => main.worktree(`tree-${index}`));
   for (const tree of trees) tree.gate('end');
