@@ -182,6 +182,8 @@ test(
     await session.kill();
     repo.git('reflog', 'expire', '--all');
     assert.is(repo.findings().branches, 1);
+    repo.run('touch', ['.git/logs/HEAD']);
+    assert.is(repo.findings().branches, 1, 'and if the rewriting takes a while');
   }),
 );
 
