@@ -28,6 +28,8 @@ export function isCache(root: string, directory: RawPath): boolean {
 const packageOf = ({ path }: Entry): string =>
   /^(?:.*\/)?(?:node_modules\/(?:@[^/]+\/)?|site-packages\/)[^/]+/.exec(path)?.[0] ?? '';
 
+const isManifest = ({ path }: Entry): boolean => path.endsWith('/package.json');
+
 /** An installer writes a package's files in one go. Copies and links from its store keep their old times. */
 function changedSinceInstall(files: Entry[]): Entry[] {
   const installed = files.reduce((first, { stats }) => Math.min(first, stats.birthtimeMs || stats.ctimeMs), Infinity);
@@ -47,16 +49,17 @@ export function handMade(cache: RawPath, entries: Entry[]): Set<Entry> {
   const inside = ({ path }: Entry): RawPath => path.slice(cache.length + 1);
   const kept = entries.filter((entry) => CREDENTIALS.test(inside(entry)));
   const stamps = entries.filter((entry) => INSTALL_STAMP.test(inside(entry)));
-  if (stamps.length === 0) return new Set(kept);
+  // Some installers, such as Bun, leave no stamp.
+  const hasPackages = posix.basename(cache) === 'node_modules' && entries.some(isManifest);
+  if (stamps.length === 0 && !hasPackages) return new Set(kept);
 
-  const lastInstall = stamps.reduce((latest, { stats }) => Math.max(latest, stats.mtimeMs), 0);
+  const lastInstall = stamps.reduce((latest, { stats }) => Math.max(latest, stats.mtimeMs), 0) || Infinity;
   const candidates = entries.filter((entry) => !GENERATED.test(inside(entry)) && !INSTALL_STAMP.test(inside(entry)));
   const later = candidates.filter(({ stats }) => stats.mtimeMs > lastInstall + 2 * SECOND);
   const files = candidates.filter((entry) => entry.stats.isFile() && !INSTALLERS_OWN.test(inside(entry)));
   const foreign = [...groupBy(files, packageOf)].flatMap(([directory, group]) => {
     if (!directory) return group.filter((file) => !inside(file).includes('/'));
-    const isPackage =
-      !/node_modules\/(@[^/]+\/)?[^/]+$/.test(directory) || group.some(({ path }) => path.endsWith('/package.json'));
+    const isPackage = !/node_modules\/(@[^/]+\/)?[^/]+$/.test(directory) || group.some(isManifest);
     return isPackage ? changedSinceInstall(group) : group;
   });
   return new Set([...kept, ...later, ...foreign]);

@@ -142,6 +142,16 @@ rescueTest('a file that was put in a cache by hand is kept, though an install ca
   assert.equal(back.sort(), Object.keys(handMade).sort());
 });
 
+rescueTest('a patch and a stray file are kept from a node_modules whose installer left no stamp', ({ repo, side }) => {
+  const handMade = { 'node_modules/a/patched.js': 'patch', 'node_modules/notes.txt': 'notes' };
+  side.write({ ...handMade, 'node_modules/a/package.json': '{}', 'node_modules/a/index.js': 'a' });
+  utimesSync(side.path('node_modules/a/patched.js'), new Date(), new Date(Date.now() + HOUR));
+  sweep(repo, '--yes');
+  repo.gate('restore', 'side');
+  const back = side.run('find', ['node_modules', '-type', 'f']).stdout.trim().split('\n');
+  assert.equal(back.sort(), Object.keys(handMade));
+});
+
 rescueTest('a link’s target outside is untouched, through a sweep and a purge', ({ world, repo, side }) => {
   const outside = new Repo(world, world.path('outside'));
   outside.write({ 'precious.txt': 'precious', 'CACHEDIR.TAG': TAG });
