@@ -9,7 +9,7 @@ import { benchWorld } from './scenes.js';
 
 const CLI = 'git-gate';
 const WORKTREES = 100;
-const TARGETS = { plan: 1.1, removal: 1.5 };
+const TARGETS = { plan: 1.1, peer: 0.5, removal: 1.5 };
 const COMMITS = 5000;
 const FILES = 40;
 const RUNS = Number(process.env.RUNS ?? 3);
@@ -110,9 +110,9 @@ function timed(run) {
 
 const median = (runs) => runs.map(({ seconds }) => seconds).sort((a, b) => a - b)[Math.floor(runs.length / 2)];
 
-function report(what, ours, theirs, yardstick) {
+function report(what, ours, theirs, yardstick, target = TARGETS[what]) {
   const ratio = median(ours) / median(theirs);
-  const verdict = `${ratio.toFixed(2)} times, ${ratio <= TARGETS[what] ? 'met' : 'MISSED'} (target ${TARGETS[what]})`;
+  const verdict = `${ratio.toFixed(2)} times, ${ratio <= target ? 'met' : 'MISSED'} (target ${target})`;
   console.log(`The ${what}: ${median(ours).toFixed(2)} s. ${yardstick}: ${median(theirs).toFixed(2)} s. ${verdict}`);
 }
 
@@ -135,13 +135,16 @@ function gitProcesses(repo, args) {
 
 function plan(world, source) {
   const repo = withWorktrees(world, source);
-  const [ours, theirs] = [[], []];
+  const runPeer = peer(world, source);
+  const [ours, theirs, peers] = [[], [], []];
   for (let run = 0; run < 3 * RUNS; run++) {
     ours.push(timed(() => succeed(repo, CLI, ['sweep', '--json'])));
     theirs.push(timed(() => inEachWorktree(repo, 'git -C $tree status')));
+    if (runPeer && run % 3 === 0) peers.push(timed(runPeer));
   }
   checkVerdicts(ours[0].stdout);
   report('plan', ours, theirs, '`git status` in each');
+  if (runPeer) report('plan', ours, peers, 'git-delete-merged-branches', TARGETS.peer);
   console.log(
     `Git processes: ${gitProcesses(repo, ['sweep'])} to plan, ${gitProcesses(repo, ['sweep', '--yes'])} to remove`,
   );
@@ -177,6 +180,7 @@ function morning(world, source) {
   );
 }
 
+/** What runs the peer's plan, if it is installed. */
 function peer(world, source) {
   // It passes over a branch that is checked out, so it gets the same branches with no worktrees.
   const { repo, base } = cloneOf(world, source, 'peer');
@@ -184,15 +188,14 @@ function peer(world, source) {
   if (!name) return console.log('git-delete-merged-branches is not installed, so there is no comparison.');
   repo.git('config', 'delete-merged-branches.configured', '5.0.0+');
   const args = ['--effort', '3', '--dry-run', '--yes', '--branch', base];
-  const { seconds } = timed(() => succeed(repo, name, args, { timeout: 3_600_000 }));
-  console.log(`git-delete-merged-branches plans in ${seconds.toFixed(2)} s`);
+  return () => succeed(repo, name, args, { timeout: 3_600_000 });
 }
 
 const world = benchWorld();
 try {
   const source = process.argv[2] ? resolve(process.argv[2]) : madeUp(world);
   console.log(`Sweeping ${process.argv[2] ?? `a made-up history of ${COMMITS} commits`}`);
-  for (const part of [plan, peer, removal, morning]) part(world, source);
+  for (const part of [plan, removal, morning]) part(world, source);
 } finally {
   await world.destroy();
 }
