@@ -16,7 +16,7 @@ import { assemble } from './assemble.ts';
 import { isCurrent, wantsHuman } from './attention.ts';
 import { settleDismissed } from './dismissals.ts';
 import { addBasePath, localMarkers, localSessions } from './local-rows.ts';
-import { withoutPushed } from './marker.ts';
+import { withoutOwnPushed, withoutPushed } from './marker.ts';
 import { readLocalSessions } from './read-local.ts';
 import { type Extent, readTeam } from './read-team.ts';
 import { leftTheRemote, refsAsLastHeard } from './remote-branches.ts';
@@ -78,6 +78,8 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
   const markers = isLocal ? unsettledMarkers(store) : listRecords(store, 'marker');
   const local = { sessions, markers: localMarkers(workspace, probe, markers, inForce) };
 
+  if (!isLocal) local.markers = await withoutOwnPushed(local.markers, store.commonDir).catch(() => local.markers);
+
   const theirs = teamRows(team, inForce, hasLeft);
   settleDismissed(theirs.sessions, acks);
   settleTakenOver(theirs.sessions, sessions, (branch) => isSharedTopic(remote, branch));
@@ -88,7 +90,7 @@ export async function readBoard(workspace: Workspace, extent: Extent = 'all'): P
   return assemble(
     team,
     {
-      markers: withoutPushed([...local.markers, ...theirs.markers], refs),
+      markers: [...local.markers, ...withoutPushed(theirs.markers, refs)],
       sessions: [...sessions, ...theirs.sessions],
     },
     {

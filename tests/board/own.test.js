@@ -302,4 +302,20 @@ test(
   }),
 );
 
+test(
+  'commits are no longer noticed as unpushed once a merge has taken them to the remote',
+  inWorld((world) => {
+    const repo = world.clone(world.remote(), 'clone');
+    for (const side of ['merged', 'kept'].map((name) => repo.worktree(name))) {
+      side.commit({ 'side.txt': side.dir });
+      side.gate('end');
+    }
+    const noticed = () => repo.json('status').markers.flatMap(({ branch, notices }) => notices.map(() => branch));
+    assert.equal(noticed().sort(), ['kept', 'merged']);
+    repo.git('merge', '-q', '--no-ff', '--no-edit', 'merged');
+    repo.git('push', '-q');
+    assert.equal(noticed(), ['kept']);
+  }),
+);
+
 test.run();
