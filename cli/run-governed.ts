@@ -44,7 +44,7 @@ function tellOutcome(run: Session, { report, session: last }: RunOutcome, adapte
   if (last?.id === run.id && adapter)
     warn(`git gate: none of ${adapter.title}'s hooks fired, so its stops were not gated. Run \`git gate doctor\`.`);
   const outcome = last && outcomeText(last);
-  if (outcome) warn(`git gate: recorded as ${outcome}.`);
+  if (outcome) warn(`git gate: ${plain(last.branch ?? 'the session', 80)} is recorded as ${outcome}.`);
 }
 
 /** Returns the agent's exit code. */

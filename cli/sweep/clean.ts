@@ -53,6 +53,10 @@ async function printPlan({ end, keep, refused, gone, containers }: Plan): Promis
     print(await listing(`Left alone, since ${why}`, procsOf(kept)));
   printKept(containers.keep);
   for (const { pid, why } of refused) warn(`git gate: pid ${pid} is left alone, since ${why}.`);
+  const spared = keep.filter((kept) => !unnamed.includes(kept)).map(({ proc }) => proc.pid);
+  // An agent would take this for leave to do so.
+  if (spared.length > 0 && process.stderr.isTTY)
+    warn(`git gate: if you are sure, end it yourself: \`kill ${spared.join(' ')}\`.`);
   if (containers.unknown) warn(`git gate: containers are left alone, since ${containers.unknown}.`);
   if (gone.length > 0) print(`No longer running: pid ${gone.join(' ')}.`);
   print(await listing('To end, left by finished sessions', procsOf(end)));

@@ -116,7 +116,8 @@ async function nominate(context: SweepContext, target: WorktreeTarget, activeAt:
   if (idle < 0) return kept(target, 'it has a file or a commit dated in the future');
   const finished = declaredClose(context, target.worktree) ? 'declared close' : fate === 'landed' && 'landed';
   const wait = finished && takes === 'stale' ? Math.min(FINISHED_AFTER, olderThan) : olderThan;
-  if (idle < wait) return kept(target, `active ${formatAge(activeAt)}`);
+  const hint = fate === 'landed' && takes === 'stale' ? '; it has landed, and --landed does not wait' : '';
+  if (idle < wait) return kept(target, `active ${formatAge(activeAt)}${hint}`);
   return {
     ...target,
     action: 'remove',

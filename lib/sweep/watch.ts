@@ -6,7 +6,7 @@ import { once } from '../host/async.ts';
 import { attempt } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
 import { platform } from '../host/processes.ts';
-import { type Hold, type HoldFinder, holdFinder } from '../worktrees/held.ts';
+import { type Hold, type HoldFinder, heldByProcess, holdFinder } from '../worktrees/held.ts';
 import type { SweepContext } from './context.ts';
 
 /** One look at who is using the worktrees: the process table and the mounts are read once for each. */
@@ -28,7 +28,7 @@ export function watchOf(context: SweepContext): Watch {
       const paths = await open();
       const root = attempt(() => realpathSync.native(worktree.root));
       const user = root && paths.find(([, path]) => isWithin(path, root));
-      return user && isVisible(worktree) ? `process ${user[0]} has a file open in it` : undefined;
+      return user && isVisible(worktree) ? heldByProcess(user[0], 'has a file open') : undefined;
     },
   };
 }

@@ -21,6 +21,10 @@ export interface Hold {
 
 export type HoldFinder = (worktree: LinkedWorktree) => Promise<Hold | undefined>;
 
+export function heldByProcess(pid: number, doing: string): string {
+  return `process ${pid} ${doing} in it; \`ps -fp ${pid}\` shows what it is, and its owner has to end it first`;
+}
+
 function missing(worktree: Repo): Hold {
   const { root } = worktree;
   const path = shellWord(plain(root, 1000));
@@ -69,7 +73,7 @@ export function holdFinder(
     const mount = mounts().find((path) => isWithin(path, root));
     if (mount) return { reason: `a file system is mounted in it: ${quoted(mount)}` };
     const occupant = (await directories()).find(([, directory]) => isWithin(directory, root));
-    if (occupant) return { reason: `process ${occupant[0]} is running in it` };
+    if (occupant) return { reason: heldByProcess(occupant[0], 'is running') };
     const waiting = sessions.filter(needsHuman);
     const asking = waiting.find(({ state }) => state !== 'awaiting');
     if (asking) {

@@ -31,9 +31,9 @@ export async function lockReason(worktree: Repo, processes: () => Promise<Proc[]
   const text = readLock(worktree)?.trim();
   if (text === undefined || (await isLeftByDeadAgent(text, processes))) return undefined;
   const pid = Number(/\bpid[ :=]*(\d{1,9})\b/i.exec(text)?.[1]);
-  if (pid && !(await findProcess(pid))) {
-    const unlock = `git worktree unlock ${shellWord(plain(worktree.root, 1000))}`;
-    return `locked by pid ${pid}, which is not running here (${quoted(text)}); if it has ended, \`${unlock}\` releases it`;
-  }
-  return text ? `locked: ${quoted(text)}` : 'locked';
+  const unlock = `\`git worktree unlock ${shellWord(plain(worktree.root, 1000))}\` releases it`;
+  if (pid && !(await findProcess(pid)))
+    return `locked by pid ${pid}, which is not running here (${quoted(text)}); if it has ended, ${unlock}`;
+  // A lock that gives a reason is somebody's word that it must stay.
+  return text ? `locked: ${quoted(text)}` : `locked with no reason given; ${unlock}`;
 }

@@ -57,8 +57,8 @@ test(
         'keep: the main worktree, a rebase or a bisect has this branch',
         'keep: it is a branch that work lands on',
         'keep: its session is still open. Quit the agent first',
-        `keep: process ${pid} is running in it`,
-        'keep: locked',
+        `keep: process ${pid} is running in it; \`ps -fp ${pid}\` shows what it is, and its owner has to end it first`,
+        `keep: locked with no reason given; \`git worktree unlock ${world.path('locked')}\` releases it`,
       ],
     );
   }),

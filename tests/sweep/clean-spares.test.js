@@ -23,6 +23,8 @@ test(
       [named.code, named.stderr],
       [1, `git gate: pid ${server.pid} is left alone, since it was acked: "keep".\n`],
     );
+    const atTerminal = repo.run('script', ['-qec', `git gate clean --yes ${server.pid}`, '/dev/null']);
+    assert.match(atTerminal.stdout, `end it yourself: \`kill ${server.pid}\``);
 
     const second = startSession(repo);
     const leaked = second.leak();
