@@ -31,8 +31,8 @@ async function together(world) {
     const verdict = `${runs <= 2 * SESSIONS ? 'met' : 'MISSED'} (target ${2 * SESSIONS})`;
     console.log(`${SESSIONS} sessions ${verb} together in ${seconds} s, with ${runs} runs of git status: ${verdict}`);
   }
-  if (main.gate('status', '--strict').code !== 0 || main.errors())
-    throw new Error('clean sessions left debt or errors');
+  const [{ code, stdout, stderr }, errors] = [main.gate('status', '--strict'), main.errors()];
+  if (code !== 0 || errors) throw new Error(`clean sessions left debt or errors:\n${stdout}${stderr}${errors}`);
 }
 
 async function onSimulatedMac(world) {
