@@ -1,5 +1,8 @@
+import { sleep } from '../host/async.ts';
 import { CHILD_VARIABLE } from '../host/exec.ts';
 import type { Proc } from '../host/platform.ts';
+import { findProcess, keyOf } from '../host/processes.ts';
+import { SECOND } from '../host/units.ts';
 
 // The gate's hooks run under the agent and carry its tags, and many may be running while a session is judged.
 
@@ -33,4 +36,22 @@ export const isGateChild = (proc: Proc): boolean => proc.environment().includes(
 export function belongsToGate(chain: Proc[]): boolean {
   const nearest = chain.find((link) => isGate(link) || isGateChild(link));
   return nearest !== undefined && (nearest === chain[0] || !/^(run|resume)$/.test(subcommandOf(nearest) ?? ''));
+}
+
+/** On a busy machine, a process may take this long to begin its program or to exit. */
+const IN_PASSING = SECOND;
+
+/**
+ * A process shows no command and no environment while it begins its program or exits. If its parent has gone, nothing
+ * then tells that it is the gate's own. So one that showed none is looked at again, until it does or has gone.
+ */
+export async function wasPassing(proc: Proc): Promise<boolean> {
+  if (proc.command() && proc.environment().some(Boolean)) return false;
+  for (let waited = 0; waited < IN_PASSING; waited = 2 * waited + 1) {
+    const now = await findProcess(proc.pid);
+    if (!now || keyOf(now) !== keyOf(proc)) return true;
+    if (now.command()) return isGate(now) || isGateChild(now);
+    await sleep(waited + 1);
+  }
+  return false;
 }

@@ -5,7 +5,7 @@ import { tmuxServerOf } from '../host/tmux.ts';
 import { MINUTE } from '../host/units.ts';
 import { closedAt, isOpen, type Session } from '../store/schemas.ts';
 import { isShared } from './daemons.ts';
-import { belongsToGate } from './gate-processes.ts';
+import { belongsToGate, wasPassing } from './gate-processes.ts';
 import { guessByPlace, guessInTmux } from './guess-owners.ts';
 import { atWorkElsewhere } from './other-clones.ts';
 import type { Presence } from './presence.ts';
@@ -160,7 +160,9 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
   for (const [proc, session] of guesses.flatMap((guessed) => [...guessed]))
     leftovers.set(proc, { proc, session, tie: 'likely' });
 
-  // One that exited while the table was read showed no command, and may have been the gate's.
+  const drop = async ({ proc, tie }: Leftover): Promise<unknown> =>
+    (tie === 'proved' || tie === 'likely') && (await wasPassing(proc)) && leftovers.delete(proc);
+  await Promise.all([...leftovers.values()].map(drop));
   const running = new Set(await stillRunning([...leftovers.keys()]));
   return [...leftovers.values()]
     .filter(({ proc }) => running.has(proc))

@@ -4,6 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { UNSHARE } from '../helpers/confined.js';
 import { agentWithShell, cleanReasons, editSession, written } from '../helpers/leaks.js';
+import { commandOf } from '../helpers/processes.js';
 import { StandIn, startSession } from '../helpers/stand-in.js';
 import { CLI, eventually, HOUR, inWorld, isAlive, killed, later, MINUTE } from '../helpers/world.js';
 
@@ -17,6 +18,23 @@ test(
     await dead.end();
     assert.equal(cleanReasons(repo, '--yes'), { [leaked]: 'proved' });
     assert.equal([leaked, working, personal].map(isAlive), [false, true, true]);
+  }),
+);
+
+test(
+  'a process that shows no command, as one does while it exits, is a leak only if it stays',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = startSession(repo);
+    const nameless = async (seconds) => {
+      const pid = session.leak(`bash -c 'exec -a "" perl <<<"select undef, undef, undef, ${seconds}"'`);
+      await eventually(() => commandOf(pid) === '');
+      return pid;
+    };
+    const leaked = await nameless(3600);
+    await nameless(0.6);
+    await session.kill();
+    assert.equal(cleanReasons(repo), { [leaked]: 'proved' });
   }),
 );
 

@@ -14,6 +14,7 @@ const ON_ANY_MAC = {
   '/proc': [
     'an agent that is silent after losing its terminal',
     'a program with windows is spared',
+    'a process that shows no command',
     'an agent’s own lock holds while it lives',
   ],
 };
