@@ -160,9 +160,10 @@ export async function findLeftovers(presences: Presence[]): Promise<Leftover[]> 
   for (const [proc, session] of guesses.flatMap((guessed) => [...guessed]))
     leftovers.set(proc, { proc, session, tie: 'likely' });
 
-  const drop = async ({ proc, tie }: Leftover): Promise<unknown> =>
-    (tie === 'proved' || tie === 'likely') && (await wasPassing(proc)) && leftovers.delete(proc);
-  await Promise.all([...leftovers.values()].map(drop));
+  const dropIfPassing = async ({ proc, tie }: Leftover): Promise<void> => {
+    if ((tie === 'proved' || tie === 'likely') && (await wasPassing(proc))) leftovers.delete(proc);
+  };
+  await Promise.all([...leftovers.values()].map(dropIfPassing));
   const running = new Set(await stillRunning([...leftovers.keys()]));
   return [...leftovers.values()]
     .filter(({ proc }) => running.has(proc))

@@ -32,8 +32,9 @@ export function footprints(commonDir: string, steps: Step[]): Promise<Map<Step, 
   return diffs(commonDir, steps, ['--name-status'], (part) => part.replace(/^\w\t/gm, ''));
 }
 
-/** The ids of its blobs are all that a diff says of a binary file, and any other has `---` after them. */
+/** The ids of its blobs are all that a diff says of a binary file. */
 const BLOBS_OF_BINARY = /^index (\w+)\.\.(\w+)/m;
+/** What differs when the same change is made elsewhere: line numbers, and the blobs of a text file. */
 const POSITIONS = /\n(?:@@ [^\n]*|index [^\n]*(?=\n--- ))/g;
 
 function editsIn(diff: string): string[] {

@@ -6,10 +6,7 @@ import { STORE_VERSION } from './layout.ts';
 
 const [text, number, flag] = [v.string(), v.number(), v.boolean()];
 const texts = v.array(text);
-/** Every hook builds these schemas, so the commonest are built once. */
-const OPTIONAL = new Map<unknown, unknown>([text, number, flag, texts].map((schema) => [schema, v.optional(schema)]));
-const maybe = <S extends v.GenericSchema>(schema: S): v.OptionalSchema<S, undefined> =>
-  (OPTIONAL.get(schema) as v.OptionalSchema<S, undefined> | undefined) ?? v.optional(schema);
+const maybe = v.optional;
 
 const ProcessRef = v.object({ pid: number, start: number, machine: text, boot: text, namespace: text });
 
