@@ -48,12 +48,13 @@ function printKept(containers: KeptContainer[]): void {
 }
 
 async function printPlan({ end, keep, refused, gone, containers }: Plan): Promise<void> {
-  const unnamed = keep.filter(({ proc }) => !refused.some(({ pid }) => pid === proc.pid));
+  const isNamed = ({ proc }: Leftover): boolean => refused.some(({ pid }) => pid === proc.pid);
+  const unnamed = keep.filter((kept) => !isNamed(kept));
   for (const [why, kept] of groupBy(unnamed, ({ why }) => why))
     print(await listing(`Left alone, since ${why}`, procsOf(kept)));
   printKept(containers.keep);
   for (const { pid, why } of refused) warn(`git gate: pid ${pid} is left alone, since ${why}.`);
-  const spared = keep.filter((kept) => !unnamed.includes(kept)).map(({ proc }) => proc.pid);
+  const spared = keep.filter(isNamed).map(({ proc }) => proc.pid);
   // An agent would take this for leave to do so.
   if (spared.length > 0 && process.stderr.isTTY)
     warn(`git gate: if you are sure, end it yourself: \`kill ${spared.join(' ')}\`.`);
