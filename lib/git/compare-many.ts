@@ -1,6 +1,7 @@
 import { splitTips } from './base.ts';
 import { ancestry, commonAncestor, readGraph } from './history.ts';
-import { compareWithTrunks, type Standing, standingIn } from './landed.ts';
+import { compareWithTrunks } from './landed.ts';
+import { type Standing, standingIn } from './standing.ts';
 
 /** Past this much history since the oldest fork, one branch at a time is no slower. */
 const MAX_COMMITS = 20_000;

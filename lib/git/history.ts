@@ -1,5 +1,5 @@
 import { DAY } from '../host/units.ts';
-import { git, tryGit } from './run.ts';
+import { type GitOptions, git, tryGit } from './run.ts';
 
 export interface Commit {
   id: string;
@@ -20,19 +20,30 @@ export interface Branching {
 
 export const asLines = (lines: Iterable<string>): string => [...lines].map((line) => `${line}\n`).join('');
 
-/** The commits that `revisions` select. With `--boundary`, `outside` has those of their parents that are left out. */
-async function walk(commonDir: string, revisions: string[], flags: string[]): Promise<[inside: Graph, outside: Graph]> {
-  const args = ['rev-list', '--no-commit-header', '--format=%m %H %T %P', ...flags, '--stdin'];
-  const [inside, outside]: [Graph, Graph] = [new Map(), new Map()];
-  for (const line of (await git({ commonDir }, args, { input: asLines(revisions) })).split('\n')) {
+/** What git lists for some revisions. Only `A...B` has a left side, which is A's. */
+export interface Walk {
+  left: Graph;
+  right: Graph;
+  /** With `--boundary`: those parents of the listed commits that are left out. */
+  boundary: Graph;
+}
+
+export async function walk(commonDir: string, args: string[], options: GitOptions): Promise<Walk> {
+  const listing = await git(
+    { commonDir },
+    ['rev-list', '--no-commit-header', '--format=%m %H %T %P', ...args],
+    options,
+  );
+  const found: Walk = { left: new Map(), right: new Map(), boundary: new Map() };
+  for (const line of listing.split('\n')) {
     const [mark, id, tree = '', ...parents] = line.trim().split(' ');
-    if (id) (mark === '-' ? outside : inside).set(id, { id, tree, parents });
+    if (id) found[mark === '<' ? 'left' : mark === '-' ? 'boundary' : 'right'].set(id, { id, tree, parents });
   }
-  return [inside, outside];
+  return found;
 }
 
 export async function readGraph(commonDir: string, revisions: string[], flags: string[] = []): Promise<Graph> {
-  return (await walk(commonDir, revisions, flags))[0];
+  return (await walk(commonDir, [...flags, '--stdin'], { input: asLines(revisions) })).right;
 }
 
 /** `from` and its ancestors, as far as the graph has them. */
@@ -76,25 +87,34 @@ export async function mergedInto(commonDir: string, tips: string[], since: numbe
   return new Set([...merges.values()].flatMap(({ parents }) => parents.slice(1)));
 }
 
+/** The parents of these commits that the graph lacks. */
+export function edgeOf(graph: Graph, commits: Commit[]): Set<string> {
+  return new Set(commits.flatMap(({ parents }) => parents.filter((parent) => !graph.has(parent))));
+}
+
+export function branchingOf(commit: string, own: Commit[], fork: Commit): Branching {
+  return { commit, tree: own[0]?.tree ?? '', fork: fork.id, forkTree: fork.tree, own };
+}
+
 /** Sorts `commits` into ancestors of `tip` and branches off its history. One that shares no history is neither. */
 export async function branchings(
   commonDir: string,
   commits: string[],
   tip: string,
 ): Promise<{ merged: string[]; branches: Branching[] }> {
-  const [graph, onBase] = await walk(commonDir, [...commits, `^${tip}`], ['--boundary']);
+  const input = asLines([...commits, `^${tip}`]);
+  const { right: graph, boundary } = await walk(commonDir, ['--boundary', '--stdin'], { input });
   const unmerged = commits.filter((commit) => graph.has(commit));
   const walked = unmerged.map((commit) => {
     const own = ancestry(graph, commit);
-    const edge = new Set(own.flatMap(({ parents }) => parents.filter((parent) => !graph.has(parent))));
-    return { commit, own, edge };
+    return { commit, own, edge: edgeOf(graph, own) };
   });
   // A branch that has merged the base meets it in several places.
   const tangled = walked.filter(({ edge }) => edge.size > 1).map(({ commit }) => commit);
   const bases = await mergeBases(commonDir, tangled, tip);
   const branches = walked.flatMap(({ commit, own, edge }) => {
-    const fork = onBase.get((edge.size > 1 ? bases.get(commit) : [...edge][0]) ?? '');
-    return fork ? [{ commit, tree: own[0]?.tree ?? '', fork: fork.id, forkTree: fork.tree, own }] : [];
+    const fork = boundary.get((edge.size > 1 ? bases.get(commit) : [...edge][0]) ?? '');
+    return fork ? [branchingOf(commit, own, fork)] : [];
   });
   return { merged: commits.filter((commit) => !graph.has(commit)), branches };
 }

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { compareMany } from '../git/compare-many.ts';
-import { type Distance, distance, type Standing, standing } from '../git/landed.ts';
+import { type Distance, distance } from '../git/distance.ts';
 import { isShallow } from '../git/partial.ts';
+import { type Standing, standing } from '../git/standing.ts';
 import { once } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
 import { cache } from '../store/cache.ts';

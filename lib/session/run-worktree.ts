@@ -4,7 +4,7 @@ import { isPending } from '../config/trust.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { recordCut } from '../git/cut.ts';
-import { distance } from '../git/landed.ts';
+import { distance } from '../git/distance.ts';
 import type { Repo } from '../git/repo.ts';
 import { childEnvironment, resolveName } from '../git/run.ts';
 import { addWorktree, findWorktree } from '../git/worktrees.ts';

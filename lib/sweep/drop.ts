@@ -1,7 +1,7 @@
 import type { Workspace } from '../config/workspace.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { branchesInUse } from '../git/branch.ts';
-import { distance } from '../git/landed.ts';
+import { distance } from '../git/distance.ts';
 import { isLinked, isVisible, type Repo } from '../git/repo.ts';
 import { counted, quoted } from '../host/text.ts';
 import { type SweepContext, sweepContext } from './context.ts';

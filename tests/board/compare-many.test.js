@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { baseTips } from '../../lib/git/base.ts';
 import { compareMany } from '../../lib/git/compare-many.ts';
-import { standing } from '../../lib/git/landed.ts';
+import { standing } from '../../lib/git/standing.ts';
 import { inWorld } from '../helpers/world.js';
 
 const BRANCHES = ['main', 'upstream', 'a', 'b', 'c'];

@@ -3,9 +3,10 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { loadConfig } from '../../lib/config/load-config.ts';
 import { baseTips, findBase } from '../../lib/git/base.ts';
-import { compareWithTrunks, standing } from '../../lib/git/landed.ts';
+import { compareWithTrunks } from '../../lib/git/landed.ts';
 import { readRefs } from '../../lib/git/refs.ts';
 import { requireRepo } from '../../lib/git/repo.ts';
+import { standing } from '../../lib/git/standing.ts';
 import { inWorld } from '../helpers/world.js';
 
 const lines = (changes = {}) => Array.from({ length: 30 }, (_, at) => `${changes[at] ?? `line ${at}`}\n`).join('');

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { userConfig } from '../../lib/git/config.ts';
-import { distance } from '../../lib/git/landed.ts';
+import { distance } from '../../lib/git/distance.ts';
 import { buildCommit } from '../../lib/git/objects.ts';
 import { refFiles } from '../../lib/git/ref-files.ts';
 import { readRefs, refsFromGit } from '../../lib/git/refs.ts';
