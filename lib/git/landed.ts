@@ -62,6 +62,18 @@ async function compareBranches(
   return { landed, conflicts: new Map(open.map(({ commit }) => [commit, merges.get(commit)?.conflicts ?? []])) };
 }
 
+/** Where a branch was before it merged the base, if it has since had just the base's files. */
+function beforeMergingBase({ commit, tree, forkTree, own }: Branching): string | undefined {
+  if (tree !== forkTree) return undefined;
+  const graph = new Map(own.map((one) => [one.id, one.parents]));
+  let at = commit;
+  for (;;) {
+    const [first, second] = graph.get(at) ?? [];
+    if (!first || !second || graph.has(second)) return at === commit ? undefined : at;
+    at = first;
+  }
+}
+
 /** Looks for the work of branches off the history of `tip`. `known` is what it has taken since they left it. */
 export async function compareWithTip(
   commonDir: string,
@@ -73,6 +85,17 @@ export async function compareWithTip(
   const open = branches.filter(({ fork, tree, forkTree }) => fork !== tip && tree !== forkTree);
   const base = known ?? (await historySince(commonDir, tip, open));
   return withTrialMerges(commonDir, (trials) => compareBranches(commonDir, tip, base, open, trials));
+}
+
+/** Merging the base into work that it has squashed leaves no change to look for, so the work is sought without that merge. */
+async function landedBeforeMerging(commonDir: string, tip: string, branches: Branching[]): Promise<Branching[]> {
+  const earlier = branches.map(beforeMergingBase);
+  const { landed } = await compareWithTrunks(
+    commonDir,
+    earlier.filter((commit) => commit !== undefined),
+    [tip],
+  );
+  return branches.filter((_, index) => landed.has(earlier[index] ?? ''));
 }
 
 /**
@@ -89,6 +112,7 @@ export async function compareWithTrunks(commonDir: string, commits: string[], ti
       const { merged, branches } = await branchings(commonDir, pending(), tip);
       for (const commit of merged) found.landed.set(commit, 'merged');
       const { landed, conflicts } = await compareWithTip(commonDir, tip, branches);
+      for (const { commit } of await landedBeforeMerging(commonDir, tip, branches)) landed.set(commit, 'rewritten');
       for (const [commit, landing] of landed) found.landed.set(commit, landing);
       for (const [commit, files] of copies === onBase ? conflicts : [])
         found.conflicts.set(commit, [...(found.conflicts.get(commit) ?? []), ...files]);

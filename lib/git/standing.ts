@@ -29,12 +29,17 @@ function simpleFork(
   { left, right, boundary }: Walk,
   commit: string,
   copies: string[],
-): [tip: string, Branching] | undefined {
+): { tip: string; branch: Branching } | undefined {
   const own = ancestry(left, commit);
   const [fork, ...others] = [...edgeOf(left, own)].map((id) => boundary.get(id));
   const tip = copies.find((copy) => ancestry(right, copy).length === right.size);
   const isSimple = fork && others.length === 0 && edgeOf(right, [...right.values()]).has(fork.id);
-  return tip && isSimple ? [tip, branchingOf(commit, own, fork)] : undefined;
+  return tip && isSimple ? { tip, branch: branchingOf(commit, own, fork) } : undefined;
+}
+
+/** Whether the commit has just the files of a commit of the base that it has taken in. */
+function addsNothing(sides: Walk | undefined, commit: string): boolean {
+  return [...(sides?.boundary.values() ?? [])].some(({ tree }) => tree === sides?.left.get(commit)?.tree);
 }
 
 export function standingIn({ landed, conflicts }: Comparison, commit: string, counts: Distance): Standing {
@@ -51,12 +56,12 @@ export async function standing(repo: Pick<Repo, 'commonDir'>, commit: string, ti
     ? { ahead: sides.left.size, behind: sides.right.size }
     : (onTop ?? (await distance(repo, commit, tips)));
   if (counts.ahead === 0) return { ...counts, landed: true };
-  if (counts.behind === 0 && onDefault.length === 0) return { ...counts, landed: false };
+  const isPlain = onDefault.length === 0 && !addsNothing(sides, commit);
+  if (isPlain && counts.behind === 0) return { ...counts, landed: false };
 
-  const [tip, branch] = (sides && onDefault.length === 0 && simpleFork(sides, commit, onBase)) || [];
-  const comparison =
-    tip && branch
-      ? await compareWithTip(commonDir, tip, [branch], sides?.right)
-      : await compareWithTrunks(commonDir, [commit], tips);
+  const simple = isPlain && sides && simpleFork(sides, commit, onBase);
+  const comparison = simple
+    ? await compareWithTip(commonDir, simple.tip, [simple.branch], sides.right)
+    : await compareWithTrunks(commonDir, [commit], tips);
   return standingIn(comparison, commit, counts);
 }

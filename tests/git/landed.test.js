@@ -42,6 +42,7 @@ const editLater = (repo) => repo.commit({ 'code.txt': lines({ 5: 'edited again' 
 const commitMore = (files) => (repo) => onTopic(repo, () => repo.commit(files));
 const revert = (repo) => repo.git('revert', '--no-edit', 'HEAD');
 const mergeBase = (repo) => onTopic(repo, () => repo.git('merge', '-q', '--no-edit', 'main'));
+const undoTopic = (repo) => onTopic(repo, () => repo.git('revert', '--no-edit', 'main..topic'));
 function renameLater(repo) {
   repo.git('mv', 'new.txt', 'renamed.txt');
   repo.git('commit', '-q', '-m', 'Rename');
@@ -76,6 +77,11 @@ const CASES = [
   ['a squash that was reverted along with other work', false, squash, revertWithMore],
   ['a squash whose revert was reverted', true, squashNearby, revert, revert, editLater],
   ['a squash of a branch that had merged the base', true, mergeBase, squash, editLater],
+  ['a squash after which the branch merged the base', true, squash, mergeBase],
+  ['a squash after which the branch merged the base twice', true, squash, mergeBase, editLater, mergeBase],
+  ['a squash after which the branch merged the base, which then moved', true, squash, mergeBase, editLater],
+  ['a new commit after the squash and a merge of the base', false, squash, mergeBase, commitMore({ 'more.txt': 'x' })],
+  ['a branch that undid its own work and merged the base', false, undoTopic, mergeBase],
   ['a squash that was reverted', false, squash, revert],
   ['a rebase that was reverted in part', false, rebase, revert],
   ['a new commit after the squash', false, squash, commitMore({ 'more.txt': 'more\n' })],
