@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Base, type BaseSettings, baseTips, findBase } from '../git/base.ts';
 import { branchesInUse } from '../git/branch.ts';
 import { commitFacts, headAmong } from '../git/checked-out.ts';
-import { type ReflogEntry, readReflog } from '../git/reflog.ts';
+import { makesCommit, type ReflogEntry, readReflog } from '../git/reflog.ts';
 import { BRANCHES, localBranches, type Refs, remoteTips } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { countCommits } from '../git/run.ts';
@@ -28,8 +28,8 @@ interface Branch {
   commit: string;
 }
 
-/** A branch that no worktree has, with commits that are on no remote and have not landed. */
-export interface StrandedBranch extends Branch {
+/** A branch with commits that a session made, and that have not landed. */
+export interface UnlandedBranch extends Branch {
   commits: number;
   owner: Owner;
 }
@@ -42,16 +42,26 @@ interface Clone {
 
 const hasReftable = (commonDir: string): boolean => existsSync(join(commonDir, 'reftable'));
 
-/** As opposed to a move to a commit that was there already. */
-const makesCommit = ({ message }: ReflogEntry): boolean =>
-  /^(commit|cherry-pick|revert|am|rebase|merge|pull)\b/.test(message) &&
-  !/: fast-forward$|\((start|abort)\)/i.test(message);
+function baseOf({ refs, config }: Clone): Base | undefined {
+  try {
+    return findBase(refs, config);
+  } catch {
+    // With no base, nothing has landed.
+    return undefined;
+  }
+}
 
-/** The local branches that no remote has as they are, and that may have moved since `time`. */
-async function movedSince({ repo: { commonDir }, refs }: Clone, time: () => number): Promise<Branch[]> {
-  const since = time() - SECOND;
-  const pushed = once(() => remoteTips(refs));
-  const matters = ({ name, commit }: Branch): boolean => name !== refs.branch && !pushed().has(commit);
+/** The local branches that may have moved since `time`, other than this one and the trunks, that `accepts` takes. */
+async function movedSince(clone: Clone, time: number, accepts: (branch: Branch) => boolean): Promise<Branch[]> {
+  const {
+    refs,
+    repo: { commonDir },
+  } = clone;
+  const since = time - SECOND;
+  const base = baseOf(clone);
+  const apart = [refs.branch, base?.branch, base?.defaultBranch?.branch];
+  const matters = (branch: Branch): boolean =>
+    !apart.includes(branch.name) && branch.commit !== base?.local && accepts(branch);
   if (!hasReftable(commonDir)) {
     const logs = [...walk(`${commonDir}/logs/refs/heads`)].filter(
       ({ stats }) => stats.isFile() && stats.mtimeMs >= since,
@@ -83,28 +93,47 @@ async function ownerOf(
   return whoseMove(timeline, span, [where.repo]) && owner;
 }
 
-function baseOf({ refs, config }: Clone): Base | undefined {
-  try {
-    return findBase(refs, config);
-  } catch {
-    // With no base, nothing has landed.
-    return undefined;
-  }
-}
+type Matters = (owner: Owner, branch: string) => boolean | Promise<boolean>;
 
-/** The stranded branches of the sessions that `matters` accepts. Where there are none, this starts no process. */
-export async function strandedBranches(
+/** Of these branches, those with commits that have not landed and that the revisions `inSight` do not reach. */
+async function unlandedAmong(
   clone: Clone,
   timeline: Timeline,
-  matters: (owner: Owner, branch: string) => boolean,
-): Promise<StrandedBranch[]> {
+  branches: Branch[],
+  matters: Matters,
+  inSight: string[],
+): Promise<UnlandedBranch[]> {
+  const { commonDir } = clone.repo;
+  const base = baseOf(clone);
+  const histories = once(() => headHistories(commonDir, clone.refs));
+  const found = await mapLimited(branches, 4, async (branch) => {
+    const { name, commit } = branch;
+    const owner = await ownerOf(commonDir, branch, timeline, await histories());
+    if (!owner || !(await matters(owner, name))) return [];
+    const commits = await countCommits({ commonDir }, [
+      commit,
+      '--not',
+      ...inSight,
+      ...(base?.local ? [base.local] : []),
+    ]);
+    if (commits === 0 || (base && (await standing({ commonDir }, commit, baseTips(base, name))).landed)) return [];
+    return [{ ...branch, commits, owner }];
+  });
+  return found.flat();
+}
+
+/** The other branches on which sessions have work to land, whether or not a remote or a worktree has them. */
+export async function unlandedBranches(clone: Clone, timeline: Timeline, matters: Matters): Promise<UnlandedBranch[]> {
+  const moved = await movedSince(clone, timeline.beganAt(), () => true);
+  return unlandedAmong(clone, timeline, moved, matters, clone.refs.head ? [clone.refs.head] : []);
+}
+
+/** Those that are stranded: no worktree and no remote has their commits. Where there are none, this starts no process. */
+export async function strandedBranches(clone: Clone, timeline: Timeline, matters: Matters): Promise<UnlandedBranch[]> {
   const { repo, refs } = clone;
   const { commonDir } = repo;
-  const base = baseOf(clone);
-  const trunks = [base?.branch, base?.defaultBranch?.branch];
-  const moved = (await movedSince(clone, timeline.beganAt)).filter(
-    ({ name, commit }) => !trunks.includes(name) && commit !== base?.local,
-  );
+  const pushed = once(() => remoteTips(refs));
+  const moved = await movedSince(clone, timeline.beganAt(), ({ commit }) => !pushed().has(commit));
   if (moved.length === 0) return [];
   const inUse = once(() => branchesInUse(commonDir));
   // With reftable each worktree's HEAD would take a process.
@@ -112,17 +141,15 @@ export async function strandedBranches(
     ? [...(await inUse())].map((name) => ({ commit: refs.tips.get(`refs/heads/${name}`) }))
     : await mapLimited(allWorktrees(commonDir), 4, (worktree) => headAmong(refs, worktree));
   const checkedOut = [...new Set(heads.flatMap(({ commit }) => commit ?? []))];
-  const histories = once(() => headHistories(commonDir, refs));
   const loose = moved.filter(({ commit }) => !checkedOut.includes(commit));
-  const stranded = await mapLimited(loose, 4, async (branch) => {
-    const { name, commit } = branch;
-    const owner = await ownerOf(commonDir, branch, timeline, await histories());
-    if (!owner || !matters(owner, name) || (await inUse()).has(name)) return [];
-    // Commits that a worktree has, as under a stacked branch, are in plain sight.
-    const inSight = [...checkedOut, ...(base?.local ? [base.local] : [])];
-    const commits = await countCommits({ commonDir }, [commit, '--not', '--remotes', ...inSight]);
-    if (commits === 0 || (base && (await standing({ commonDir }, commit, baseTips(base, name))).landed)) return [];
-    return [{ ...branch, commits, owner }];
-  });
-  return stranded.flat();
+  const isLeft: Matters = async (owner, name) => (await matters(owner, name)) && !(await inUse()).has(name);
+  // Commits that a worktree has, as under a stacked branch, are in plain sight.
+  return unlandedAmong(clone, timeline, loose, isLeft, ['--remotes', ...checkedOut]);
+}
+
+/** Whose the commit is that this worktree has checked out, if it was made there. */
+export async function whoseHead(repo: Repo, timeline: Timeline): Promise<Owner | undefined> {
+  const moves = await readReflog(repo, 'HEAD');
+  const making = moves.findLast((move) => move.commit === moves[0]?.commit && makesCommit(move));
+  return making && whoseMove(timeline, spanOf(making, objectFile(repo.commonDir, making.commit)), [repo]);
 }

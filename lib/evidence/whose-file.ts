@@ -1,16 +1,16 @@
-import { existsSync, lstatSync, type Stats, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync } from 'node:fs';
+import { join } from 'node:path';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
 import { type Change, pathsChangedSince } from '../git/status.ts';
 import { breathe } from '../host/async.ts';
-import { ifPresent, nearestStats } from '../host/files.ts';
+import { ifPresent } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
-import { platform } from '../host/processes.ts';
-import { MINUTE } from '../host/units.ts';
 import { knownWorktreeId } from '../store/identity.ts';
 import { pathOf } from '../store/layout.ts';
 import { readRecord, type Store } from '../store/records.ts';
 import type { Marker } from '../store/schemas.ts';
+import { headMovedAt } from './file-times.ts';
+import { dateChanges } from './seen-changes.ts';
 import type { Owner, Timeline } from './timeline.ts';
 
 /** An uncommitted file, and whose it is. */
@@ -24,7 +24,6 @@ export interface OwnedChange extends Change {
 }
 
 const FILES_PER_BREATH = 1000;
-const LONGEST_COPY = MINUTE;
 
 /** Claude Code's sandbox leaves empty read-only placeholders, and agents nest worktrees in the checkout. */
 export function isScaffolding(repo: Repo, { path, untracked }: Change): boolean {
@@ -40,39 +39,16 @@ export function watchedSince({ commonDir }: Store, marker: Marker | undefined): 
   return marker?.watchedSince ?? (existsSync(pathOf(commonDir, 'stamp', 'gate.init')) ? 0 : undefined);
 }
 
-/**
- * Whether the file's ctime is that of an extended attribute, which macOS sets when an application only opens a file.
- * Other ways to change a file and keep its mtime show: a move or a new copy changes the directory, `chmod +x` the mode,
- * and an old copy that is put over a tracked file is older than HEAD's last move.
- */
-function wasOnlyTouched(file: string, stats: Stats, untracked: boolean | undefined, headMovedAt = Infinity): boolean {
-  if (!platform.touchesFiles || !stats.isFile() || stats.ctimeMs <= stats.mtimeMs) return false;
-  if (!untracked && (stats.mode & 0o111 || stats.mtimeMs < headMovedAt)) return false;
-  // A copy is made first, and given its old mtime when it is whole.
-  const { mtimeMs: listChangedAt } = nearestStats(dirname(file));
-  return listChangedAt <= stats.mtimeMs || listChangedAt < stats.ctimeMs - LONGEST_COPY;
-}
-
-/** When the file last changed, by the time that no tool can set back, and when a new one appeared. */
-function timesOf(repo: Repo, { path, deleted, untracked }: Change, headMovedAt: number | undefined): number[] {
-  const stats = ifPresent(() => lstatSync(join(repo.root, path)));
-  if (!stats) return deleted ? [nearestStats(join(repo.root, path)).ctimeMs] : [];
-  // A submodule's own time says nothing of the files in it, and a file that is there but deleted was only unstaged.
-  if (deleted || (stats.isDirectory() && !untracked)) return [];
-  const changedAt = wasOnlyTouched(join(repo.root, path), stats, untracked, headMovedAt)
-    ? stats.mtimeMs
-    : stats.ctimeMs;
-  return untracked && stats.birthtimeMs ? [changedAt, stats.birthtimeMs] : [changedAt];
-}
-
-/** Says whose each uncommitted file is. In doubt it is debt. */
+/** Says whose each of a worktree's uncommitted files is. In doubt it is debt. */
 export async function whoseChanges(
   store: Store,
-  timeline: Timeline,
+  readTimeline: () => Promise<Timeline>,
   repo: Repo,
   changes: Change[],
 ): Promise<OwnedChange[]> {
+  const dateOf = dateChanges(store, repo, changes);
   if (changes.length === 0) return [];
+  const timeline = await readTimeline();
   const marker = readRecord(store, 'marker', knownWorktreeId(repo) ?? '');
   const since = watchedSince(store, marker) ?? Infinity;
   const owed = new Set(marker?.findings.find(({ check, unknown }) => check === 'uncommitted' && !unknown)?.items);
@@ -80,7 +56,7 @@ export async function whoseChanges(
   /** Whether HEAD has this file as it was at that commit. */
   const isAsAt = async (commit: string | undefined, path: string): Promise<boolean> =>
     (await moves(commit ?? '', () => pathsChangedSince(repo, commit).catch(() => undefined)))?.has(path) === false;
-  const headMovedAt = statSync(join(repo.gitDir, 'logs/HEAD'), { throwIfNoEntry: false })?.mtimeMs;
+  const movedAt = headMovedAt(repo);
 
   const ownerOf = async (change: Change, times: number[]): Promise<Owner | 'undated' | 'still owed' | undefined> => {
     const absolute = join(repo.root, change.path);
@@ -94,7 +70,7 @@ export async function whoseChanges(
     if (times[0] < since) return 'undated';
     if (owed.has(change.path) && (await isAsAt(marker?.head, change.path))) return 'still owed';
     // `git reset --soft` makes a file uncommitted without touching it.
-    const mover = !change.untracked && headMovedAt && headMovedAt > times[0] && timeline.whose(headMovedAt, repo);
+    const mover = !change.untracked && movedAt && movedAt > times[0] && timeline.whose(movedAt, repo);
     return mover && !(await isAsAt(mover.session.startHead, change.path)) ? mover : undefined;
   };
 
@@ -103,11 +79,16 @@ export async function whoseChanges(
     // An end hook's deadline must be able to fire.
     if (owned.length % FILES_PER_BREATH === FILES_PER_BREATH - 1) await breathe();
     if (isScaffolding(repo, change)) continue;
-    const times = timesOf(repo, change, headMovedAt);
+    const { times, isLatest } = dateOf(change);
     const owner = await ownerOf(change, times);
     const known = { ...change, changedAt: times[0] };
     if (typeof owner === 'object')
-      owned.push({ ...known, party: owner.inUse ? 'in use' : 'debt', session: owner.session.id, unsure: owner.unsure });
+      owned.push({
+        ...known,
+        party: owner.inUse ? 'in use' : 'debt',
+        session: owner.session.id,
+        unsure: owner.unsure || Boolean(isLatest),
+      });
     else owned.push({ ...known, party: owner ? 'debt' : 'personal', unsure: owner === 'undated' });
   }
   return owned;

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readText } from '../host/files.ts';
 import type { Repo } from './repo.ts';
 import { resolveName } from './run.ts';
@@ -20,4 +20,21 @@ export async function operationIn(repo: Repo): Promise<Operation | undefined> {
   if (reverting || todo?.startsWith('revert')) return 'revert';
   if (picking || todo) return 'cherry-pick';
   return has('BISECT_LOG') ? 'bisect' : undefined;
+}
+
+const STATE_FILES = [
+  'rebase-merge',
+  'rebase-apply',
+  'sequencer',
+  'MERGE_HEAD',
+  'CHERRY_PICK_HEAD',
+  'REVERT_HEAD',
+  'BISECT_LOG',
+];
+
+/** When the half-done operation began, and when it last took a step. */
+export function operationTimes({ gitDir }: Repo): number[] {
+  return STATE_FILES.flatMap((name) => statSync(`${gitDir}/${name}`, { throwIfNoEntry: false }) ?? []).flatMap(
+    ({ birthtimeMs, ctimeMs }) => [birthtimeMs, ctimeMs],
+  );
 }

@@ -34,6 +34,11 @@ export async function readReflog(owner: Owner, ref: string): Promise<ReflogEntry
   }));
 }
 
+/** As opposed to a move to a commit that was there already. */
+export const makesCommit = ({ message }: ReflogEntry): boolean =>
+  /^(commit|cherry-pick|revert|am|rebase|merge|pull)\b/.test(message) &&
+  !/: fast-forward$|\((start|abort)\)/i.test(message);
+
 /** When the branch was made, unless its reflog no longer goes back that far. */
 export function creationTime(entries: ReflogEntry[]): number | undefined {
   const first = entries.at(-1);
@@ -47,4 +52,13 @@ export async function hasCommitted(owner: Owner, ref: string, since?: string): P
   return entries
     .slice(0, end < 0 ? undefined : end)
     .some(({ message }) => /^(commit|cherry-pick|revert|am)\b/.test(message));
+}
+
+/** The same for a branch or, with none, for a worktree's detached HEAD. A pull alone moves either, and is no work. */
+export function hasCommittedSince(
+  owner: Owner,
+  branch: string | undefined,
+  since: string | undefined,
+): Promise<boolean> {
+  return hasCommitted(owner, branch === undefined ? 'HEAD' : `refs/heads/${branch}`, since);
 }

@@ -11,6 +11,9 @@ export interface Change {
   path: string;
   untracked: boolean;
   deleted: boolean;
+  /** For a submodule: whether git lists it for its commit, and the changes in it. */
+  hasMoved?: boolean;
+  inside?: Change[];
 }
 
 export interface Status {
@@ -56,6 +59,7 @@ async function gitStatus(repo: Repo, patience: Patience, index?: string): Promis
         path: fields.slice(skip).join(' '),
         untracked,
         deleted: !untracked && label.includes('D'),
+        hasMoved: !untracked && value?.startsWith('S'),
       });
     } else if (label === 'stash') status.stashes = Number(value);
   }
@@ -64,15 +68,15 @@ async function gitStatus(repo: Repo, patience: Patience, index?: string): Promis
   return status;
 }
 
-async function dirtySubmodules(repo: Repo, { submodules }: BlindSpots, patience: Patience): Promise<string[]> {
-  const paths = submodules.map(readable);
-  const dirty = await mapLimited(paths, SUBMODULES_AT_ONCE, async (path) => {
+async function dirtySubmodules(repo: Repo, { submodules }: BlindSpots, patience: Patience): Promise<Change[]> {
+  const dirty = await mapLimited(submodules.map(readable), SUBMODULES_AT_ONCE, async (path) => {
     const root = join(repo.root, path);
     const submodule = repoAt(root);
+    const inside = submodule && (await readStatus(submodule, patience)).changes;
     // Git never looks at the files in a submodule that is not checked out.
-    return (submodule ? (await readStatus(submodule, patience)).changes : listNames(root)).length > 0;
+    return (inside ?? listNames(root)).length > 0 ? [{ path, untracked: false, deleted: false, inside }] : [];
   });
-  return paths.filter((_, index) => dirty[index]);
+  return dirty.flat();
 }
 
 /** All uncommitted work, including what git was told to overlook. Throws if a tracked file cannot be examined. */
@@ -86,9 +90,10 @@ export async function readStatus(repo: Repo, patience: Patience = {}): Promise<S
     spots.unwatched.length > 0
       ? await withAllWatched(repo, spots.unwatched, (index) => gitStatus(repo, patience, index))
       : seen;
-  for (const path of await dirtySubmodules(repo, spots, patience)) {
-    if (!status.changes.some((change) => change.path === path))
-      status.changes.push({ path, untracked: false, deleted: false });
+  for (const dirty of await dirtySubmodules(repo, spots, patience)) {
+    const listed = status.changes.find(({ path }) => path === dirty.path);
+    if (listed) listed.inside = dirty.inside;
+    else status.changes.push(dirty);
   }
   return status;
 }

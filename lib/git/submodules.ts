@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { listNames, writeText } from '../host/files.ts';
 import { readable, walk } from '../host/tree.ts';
-import type { Repo } from './repo.ts';
-import { git } from './run.ts';
+import { readBlindSpots } from './blind-spots.ts';
+import { makesCommit, readReflog } from './reflog.ts';
+import { type Repo, repoAt } from './repo.ts';
+import { countCommits, git } from './run.ts';
 
 /** A checked-out submodule: its path in the worktree, and its git directory within the worktree's own. */
 export interface Submodule {
@@ -32,6 +34,25 @@ export async function submoduleWithWork({ gitDir }: Repo): Promise<string | unde
       return relative(join(gitDir, 'modules'), commonDir);
   }
   return undefined;
+}
+
+/** A commit that was fetched by its id or by a tag is on no remote's branch either, so it must have been made here. */
+async function isAtUnpushedCommit(submodule: Repo): Promise<boolean> {
+  const moves = await readReflog(submodule, 'HEAD');
+  const wasMadeHere = moves.some((move) => move.commit === moves[0]?.commit && makesCommit(move));
+  return wasMadeHere && (await countCommits(submodule, ['HEAD', '--not', '--remotes'])) > 0;
+}
+
+/** The submodules that commits since `baseTips` have moved to a commit that no other checkout could get. */
+export async function unpushedSubmodules(repo: Repo, baseTips: string[]): Promise<string[]> {
+  if (!existsSync(`${repo.root}/.gitmodules`)) return [];
+  const found: string[] = [];
+  for (const path of (await readBlindSpots(repo)).submodules.map(readable)) {
+    const submodule = repoAt(join(repo.root, path));
+    if (!submodule || !(await isAtUnpushedCommit(submodule))) continue;
+    if (await git(repo, ['rev-list', '-1', 'HEAD', '--not', ...baseTips, '--', `:(literal)${path}`])) found.push(path);
+  }
+  return found;
 }
 
 /** Points a submodule and its git directory at each other, for a worktree that comes back in another place. */

@@ -1,6 +1,7 @@
 import { currentPresences, sessionLiveness } from '../evidence/presence.ts';
 import { timelineOf } from '../evidence/timeline.ts';
-import type { Repo } from '../git/repo.ts';
+import { whoseHead } from '../evidence/whose-branch.ts';
+import { isLinked, type Repo } from '../git/repo.ts';
 import { refersTo, refOf } from '../host/liveness.ts';
 import { findProcess } from '../host/processes.ts';
 import { checkMessage, type Proposal } from '../ledger/records.ts';
@@ -53,11 +54,13 @@ export async function draftOf(session: Session, proposal: Proposal, note?: strin
   return { proposal, note, waker: refOf(proc) };
 }
 
-/** A declaration is about the worktree that it is made in, if the session made that one or has worked in it. */
+/** A declaration is about the worktree that it is made in, if the session made that one or its last commit. */
 async function movedTo(store: Store, session: Session, repo: Repo | undefined): Promise<Session> {
   if (!repo || !isOpen(session) || knownWorktreeId(repo) === session.worktree.id) return session;
   const timeline = timelineOf(store, { presences: await currentPresences(store), viewer: session });
-  return timeline.holds(session, repo) ? { ...session, worktree: await worktreeOf(store, repo) } : session;
+  const isOwn =
+    timeline.holds(session, repo) || (isLinked(repo) && (await whoseHead(repo, timeline))?.session.id === session.id);
+  return isOwn ? { ...session, worktree: await worktreeOf(store, repo) } : session;
 }
 
 export interface DeclareOptions {

@@ -5,14 +5,18 @@ import type { Declaration, Position, Session, Verification } from '../store/sche
 
 export type Flaw = NonNullable<Declaration['flaw']>;
 
+/** A session's stashes, its other branches that have not landed, and its uncommitted files in other worktrees. */
+export type SetAside = Record<'stashes' | 'branches' | 'files', string[]>;
+
 /** What git says of a session's work. */
 export interface Work {
   /** Uncommitted paths that are neither a person's own nor in use by another session. */
   dirty: string[];
   operation?: Operation;
-  /** For `close`: the stashes that the session made, and the branches on which it left commits that have not landed. */
-  stashes?: string[];
-  branches?: string[];
+  /** Read only for `close`. */
+  setAside?: SetAside;
+  /** Read only for `merge`. */
+  unpushedSubmodules?: string[];
   commit?: string;
   base: string;
   against: string[];
@@ -54,12 +58,20 @@ export function listedPaths(paths: string[]): string {
     .join(', ')}${paths.length > 5 ? ', …' : ''}`;
 }
 
-function flawInSetAside({ stashes = [], branches = [] }: Work): [Flaw, string] | undefined {
+function flawInSetAside({ stashes, branches, files }: SetAside): [Flaw, string] | undefined {
+  if (files.length > 0)
+    return [
+      'dirty',
+      `this session has ${counted(files.length, 'uncommitted file')} in other worktrees: ${listedPaths(files)}`,
+    ];
   if (stashes.length > 0)
     return ['dirty', `this session made ${counted(stashes.length, 'stash', 'stashes')}: ${listedPaths(stashes)}`];
   if (branches.length === 0) return undefined;
   const where = `${counted(branches.length, 'other branch', 'other branches')}: ${listedPaths(branches)}`;
-  return ['unlanded', `commits of this session have not landed, on ${where}. To declare for a branch, switch to it`];
+  return [
+    'unlanded',
+    `commits of this session have not landed, on ${where}. To declare for a branch, switch to it or go to its worktree`,
+  ];
 }
 
 function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | undefined {
@@ -70,8 +82,8 @@ function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | u
   if (dirty.length > 0)
     return ['dirty', `the tree is dirty, with ${counted(dirty.length, 'uncommitted file')}: ${listedPaths(dirty)}`];
   if (proposal === 'close') {
-    return onBase || landed
-      ? flawInSetAside(work)
+    return onBase || landed || work.onlyInherited
+      ? work.setAside && flawInSetAside(work.setAside)
       : ['unlanded', `${counted(ahead, 'commit has', 'commits have')} not landed on ${base}`];
   }
   if (proposal === 'done' && onBase) {
@@ -83,6 +95,11 @@ function flawInWork(proposal: Proposal, work: Work | string): [Flaw, string] | u
   if (proposal !== 'merge') return undefined;
   if (landed) return ['landed', `the work has already landed on ${base}`];
   if (work.conflicts?.length) return ['conflict', conflictReason(work.conflicts)];
+  if (work.unpushedSubmodules?.length)
+    return [
+      'unpushed',
+      `it needs a submodule's commit that is on no remote, in ${listedPaths(work.unpushedSubmodules)}`,
+    ];
   return verify === 'not run' || verify?.passed === false ? ['unverified', unverifiedReason(verify)] : undefined;
 }
 

@@ -25,13 +25,14 @@ export const DECLARE_LAST = 'Declare last, then stop: any later tool call withdr
 const FIXES: Record<Flaw, string> = {
   dirty:
     'Commit what is yours and declare again. If you cannot commit, were told not to, or the files are not yours, declare ask and say so.',
-  operation: 'Finish it and declare again, or declare ask.',
+  operation: 'If you began it, finish it and declare again. Otherwise declare ask.',
   'not-ahead': 'Commit your work and declare again, or declare close if there is nothing to land.',
   landed: 'Declare close.',
   unlanded: 'Declare merge or done instead, or ask if the work should be dropped.',
   'no-waker': 'Start the job as a background task or pass its --pid, or else declare ask.',
   moved: 'Declare again.',
   conflict: 'Merge the base into this branch, resolve the conflicts, commit and declare again, or declare ask.',
+  unpushed: 'If you were told to push, push it and declare again. Otherwise declare ask and say so.',
   unverified:
     'Mend the cause in your own work, commit and declare merge again. If you cannot, declare ask and say why.',
   unknown: 'Mend the cause and declare again, or declare ask.',

@@ -2,26 +2,28 @@ import { type Config, loadConfig } from '../config/load-config.ts';
 import { type VerifySetting, verifySetting } from '../config/verify-setting.ts';
 import { positionOf, type Workspace } from '../config/workspace.ts';
 import { currentPresences, type Presence } from '../evidence/presence.ts';
-import { type Owner, timelineOf } from '../evidence/timeline.ts';
-import { strandedBranches } from '../evidence/whose-branch.ts';
+import { type Timeline, timelineOf } from '../evidence/timeline.ts';
 import { whoseChanges } from '../evidence/whose-file.ts';
-import { ownedStashes } from '../evidence/whose-stash.ts';
 import { type Base, baseTips, findBase, splitTips } from '../git/base.ts';
 import { hasOwnCommit } from '../git/cut.ts';
 import { operationIn } from '../git/operation.ts';
 import { hasCommitted } from '../git/reflog.ts';
-import { type Refs, readRefs } from '../git/refs.ts';
+import { type Refs, readRefs, remoteTip } from '../git/refs.ts';
 import { type Repo, topOf } from '../git/repo.ts';
+import { askingGit, branchStanding } from '../git/reviewed.ts';
 import { countCommits } from '../git/run.ts';
 import { type Standing, standing } from '../git/standing.ts';
 import { readStatus, type Status } from '../git/status.ts';
+import { unpushedSubmodules } from '../git/submodules.ts';
 import { messageOf } from '../host/errors.ts';
 import { livenessOf } from '../host/liveness.ts';
 import { plain } from '../host/text.ts';
+import type { Proposal } from '../ledger/records.ts';
 import { locate } from '../store/identity.ts';
 import type { Store } from '../store/records.ts';
 import type { Declaration, Session } from '../store/schemas.ts';
 import type { Facts, Work } from './judge-declaration.ts';
+import { readSetAside } from './read-set-aside.ts';
 
 export interface ReadFacts extends Facts {
   /** Absent if the worktree is gone, or git could not say. */
@@ -33,6 +35,10 @@ export interface Known {
   workspace?: Workspace;
   presences?: Presence[];
   status?(repo: Repo): Promise<Status>;
+}
+
+async function timelineFor(store: Store, viewer: Session, known: Known): Promise<Timeline> {
+  return timelineOf(store, { presences: known.presences ?? (await currentPresences(store)), viewer });
 }
 
 /**
@@ -47,9 +53,7 @@ export async function dirtyPaths(
   after = Infinity,
 ): Promise<string[]> {
   const { changes } = await (known.status?.(repo) ?? readStatus(repo, { blocking: true }));
-  if (changes.length === 0) return [];
-  const timeline = timelineOf(store, { presences: known.presences ?? (await currentPresences(store)), viewer });
-  return (await whoseChanges(store, timeline, repo, changes))
+  return (await whoseChanges(store, () => timelineFor(store, viewer, known), repo, changes))
     .filter(({ party, changedAt = 0 }) => party === 'debt' || (party === 'personal' && changedAt > after))
     .map(({ path }) => path);
 }
@@ -102,7 +106,8 @@ async function readHistory(store: Store, session: Session, repo: Repo, known: Kn
   const onBase = branch === base.branch;
   const cut = config.cuts.get(branch ?? '');
   const [distance, committedHere, onlyInherited, verify] = await Promise.all([
-    knownStanding(session.declaration, commit, against) ?? standing(repo, commit, against),
+    knownStanding(session.declaration, commit, against) ??
+      branchStanding(askingGit(repo), commit, against, branch && remoteTip(refs, config.remote, branch)),
     onBase && committedSinceStart(repo, session, commit, base),
     cut !== undefined && hasOwnCommit(repo, commit, cut, splitTips(against).onBase).then((has) => !has),
     verifySetting(store, refs, config),
@@ -124,27 +129,21 @@ async function readWork(store: Store, session: Session, repo: Repo, known: Known
   return { ...history, work: { ...history.work, dirty, operation } };
 }
 
-/** The work that the session has put out of sight, which only `close` has to answer for. */
-async function readSetAside(
+/** What only one kind of declaration has to answer for. */
+async function readParticulars(
   store: Store,
   session: Session,
+  proposal: Proposal | undefined,
   known: Known,
-  { found }: Pick<ReadFacts, 'found'>,
-): Promise<Pick<Work, 'stashes' | 'branches'>> {
+  { found, work }: Reading,
+): Promise<Pick<Work, 'setAside' | 'unpushedSubmodules'>> {
+  if (proposal === 'merge' && found)
+    return { unpushedSubmodules: await unpushedSubmodules(found.repo, Object.values(splitTips(work.against)).flat()) };
+  if (proposal !== 'close') return {};
   const repo = found?.repo ?? topOf(store.commonDir);
   const { config, refs } = found ?? { config: await loadConfig(repo, store), refs: await readRefs(repo) };
-  const timeline = timelineOf(store, {
-    presences: known.presences ?? (await currentPresences(store)),
-    viewer: session,
-  });
-  const isOwn = (owner: Owner): boolean => owner.session.id === session.id;
-  const [stashes, branches] = await Promise.all([
-    ownedStashes(store.commonDir, refs, timeline),
-    strandedBranches({ repo, refs, config }, timeline, isOwn),
-  ]);
   return {
-    stashes: stashes.filter(({ owner }) => owner && isOwn(owner)).map(({ name }) => name),
-    branches: branches.map(({ name }) => name),
+    setAside: await readSetAside({ store, repo, config, refs }, session, await timelineFor(store, session, known)),
   };
 }
 
@@ -183,8 +182,8 @@ export async function readFacts(
     const repo = locate(store.commonDir, session.worktree);
     if (repo === 'hidden') throw new Error('the worktree is not visible');
     const read = await (repo === 'removed' ? readRemains(store, session) : readWork(store, session, repo, known));
-    const setAside = declaration?.proposal === 'close' ? await readSetAside(store, session, known, read) : {};
-    return { ...read, work: { ...read.work, ...setAside }, about, hasWaker: false };
+    const particulars = await readParticulars(store, session, declaration?.proposal, known, read);
+    return { ...read, work: { ...read.work, ...particulars }, about, hasWaker: false };
   } catch (error) {
     return { about, work: plain(messageOf(error), 300), hasWaker: false };
   }

@@ -121,13 +121,16 @@ function duringTurn(before: Session, event: TurnEvent, facts?: Facts): Step {
   }
 }
 
-/** A refusal changes nothing, except that the stop gate holds it against an agent that has declared nothing true. */
+/**
+ * A refusal changes nothing, except that the stop gate holds it against an agent that has declared nothing true. That
+ * includes an agent that has gone back on its claim with another tool call, and one whose tests now fail.
+ */
 function declare(session: Session, event: EventOf<'declare'>): Session {
   const { declaration, position, worktree = session.worktree, advice, verification = session.verification } = event;
   const isOver = event.finished || !isOpen(session);
-  // A `merge` that fails now must not leave an earlier one standing for the stop to let through.
-  const replaces = declaration.flaw === 'unverified' && !isOver;
-  if (declaration.flaw && !replaces && (isOver || holds(session))) return session;
+  const goesBack = Boolean(session.activity.calls) && session.state !== 'asking';
+  const stands = holds(session) && !goesBack && declaration.flaw !== 'unverified';
+  if (declaration.flaw && (isOver || stands)) return session;
   if (declaration.proposal === 'park' && !isOpen(session)) return session;
   const former = [...(session.former ?? []), session.worktree].filter(({ id }) => id !== worktree.id);
   const moved = { ...afterHook(atWork(session), 'declare'), ...position, worktree, former, advice, verification };

@@ -13,8 +13,10 @@ export interface Cache<T> {
 }
 
 export function cache<T>(store: Store, name: string, schema: v.GenericSchema<unknown, T>): Cache<T> {
-  const { commonDir, disk } = store;
-  const file = pathOf(commonDir, 'cache', encodeURIComponent(name));
+  return cacheAt(store, pathOf(store.commonDir, 'cache', encodeURIComponent(name)), schema);
+}
+
+export function cacheAt<T>({ commonDir, disk }: Store, file: string, schema: v.GenericSchema<unknown, T>): Cache<T> {
   const orLog = <R>(work: () => R): R | undefined => {
     try {
       return work();

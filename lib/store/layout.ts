@@ -14,6 +14,8 @@ export const PRIVATE_FILES = {
   worktreeId: 'gate-worktree',
   /** In a worktree's own git directory, until `gate.setup` has succeeded there. If lost, it is not run again. */
   setupDue: 'gate-setup-due',
+  /** In a worktree's own git directory: the dates of its uncommitted files. If lost, they are dated afresh. */
+  seenChanges: 'gate-seen',
   /** A line for each note that was published. If lost, the clone may take itself for a copy, and a new id. */
   published: 'gate-published',
   /** The shell script that hooks run. If lost, `doctor` says so, and `init` writes it again. */

@@ -96,7 +96,7 @@ const Declaration = v.object({
   /** The gate made it, for an agent that did not. */
   automatic: maybe(flag),
   /** Why it does not hold. On an automatic `ask`, why the gate asked. */
-  flaw: maybe(v.picklist([...(Object.keys(FLAW_MEANINGS) as Flaw[]), 'conflict', 'unverified'])),
+  flaw: maybe(v.picklist([...(Object.keys(FLAW_MEANINGS) as Flaw[]), 'conflict', 'unpushed', 'unverified'])),
   reason: maybe(text),
   waker: maybe(ProcessRef),
   /** The commit that was checked, and the base's tips that it was checked against. */

@@ -12,7 +12,7 @@ import { closedAt, isReady, type LocalRecord, type Position, type StampedFinding
 const MAX_NAME = 256;
 
 /** The name that the remote has for the record's branch, or had. No other name is public. */
-function publicBranch({ branch, branchShared, pushedAs }: Position): string | undefined {
+export function publicBranch({ branch, branchShared, pushedAs }: Position): string | undefined {
   if (pushedAs && pushedAs.local === branch) return pushedAs.remote;
   return branchShared ? branch : undefined;
 }
@@ -70,7 +70,7 @@ export function toNote(record: LocalRecord, clone: string, detail: boolean, labe
         automatic,
         ready: isReady(record),
         // The first release knows no other values, and would take the whole note for broken.
-        flaw: flaw === 'conflict' || flaw === 'unverified' ? 'unknown' : flaw,
+        flaw: flaw === 'conflict' || flaw === 'unpushed' || flaw === 'unverified' ? 'unknown' : flaw,
         verified: record.declaration?.verified ?? (record.verification?.passed === false ? false : undefined),
         dropped: record.dropped,
         unpushed: detail && record.branch !== undefined ? publicBranch(record) === undefined : undefined,

@@ -14,8 +14,7 @@ function doubtIn(debt: OwnedChange[]): string {
 export const uncommitted: Check = {
   async run({ store, repo, status, timeline, owedBy }, { max = 0 }) {
     const [{ changes }, operation] = await Promise.all([status(), operationIn(repo)]);
-    if (changes.length === 0) return {};
-    const owned = await whoseChanges(store, await timeline(), repo, changes);
+    const owned = await whoseChanges(store, timeline, repo, changes);
     for (const { party, session } of owned) if (party === 'debt' && session) owedBy(session);
     // Conflicts and staged files only follow from a half-done operation, which has a finding of its own.
     const independent = operation && operation !== 'bisect' ? owned.filter(({ untracked }) => untracked) : owned;
