@@ -54,7 +54,7 @@ export function advisorFor(board: Board, { nameOf, shortId }: Names, origin: Ori
       !failedVerify(session) &&
       branch !== undefined &&
       basePath !== undefined &&
-      step('To land it', `${gitIn(basePath)} merge ${word(branch)}`);
+      step('To land it', `${gitIn(basePath)} merge ${word(session.mergeRef ?? branch)}`);
     const neighbours = (currentIn.get(session.worktree) ?? []).filter((other) => other !== session);
     if (settled === 'dropped') return [];
     if (mayBeRunning(session) || neighbours.some(mayBeRunning)) return possible(merge);

@@ -1,5 +1,6 @@
 import { CONFIG_FILE } from '../config/read-settings.ts';
 import type { Workspace } from '../config/workspace.ts';
+import { brokenLinks } from '../git/broken-links.ts';
 import { LEDGER_REF } from '../git/refs.ts';
 import { counted, shellWord } from '../host/text.ts';
 import { notSharedText } from '../sharing/not-shared.ts';
@@ -34,14 +35,15 @@ export function doubtsOf({ refs, config }: Workspace, { markers, sessions }: Loc
 }
 
 /** What is wrong and hides no debt. A new kind of warning is one more sentence in this list. */
-export function warningsOf({ store, config }: Workspace, local: Local, team: Team, noBase?: string): string[] {
+export function warningsOf({ store, refs, config }: Workspace, local: Local, team: Team, noBase?: string): string[] {
   const mayLackTeam = team.clones.length === 0 && local.markers.length > 0;
   return sentences(
     notSharedText(store, config),
+    ...brokenLinks(store.commonDir, refs, config.remote).map(({ finding, fix }) => `${finding}. ${fix}`),
     noBase && Boolean(config.base || local.sessions.length) && `Ahead and behind are unknown: ${noBase}.`,
     mayLackTeam &&
       lastFetch(store.commonDir, config.remote).onlyCloned &&
-      "These are only your own sessions, since cloning does not bring the team's. After `git gate init`, `git fetch` does.",
+      "These are only your own sessions, since cloning does not bring the team's. `git fetch` does, in a clone that has run `git gate init`.",
     ...config.ignored.map((key) => `${key} in ${CONFIG_FILE} has no effect: set it in your own git config.`),
   );
 }

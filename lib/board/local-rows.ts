@@ -1,5 +1,8 @@
 import type { Workspace } from '../config/workspace.ts';
 import { sessionLiveness } from '../evidence/presence.ts';
+import { splitTips } from '../git/base.ts';
+import { hasOwnCommit } from '../git/cut.ts';
+import { hasCommittedSince } from '../git/reflog.ts';
 import { remoteTip } from '../git/refs.ts';
 import { isVisible, linkedWorktrees, topOf } from '../git/repo.ts';
 import { mapLimited } from '../host/async.ts';
@@ -8,9 +11,9 @@ import { DAY } from '../host/units.ts';
 import type { Acks } from '../ledger/acks.ts';
 import type { AckRecord, MarkerRecord, SessionRecord } from '../ledger/records.ts';
 import { MANUAL } from '../session/find-session.ts';
+import { followRenames } from '../session/follow-renames.ts';
 import { asItStands, recordLandings } from '../session/lapse.ts';
 import { PROBES_AT_ONCE, type Probe } from '../session/probe.ts';
-import { knownStanding } from '../session/read-facts.ts';
 import { needsHuman } from '../store/retention.ts';
 import { closedAt, type Marker, type Session, type Worktree } from '../store/schemas.ts';
 import { toNote } from '../store/to-note.ts';
@@ -78,7 +81,12 @@ async function localSession(workspace: Workspace, probe: Probe, stored: Session)
 }
 
 /** Brings the row's branch, ahead and behind up to date, and settles it if its work has landed or is gone. */
-async function measure({ refs }: Workspace, probe: Probe, base: string | null, { stored, row }: Pair): Promise<void> {
+async function measure(
+  { refs, store }: Workspace,
+  probe: Probe,
+  base: string | null,
+  { stored, row }: Pair,
+): Promise<void> {
   const repo = probe.worktree(stored.worktree);
   const running = mayBeRunning(row);
   const awaiting = row.state === 'awaiting';
@@ -90,16 +98,20 @@ async function measure({ refs }: Workspace, probe: Probe, base: string | null, {
   if (!running && (awaiting ? !commit || (row.removed && !row.branch) : row.removed)) row.settled = 'removed';
   // Work that was done and not claimed ready has most often lost its branch by landing, too.
   if (row.settled && awaiting && row.ahead && row.head && Date.now() - lastHeard(row) < DAY)
-    if ((await probe.standing(row.head, probe.against(row.branch))).landed) row.settled = 'landed';
+    if ((await probe.standingOn(row.branch, row.head)).landed) row.settled = 'landed';
   if (!commit || row.settled) return;
 
   const against = probe.against(row.branch);
   // A session that committed nothing, or only on the base branch, has no work whose landing would answer it.
-  const hasWork = awaiting || (commit !== stored.startHead && row.branch !== base);
-  const { ahead, behind, landed } =
-    hasWork && (awaiting || !running)
-      ? (knownStanding(stored.declaration, commit, against) ?? (await probe.standing(commit, against)))
-      : { ...(await probe.distance(commit, against)), landed: false };
+  const hasWork =
+    awaiting ||
+    (commit !== stored.startHead &&
+      row.branch !== base &&
+      !running &&
+      (await hasCommittedSince(typeof repo === 'string' ? store : repo, row.branch, stored.startHead)));
+  const { ahead, behind, landed } = hasWork
+    ? await probe.standingOn(row.branch, commit, stored.declaration)
+    : { ...(await probe.distance(commit, against)), landed: false };
   Object.assign(row, { ahead, behind, measured: true });
   if (!landed) return;
   // A branch that was reset, or made anew under the same name, has landed without the session's work.
@@ -113,13 +125,22 @@ async function measure({ refs }: Workspace, probe: Probe, base: string | null, {
  * Keeps one branch's last session on the board, if sessions committed there, the commits have not landed, and no other
  * row shows them. That happens when a question is answered by hand, or a finished conversation is resumed.
  */
-async function keepUnlanded(probe: Probe, branch: string, tip: string, pairs: Pair[]): Promise<void> {
+async function keepUnlanded(
+  { repo, config }: Workspace,
+  probe: Probe,
+  branch: string,
+  tip: string,
+  pairs: Pair[],
+): Promise<void> {
   const hasCommitted = ({ row }: Pair): boolean =>
     Boolean(row.ahead) || (row.ended === undefined ? tip : row.head) !== row.startHead;
   const { row } = pairs.reduce((a, b) => (b.row.started > a.row.started ? b : a));
-  if (row.dropped !== undefined || pairs.some((pair) => isCurrent(pair.row)) || !pairs.some(hasCommitted)) return;
-  const { ahead, behind, landed } = await probe.standing(tip, probe.against(branch));
+  const isDropped = row.dropped !== undefined || row.settled === 'dropped';
+  if (isDropped || pairs.some((pair) => isCurrent(pair.row)) || !pairs.some(hasCommitted)) return;
+  const { ahead, behind, landed } = await probe.standingOn(branch, tip);
   if (landed || ahead === 0) return;
+  const cut = config.cuts.get(branch);
+  if (cut && !(await hasOwnCommit(repo, tip, cut, splitTips(probe.against(branch)).onBase))) return;
   // A person who chats with an agent on their own branch knows of its commits. A resume by hand ends the governing.
   const isHandedOver = pairs.some(({ stored }) => stored.governed || stored.openedAt > stored.started);
   Object.assign(row, { unlanded: true, needsHuman: isHandedOver, settled: undefined, ahead, behind, measured: true });
@@ -138,10 +159,11 @@ async function basePathOf({ repo, config }: Workspace, probe: Probe, base: strin
 export async function localSessions(
   workspace: Workspace,
   probe: Probe,
-  stored: Session[],
+  records: Session[],
   base: string | null,
   acks: AckRecord[],
 ): Promise<BoardSession[]> {
+  const stored = await followRenames(workspace, probe, records).catch(() => records);
   const tipOf = (branch?: string): string | undefined => workspace.refs.tips.get(`refs/heads/${branch}`);
   const tips = stored
     .filter((session) => closedAt(session) === undefined || needsHuman(session) || session.head !== session.startHead)
@@ -164,7 +186,7 @@ export async function localSessions(
   const branches = [...groupBy(pairs, ({ row }) => row.branch ?? base)].filter(([branch]) => branch !== base);
   await mapLimited(branches, PROBES_AT_ONCE, async ([branch, group]) => {
     const tip = tipOf(branch);
-    if (tip) await keepUnlanded(probe, branch, tip, group).catch(() => {});
+    if (tip) await keepUnlanded(workspace, probe, branch, tip, group).catch(() => {});
   });
   return rows;
 }
@@ -178,5 +200,9 @@ export async function addBasePath(
 ): Promise<void> {
   const mergeable = rows.filter((row) => row.ahead && row.branch && row.branch !== base && isCurrent(row));
   const basePath = mergeable.length > 0 ? await basePathOf(workspace, probe, base) : undefined;
-  for (const row of mergeable) row.basePath = basePath;
+  for (const row of mergeable) {
+    row.basePath = basePath;
+    // Git would take the tag.
+    if (workspace.refs.tips.has(`refs/tags/${row.branch}`)) row.mergeRef = `refs/heads/${row.branch}`;
+  }
 }

@@ -49,6 +49,8 @@ export interface PrivateDetails extends Pick<Session, 'failure' | 'conversation'
   checkedOut?: string;
   /** For work that could be merged: the worktree that has the base checked out. */
   basePath?: string;
+  /** What to give `git merge`, where the branch's name would not do. */
+  mergeRef?: string;
 }
 
 export interface BoardSession extends Omit<SessionRecord, 'proposal' | 'verified'>, Located, PrivateDetails {

@@ -8,7 +8,7 @@ import { splitByContainers } from '../evidence/whose-container.ts';
 import { findLeftovers, type Leftover } from '../evidence/whose-process.ts';
 import type { Written } from '../evidence/whose-space.ts';
 import { readRefs } from '../git/refs.ts';
-import type { Repo } from '../git/repo.ts';
+import { needsRepair, type Repo } from '../git/repo.ts';
 import type { Status } from '../git/status.ts';
 import { mapLimited, once } from '../host/async.ts';
 import { messageOf } from '../host/errors.ts';
@@ -136,6 +136,8 @@ export async function runChecks(workspace: Workspace, order: CheckOrder): Promis
   };
 
   const checkOther = async (known: Worktree, repo: Repo | 'hidden'): Promise<WorktreeResult> => {
+    if (repo === 'hidden' && needsRepair(known.root))
+      return unseen(known, 'the clone was moved', 'Run `git worktree repair`.');
     if (repo === 'hidden') {
       const remedy = `If the user says that it is gone for good, \`git worktree remove ${shellWord(plain(known.root))}\` forgets it.`;
       return unseen(known, 'the worktree is not visible from here', remedy);

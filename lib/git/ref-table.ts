@@ -71,6 +71,11 @@ export class RefTable {
     return value?.startsWith(SYMBOLIC) && this.get(ref) ? value.slice(SYMBOLIC.length) : undefined;
   }
 
+  /** Whether it is a symbolic ref whose target has gone. */
+  isDangling(ref: string): boolean {
+    return this.value(ref) !== undefined && !this.has(ref);
+  }
+
   /** The object id that the ref leads to. */
   get(ref: string, depth = 0): string | undefined {
     const value = this.value(ref);

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { attempt } from '../host/errors.ts';
 import { ifPresent, listNames, readText } from '../host/files.ts';
 import { SECOND } from '../host/units.ts';
 
@@ -94,4 +95,12 @@ export function isVisible(worktree: Repo): boolean {
   } catch {
     return false;
   }
+}
+
+export const REPAIR = 'the clone was moved, and `git worktree repair` in it finds its worktrees again';
+
+/** Whether a worktree is where git has it on record, and still points to where the clone was before that was moved. */
+export function needsRepair(root: string): boolean {
+  const gitDir = attempt(() => pathIn(`${root}/.git`, 'gitdir: '));
+  return gitDir !== undefined && basename(dirname(gitDir)) === 'worktrees' && !existsSync(gitDir);
 }

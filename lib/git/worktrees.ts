@@ -1,8 +1,8 @@
 import { rmdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { attempt } from '../host/errors.ts';
 import { MINUTE } from '../host/units.ts';
-import { type Repo, repoAt } from './repo.ts';
+import { needsRepair, REPAIR, type Repo, repoAt } from './repo.ts';
 import { git, tryGit } from './run.ts';
 
 export interface ListedWorktree {
@@ -24,12 +24,19 @@ export async function listWorktrees({ commonDir }: Pick<Repo, 'commonDir'>): Pro
 
 function requireAt(path: string): Repo {
   const worktree = repoAt(path);
+  if (!worktree && needsRepair(path)) throw new Error(`${REPAIR}.`);
   if (!worktree)
     throw new Error(
       `the worktree ${path} is on record but not there. If it is gone for good, run \`git worktree remove\` on it.`,
     );
   return worktree;
 }
+
+const FOLDER_SUFFIX = '.worktrees';
+
+/** `run --worktree fix/login` makes a worktree that is called just that, and not `login`. */
+const nameOf = (path: string, clone = ''): string =>
+  path.startsWith(`${clone}${FOLDER_SUFFIX}/`) ? relative(clone + FOLDER_SUFFIX, path) : basename(path);
 
 /** The worktree that has this branch or directory name. */
 export async function findWorktree(repo: Repo, name: string): Promise<Repo | undefined> {
@@ -39,13 +46,11 @@ export async function findWorktree(repo: Repo, name: string): Promise<Repo | und
   const [main, ...linked] = await listWorktrees(repo);
   const existing =
     [main, ...linked].find((worktree) => worktree?.branch === name) ??
-    linked.find(({ path }) => basename(path) === name);
+    linked.find(({ path }) => nameOf(path, main?.path) === name);
   return existing && requireAt(existing.path);
 }
 
-const FOLDER_SUFFIX = '.worktrees';
-
-/** Checks the branch out beside the clone, in `CLONE.worktrees/NAME`. With `cut`, it makes the branch at that commit. */
+/** Checks the branch out beside the clone, in `CLONE.worktrees/NAME`. With `cut`, it makes the branch there. */
 export async function addWorktree(repo: Repo, branch: string, cut?: string): Promise<Repo> {
   const clone = (await listWorktrees(repo))[0]?.path ?? repo.root;
   const path = join(dirname(clone), basename(clone) + FOLDER_SUFFIX, branch);

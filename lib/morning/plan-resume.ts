@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Adapter } from '../agents/adapter.ts';
 import { mayBeRunning } from '../board/attention.ts';
 import type { BoardSession } from '../board/types.ts';
-import type { Repo } from '../git/repo.ts';
+import { needsRepair, REPAIR, type Repo } from '../git/repo.ts';
 import { isWithin } from '../host/files.ts';
 import { plain, quoted, shellWord } from '../host/text.ts';
 import { locate } from '../store/identity.ts';
@@ -25,7 +25,7 @@ function ownSession(store: Store, row: BoardSession, name: string, adapter?: Ada
   const session = row.own ? readRecord(store, 'session', row.id) : undefined;
   if (!session) {
     const instead = row.branch
-      ? ` To go on with its branch, run \`${newSessionOn(row.branch, adapter?.commands[0])}\`.`
+      ? ` To go on with its branch, fetch it and run \`${newSessionOn(row.branch, adapter?.commands[0])}\`.`
       : '';
     throw new Error(`${name} ran in another clone, and its conversation stays there.${instead}`);
   }
@@ -47,6 +47,7 @@ export async function planResume(
   const adapter = adapters.find((candidate) => candidate.name === row.agent);
   const { id, worktree, launch } = ownSession(store, row, name, adapter);
   const repo = locate(store.commonDir, worktree);
+  if (repo === 'hidden' && needsRepair(worktree.root)) throw new Error(`${REPAIR}.`);
   if (repo === 'hidden') throw new Error(`the worktree of ${name} is not at ${plain(worktree.root, 1000)}.`);
   if (repo === 'removed')
     throw new Error(`the worktree of ${name} is gone. If \`git gate restore\` lists it, bring it back first.`);

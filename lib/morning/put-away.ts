@@ -92,12 +92,13 @@ export async function putAway(workspace: Workspace, { context, droppings }: PutA
 }
 
 /** After `restore`, the sessions that were dropped with that worktree or branch are back on the board, with their debt. */
-export async function bringRowsBack(workspace: Workspace, { root, head, at }: Rescue): Promise<void> {
+export async function bringRowsBack(workspace: Workspace, rescue: Rescue): Promise<void> {
   const { store } = workspace;
+  const { head, at } = rescue;
   const ids = listRecords(store, 'session')
     .filter(
       ({ dropped = 0, started, worktree, branch }) =>
-        started < at && at <= dropped && (root ? worktree.root === root : branch === head.branch),
+        started < at && at <= dropped && (rescue.root ? worktree.name === rescue.gitName : branch === head.branch),
     )
     .map(({ id }) => id);
   if (ids.length === 0) return;

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { compareMany } from '../git/compare-many.ts';
 import { type Distance, distance } from '../git/distance.ts';
 import { isShallow } from '../git/partial.ts';
+import type { Comparer } from '../git/reviewed.ts';
 import { type Standing, standing } from '../git/standing.ts';
 import { once } from '../host/async.ts';
 import { memo } from '../host/memo.ts';
@@ -9,9 +10,7 @@ import { cache } from '../store/cache.ts';
 import type { Store } from '../store/records.ts';
 
 /** How commits stand to the base. The answers depend on commit ids alone, so they are kept between commands. */
-export interface Comparisons {
-  distance(commit: string, against: string[]): Promise<Distance>;
-  standing(commit: string, against: string[]): Promise<Standing>;
+export interface Comparisons extends Comparer {
   /** Works out together what is about to be asked one by one. */
   expect(commits: string[], against: string[]): Promise<void>;
   /** Keeps what was asked this time, and forgets the rest. */

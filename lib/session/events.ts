@@ -56,7 +56,7 @@ export type SessionEvent =
   | { kind: 'released' }
   /** A declaration that was true no longer is. */
   | ({ kind: 'lapse' } & Pick<Session, 'state' | 'declaration'>)
-  /** A publisher has looked where it works now, and what the remote calls that branch. */
+  /** Its branch was renamed, or a publisher has looked where it works now and what the remote calls that branch. */
   | { kind: 'moved'; position: Position }
   /** A person has put it away, or with no time has brought it back. */
   | { kind: 'dropped'; at?: number }

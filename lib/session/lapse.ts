@@ -8,9 +8,9 @@ import { listRecords, readRecord } from '../store/records.ts';
 import { isReady, type Session } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { apply } from './dispatch.ts';
+import { followRenames } from './follow-renames.ts';
 import { askInstead, conflictReason, type Flaw, withDeclaration } from './judge-declaration.ts';
 import { PROBES_AT_ONCE, type Probe, probeOf } from './probe.ts';
-import { knownStanding } from './read-facts.ts';
 
 // A declaration was true when it was made. This says whether it still is.
 
@@ -19,21 +19,29 @@ const LANDED: [Flaw, string] = ['landed', 'the work has landed'];
 /** A branch is most often deleted because it has landed. Its commit may have been pruned since. */
 async function hasLanded(probe: Probe, { branch }: Session, commit: string): Promise<boolean> {
   try {
-    return (await probe.standing(commit, probe.against(branch))).landed;
+    return (await probe.standingOn(branch, commit)).landed;
   } catch {
     return false;
   }
 }
 
+/** A reviewer may have changed the same lines before a squash. This clone cannot tell unless it fetched that change. */
+function conflictOn({ refs, config }: Workspace, branch: string | undefined, conflicts: string[]): [Flaw, string] {
+  const upstream = branch && config.upstreamOf(branch);
+  const doubt =
+    upstream && !refs.tips.has(upstream) ? ', or was merged with changes, as the remote has deleted the branch' : '';
+  return ['conflict', conflictReason(conflicts) + doubt];
+}
+
 async function lapseOfReady(
-  { refs }: Workspace,
+  workspace: Workspace,
   probe: Probe,
   session: Session,
   commit: string,
 ): Promise<[Flaw, string] | undefined> {
   const { branch, worktree, declaration } = session;
   if (branch) {
-    const tip = refs.tips.get(`refs/heads/${branch}`);
+    const tip = workspace.refs.tips.get(`refs/heads/${branch}`);
     if (!tip) return (await hasLanded(probe, session, commit)) ? LANDED : ['moved', 'the branch is gone'];
     if (tip !== commit) return ['moved', 'the branch has moved since it was checked'];
   }
@@ -41,10 +49,9 @@ async function lapseOfReady(
   if (repo === 'hidden') return ['unknown', 'the worktree is not visible'];
   const current = repo === 'removed' ? undefined : await probe.head(repo);
   if (!branch && current?.head !== commit) return ['moved', 'HEAD has moved since it was checked'];
-  const against = probe.against(branch);
-  const { landed, conflicts } = knownStanding(declaration, commit, against) ?? (await probe.standing(commit, against));
+  const { landed, conflicts } = await probe.standingOn(branch, commit, declaration);
   if (landed) return LANDED;
-  if (conflicts?.length) return ['conflict', conflictReason(conflicts)];
+  if (conflicts?.length) return conflictOn(workspace, branch, conflicts);
   // A worktree that has gone on to another branch says nothing about this one.
   const isDirty = repo !== 'removed' && current?.branch === branch && (await probe.isDirty(repo, session));
   return isDirty ? ['dirty', 'the tree was dirtied after it was checked'] : undefined;
@@ -99,9 +106,15 @@ async function record(
 }
 
 /** Writes lapses into the ledger, for readers who cannot see this machine. Call it before publishing. */
-export function recordLapses(workspace: Workspace): Promise<void> {
-  const declared = listRecords(workspace.store, 'session').filter((one) => isReady(one) || one.state === 'parked');
-  return record(workspace, probeOf(workspace), declared, () => true);
+export async function recordLapses(workspace: Workspace): Promise<void> {
+  const probe = probeOf(workspace);
+  const sessions = await followRenames(workspace, probe, listRecords(workspace.store, 'session'));
+  await record(
+    workspace,
+    probe,
+    sessions.filter((one) => isReady(one) || one.state === 'parked'),
+    () => true,
+  );
 }
 
 /** Notes for good which of these sessions have landed and lost their branch, while git still has their commits. */

@@ -5,13 +5,15 @@ import type { Workspace } from '../config/workspace.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { recordCut } from '../git/cut.ts';
 import { distance } from '../git/distance.ts';
+import { remoteTip } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { childEnvironment, resolveName } from '../git/run.ts';
+import { childEnvironment, git, resolveName } from '../git/run.ts';
 import { addWorktree, findWorktree } from '../git/worktrees.ts';
 import { removeFile } from '../host/files.ts';
 import { execInherited } from '../host/foreground.ts';
 import { counted, plain, quoted, shellWord } from '../host/text.ts';
 import { pathOf } from '../store/layout.ts';
+import type { Store } from '../store/records.ts';
 
 // The worktree for `run --worktree NAME`: found or made, announced, and set up.
 
@@ -41,6 +43,11 @@ async function standingOf(
   }
 }
 
+/** Git refuses a second writer of its config, and runs are often started together. */
+function inConfig(store: Store, write: () => Promise<unknown>): Promise<unknown> {
+  return store.disk.lock(pathOf(store.commonDir, 'lock', 'config'), write);
+}
+
 async function cutBranch(workspace: Workspace, name: string, from: string | undefined, say: Say): Promise<Repo> {
   const { repo, refs, store } = workspace;
   const cut = from === undefined ? refs.head : await commitNamed(repo, from);
@@ -49,10 +56,22 @@ async function cutBranch(workspace: Workspace, name: string, from: string | unde
     cut ? standingOf(workspace, cut) : undefined,
   ]);
   if (!cut || !standing?.ahead) return worktree;
-  // Git refuses a second writer of its config, and runs are often started together.
-  await store.disk.lock(pathOf(store.commonDir, 'lock', 'config'), () => recordCut(repo, name, cut));
+  await inConfig(store, () => recordCut(repo, name, cut));
   const hint = from === undefined ? ' To cut it elsewhere, use --from.' : '';
   say(`${quoted(name, 80)} was cut from ${quoted(from ?? refs.branch ?? 'HEAD', 80)}, ${standing.text}.${hint}`);
+  return worktree;
+}
+
+/** As `git switch` does, it takes up the remote's branch of that name, unless the base has all of that already. */
+async function newBranch(workspace: Workspace, name: string, from: string | undefined, say: Say): Promise<Repo> {
+  const { repo, refs, config, store } = workspace;
+  const copy = from === undefined ? remoteTip(refs, config.remote, name) : undefined;
+  const standing = copy && (await standingOf(workspace, copy));
+  if (!copy || !standing || standing.ahead === 0) return cutBranch(workspace, name, from, say);
+  const upstream = `${config.remote}/${name}`;
+  const worktree = await addWorktree(repo, name, copy);
+  await inConfig(store, () => git(repo, ['branch', '--quiet', `--set-upstream-to=refs/remotes/${upstream}`, name]));
+  say(`${quoted(name, 80)} goes on from ${quoted(upstream, 80)}, ${standing.text}. To start afresh, use --from.`);
   return worktree;
 }
 
@@ -86,7 +105,7 @@ export async function worktreeForRun(
   const { repo, refs } = workspace;
   const existing = await findWorktree(repo, name);
   const tip = refs.tips.get(`refs/heads/${name}`);
-  const worktree = existing ?? (await (tip ? addWorktree(repo, name) : cutBranch(workspace, name, from, say)));
+  const worktree = existing ?? (await (tip ? addWorktree(repo, name) : newBranch(workspace, name, from, say)));
   if (!existing) writeFileSync(pathOf(worktree.gitDir, 'setupDue'), '');
   const standing = tip && (await standingOf(workspace, tip));
   if (standing)

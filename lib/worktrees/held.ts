@@ -2,12 +2,15 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Attendance } from '../evidence/presence.ts';
 import { isMainOfBare } from '../git/head.ts';
-import { isVisible, type LinkedWorktree, type Repo } from '../git/repo.ts';
+import { hasCommittedSince } from '../git/reflog.ts';
+import { readRefs } from '../git/refs.ts';
+import { isVisible, type LinkedWorktree, needsRepair, REPAIR, type Repo } from '../git/repo.ts';
 import { once } from '../host/async.ts';
 import { isWithin } from '../host/files.ts';
 import { platform } from '../host/processes.ts';
 import { plain, quoted, shellWord } from '../host/text.ts';
 import { needsHuman } from '../store/retention.ts';
+import type { Session } from '../store/schemas.ts';
 import { sessionsIn } from './idle.ts';
 import { lockReason, readLock } from './lock-reason.ts';
 
@@ -27,6 +30,7 @@ export function heldByProcess(pid: number, doing: string): string {
 
 function missing(worktree: Repo): Hold {
   const { root } = worktree;
+  if (needsRepair(root)) return { reason: REPAIR };
   const path = shellWord(plain(root, 1000));
   const remove = `${readLock(worktree) === undefined ? '' : `git worktree unlock ${path} && `}git gate drop ${path}`;
   return {
@@ -35,6 +39,14 @@ function missing(worktree: Repo): Hold {
       ? 'its directory is no longer a worktree of this repository'
       : `deleted, or on a disk that is not here; if it is gone for good, \`${remove}\` forgets it`,
   };
+}
+
+/** As on the board, a question or a failure is over once the commits of its session have landed. */
+async function endsWithLanding(worktree: Repo, waiting: Session[]): Promise<boolean> {
+  const { branch } = await readRefs(worktree);
+  for (const session of waiting.filter(({ state }) => state !== 'awaiting'))
+    if (session.branch !== branch || !(await hasCommittedSince(worktree, branch, session.startHead))) return false;
+  return true;
 }
 
 /**
@@ -78,7 +90,7 @@ export function holdFinder(
     const asking = waiting.find(({ state }) => state !== 'awaiting');
     if (asking) {
       const reason = `its session needs a human; \`git gate show ${shellWord(asking.id)}\` says why`;
-      return { reason, waitsFor: 'answer' };
+      return { reason, waitsFor: (await endsWithLanding(worktree, waiting)) ? 'review' : 'answer' };
     }
     return waiting.length > 0
       ? { reason: 'its work has not landed, and is on the board', waitsFor: 'review' }

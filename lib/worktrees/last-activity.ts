@@ -2,8 +2,10 @@ import type { GateSettings } from '../config/keys.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import type { CommitFacts, Head } from '../git/checked-out.ts';
 import { compareWithTrunks, type Landing } from '../git/landed.ts';
-import type { Refs } from '../git/refs.ts';
+import { type Refs, remoteTip } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { askingGit, hasLandedReviewed } from '../git/reviewed.ts';
+import { mapLimited } from '../host/async.ts';
 import { groupBy } from '../host/groups.ts';
 import { statOf } from '../host/tree.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
@@ -35,8 +37,14 @@ export async function landingsOf(
   const landed = new Map<Head, Landing | undefined>();
   for (const group of groupBy(heads, ({ branch }) => String(baseTips(base, branch))).values()) {
     const commits = group.flatMap(({ commit }) => commit ?? []);
-    const found = await compareWithTrunks(repo.commonDir, commits, baseTips(base, group[0]?.branch));
-    for (const head of group) landed.set(head, found.landed.get(head.commit ?? ''));
+    const against = baseTips(base, group[0]?.branch);
+    const found = await compareWithTrunks(repo.commonDir, commits, against);
+    await mapLimited(group, 4, async (head) => {
+      const { branch, commit = '' } = head;
+      const landing = found.landed.get(commit);
+      const copy = landing || !branch || !commit ? undefined : remoteTip(refs, config.remote, branch);
+      landed.set(head, (await hasLandedReviewed(askingGit(repo), commit, against, copy)) ? 'rewritten' : landing);
+    });
   }
   return landed;
 }

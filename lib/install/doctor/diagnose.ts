@@ -5,6 +5,7 @@ import { type Config, loadConfig } from '../../config/load-config.ts';
 import { CONFIG_FILE } from '../../config/read-settings.ts';
 import { isWritable } from '../../git/access.ts';
 import { findBase } from '../../git/base.ts';
+import { brokenLinks } from '../../git/broken-links.ts';
 import { readRefs } from '../../git/refs.ts';
 import type { Repo } from '../../git/repo.ts';
 import { messageOf } from '../../host/errors.ts';
@@ -158,6 +159,7 @@ export async function diagnose(repo: Repo, cwd: string): Promise<Health> {
     ...(agents.some(({ configured }) => configured) ? [] : [await noAgent(clone, all)]),
     ...agents.flatMap((agent) => agent.diagnoses),
     ...gitWiring,
+    ...brokenLinks(repo.commonDir, await readRefs(repo), config.remote).map((link) => ({ subject: 'git', ...link })),
     ...failedPublish(clone, config),
     ...(await configHealth(repo, config)),
     ...errors,
