@@ -31,7 +31,7 @@ export const ack = command({
       { check, reason: message, duration, marker },
       ADAPTERS,
     );
-    if (json) printJson(accepted);
+    if (json) printJson({ ...accepted, keys: undefined });
     else print(`${plain(accepted.check)} (${accepted.count}) ${ackText(accepted)}`);
     return 0;
   },

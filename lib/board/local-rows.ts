@@ -48,7 +48,12 @@ function whereIs(
 export function localMarkers(workspace: Workspace, probe: Probe, markers: Marker[], acks: Acks): BoardMarker[] {
   return markers.map((marker) => {
     const record = toNote(marker, workspace.store.clone, true) as MarkerRecord;
-    const findings = record.findings.map((finding, index) => ({ ...finding, ...marker.findings[index] }));
+    const findings = record.findings.map((finding, index) => ({
+      ...finding,
+      ...marker.findings[index],
+      keys: undefined,
+      maxBytes: undefined,
+    }));
     return boardMarker({ ...record, branch: marker.branch, findings, notices: marker.notices }, acks, {
       ...whereIs(workspace, probe, marker.worktree),
       stale: marker.stale,
@@ -75,7 +80,7 @@ async function localSession(workspace: Workspace, probe: Probe, stored: Session)
     conversation,
     verification,
     startHead,
-    resumable: session.agent !== MANUAL && session.id !== session.run,
+    resumable: session.agent !== MANUAL && session.id !== session.run && !session.partOf,
   });
   return { stored, row };
 }

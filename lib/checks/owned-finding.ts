@@ -14,10 +14,10 @@ export function ownedFinding(
   { owedBy }: CheckContext,
   left: Owned[],
   max: number,
-  { summary, items, remedy }: Pick<Finding, 'summary' | 'items' | 'remedy'>,
+  { summary, ...rest }: Pick<Finding, 'summary' | 'items' | 'keys' | 'remedy'>,
 ): Outcome {
   for (const { owner } of left) owedBy(owner.session.id);
   if (left.length <= max) return {};
   const limit = max > 0 ? ` (limit ${max})` : '';
-  return { finding: { count: left.length, limit: max, summary: summary + doubtAbout(left) + limit, items, remedy } };
+  return { finding: { count: left.length, limit: max, summary: summary + doubtAbout(left) + limit, ...rest } };
 }

@@ -49,10 +49,13 @@ async function runCheck(context: CheckContext, configured: ConfiguredCheck): Pro
       },
     );
     const items = finding?.items.slice(0, MAX_ITEMS).map((item) => plain(item, 1000)) ?? [];
+    const keys = (finding?.keys?.length ?? 0) <= MAX_ITEMS ? finding?.keys : undefined;
     // The incident goes with the remedy, which stays private. Items can be published.
     const incident = settings.incident ? `${INCIDENT_LEAD}${quoted(settings.incident, 300)}.` : '';
     return {
-      findings: finding ? [{ ...finding, check: name, items, remedy: finding.remedy + incident, machineWide }] : [],
+      findings: finding
+        ? [{ ...finding, check: name, items, keys, remedy: finding.remedy + incident, machineWide }]
+        : [],
       notices: notices.map((notice) => ({ ...notice, check: name })),
     };
   } catch (error) {

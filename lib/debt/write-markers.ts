@@ -26,20 +26,30 @@ function ackedWhileInUse(store: Store, { check }: Finding, previous: Marker | un
     : undefined;
 }
 
-type Earlier = Pick<StampedFinding, 'count' | 'bytes' | 'unknown' | 'stamp' | 'since'>;
+type Earlier = Pick<StampedFinding, 'count' | 'bytes' | 'maxBytes' | 'keys' | 'unknown' | 'stamp' | 'since'>;
 
-/** A finding keeps its stamp, and so its ack, for as long as it does not grow. */
+/** An ack that names its processes holds again when the finding is back to those, as after a resume or a passing child. */
+function ackedByName(store: Store, { check, keys }: Finding): Earlier[] {
+  const acks = keys && check === 'processes' ? listRecords(store, 'ack') : [];
+  return acks
+    .filter((ack) => ack.keys && ack.until > Date.now())
+    .map((ack) => ({ ...ack, stamp: ack.id, since: ack.at ?? 0 }));
+}
+
+function covers(earlier: Earlier, { count, bytes = 0, keys = [], unknown }: Finding): boolean {
+  const hasGrown = count > earlier.count || bytes > (earlier.maxBytes ?? earlier.bytes ?? 0);
+  return !hasGrown && unknown === earlier.unknown && keys.every((key) => earlier.keys?.includes(key) ?? true);
+}
+
+/** A finding keeps its stamp, and so its ack, for as long as it neither grows nor gains a new thing. */
 export function stamped(store: Store, finding: Finding, previous: Marker | undefined): StampedFinding {
   const carriers = finding.machineWide ? markersWithFindings(store) : [previous ?? []].flat();
   const before: Earlier | undefined =
     carriers.flatMap(({ findings }) => findings).find(({ check }) => check === finding.check) ??
     ackedWhileInUse(store, finding, previous);
-  const same =
-    before !== undefined &&
-    finding.count <= before.count &&
-    (finding.bytes ?? 0) <= (before.bytes ?? 0) &&
-    finding.unknown === before.unknown;
-  return { ...finding, stamp: same ? before.stamp : randomId(), since: before?.since ?? Date.now() };
+  const same = [...ackedByName(store, finding), before].find((earlier) => earlier && covers(earlier, finding));
+  const maxBytes = finding.maxBytes && Math.min(finding.maxBytes, same?.maxBytes ?? Infinity);
+  return { ...finding, maxBytes, stamp: same?.stamp ?? randomId(), since: (before ?? same)?.since ?? Date.now() };
 }
 
 function nextMarker(store: Store, results: CheckResults, result: WorktreeResult, closing: Session[]): Marker {

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Repo } from '../git/repo.ts';
-import type { Change } from '../git/status.ts';
+import type { Change, Status } from '../git/status.ts';
 import { attempt } from '../host/errors.ts';
 import { ifPresent } from '../host/files.ts';
 import { digest } from '../host/hash.ts';
@@ -20,11 +20,13 @@ const MAX_BYTES = 256 * 1024;
 
 const Seen = v.object({
   path: v.string(),
+  committed: v.optional(v.string()),
   /** The file's mode and the digest of its bytes, as they were at `ctime`. */
   content: v.string(),
   ctime: v.optional(v.number()),
   times: v.array(v.number()),
   isLatest: v.optional(v.boolean()),
+  wasDebt: v.optional(v.boolean()),
 });
 type Seen = v.InferOutput<typeof Seen>;
 type Content = Pick<Seen, 'content' | 'ctime'>;
@@ -40,22 +42,35 @@ function contentOf(repo: Repo, { path, deleted }: Change, before: Content | unde
   return attempt(() => ({ content: `${mode} ${digest('sha1', readFileSync(file))}`, ctime }));
 }
 
-/** Dates `changes`, which are all that the worktree has. Those that it no longer has are forgotten. */
-export function dateChanges(store: Store, repo: Repo, changes: Change[]): (change: Change) => Dating {
+export interface SeenChanges {
+  /** `wasDebt` outlasts the timeline of the session that the change was dated to. */
+  dateOf(change: Change): Dating & Pick<Seen, 'wasDebt'>;
+  /** Remembers the changes, and which of them are debt. Those that are gone are forgotten, unless a stash may hold them. */
+  save(debt: string[]): void;
+}
+
+export function seenChanges(store: Store, repo: Repo, { changes, stashes }: Status): SeenChanges {
   const file = cacheAt(store, pathOf(repo.gitDir, 'seenChanges'), v.array(Seen));
   const saved = file.read() ?? [];
   const earlier = new Map(saved.map((one) => [one.path, one]));
   const afresh = dater(repo);
-  const seen = changes.slice(0, MAX_CHANGES).flatMap((change): Seen[] => {
-    const { path } = change;
+  const seen = new Map<string, Seen>();
+  for (const change of changes.slice(0, MAX_CHANGES)) {
+    const { path, committed } = change;
     const before = earlier.get(path);
     // The content is read first. If it changes meanwhile, the new content does not get the old date.
     const now = contentOf(repo, change, before);
-    if (!now) return [];
-    const { times, isLatest } = before?.content === now.content ? before : afresh(change);
-    return [{ path, ...now, times, isLatest }];
-  });
-  if (JSON.stringify(seen) !== JSON.stringify(saved)) file.write(seen);
-  const known = new Map(seen.map((one) => [one.path, one]));
-  return (change) => known.get(change.path) ?? afresh(change);
+    const isSame = before?.content === now?.content && before?.committed === committed;
+    if (now) seen.set(path, { path, committed, ...now, ...((isSame && before) || afresh(change)), ctime: now.ctime });
+  }
+  return {
+    dateOf: (change) => seen.get(change.path) ?? afresh(change),
+    save(debt) {
+      const [owed, present] = [new Set(debt), new Set(changes.map(({ path }) => path))];
+      const current = [...seen.values()].map((one) => ({ ...one, wasDebt: owed.has(one.path) || undefined }));
+      const stashed = stashes > 0 ? saved.filter(({ path }) => !present.has(path)) : [];
+      const next = [...current, ...stashed].slice(0, MAX_CHANGES);
+      if (JSON.stringify(next) !== JSON.stringify(saved)) file.write(next);
+    },
+  };
 }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isLinked, type Repo, repoAt } from '../git/repo.ts';
-import { type Change, pathsChangedSince } from '../git/status.ts';
+import { type Change, pathsChangedSince, type Status } from '../git/status.ts';
 import { breathe } from '../host/async.ts';
 import { ifPresent } from '../host/files.ts';
 import { memo } from '../host/memo.ts';
@@ -10,7 +10,7 @@ import { pathOf } from '../store/layout.ts';
 import { readRecord, type Store } from '../store/records.ts';
 import type { Marker } from '../store/schemas.ts';
 import { headMovedAt } from './file-times.ts';
-import { dateChanges } from './seen-changes.ts';
+import { type SeenChanges, seenChanges } from './seen-changes.ts';
 import type { Owner, Timeline } from './timeline.ts';
 
 /** An uncommitted file, and whose it is. */
@@ -39,16 +39,13 @@ export function watchedSince({ commonDir }: Store, marker: Marker | undefined): 
   return marker?.watchedSince ?? (existsSync(pathOf(commonDir, 'stamp', 'gate.init')) ? 0 : undefined);
 }
 
-/** Says whose each of a worktree's uncommitted files is. In doubt it is debt. */
-export async function whoseChanges(
+async function withOwners(
   store: Store,
-  readTimeline: () => Promise<Timeline>,
+  timeline: Timeline,
   repo: Repo,
   changes: Change[],
+  dateOf: SeenChanges['dateOf'],
 ): Promise<OwnedChange[]> {
-  const dateOf = dateChanges(store, repo, changes);
-  if (changes.length === 0) return [];
-  const timeline = await readTimeline();
   const marker = readRecord(store, 'marker', knownWorktreeId(repo) ?? '');
   const since = watchedSince(store, marker) ?? Infinity;
   const owed = new Set(marker?.findings.find(({ check, unknown }) => check === 'uncommitted' && !unknown)?.items);
@@ -58,7 +55,11 @@ export async function whoseChanges(
     (await moves(commit ?? '', () => pathsChangedSince(repo, commit).catch(() => undefined)))?.has(path) === false;
   const movedAt = headMovedAt(repo);
 
-  const ownerOf = async (change: Change, times: number[]): Promise<Owner | 'undated' | 'still owed' | undefined> => {
+  const ownerOf = async (
+    change: Change,
+    times: number[],
+    wasDebt?: boolean,
+  ): Promise<Owner | 'undated' | 'still owed' | undefined> => {
     const absolute = join(repo.root, change.path);
     const dated = times.map((time) => timeline.whose(time, repo, absolute)).find(Boolean);
     if (dated) return dated;
@@ -68,7 +69,7 @@ export async function whoseChanges(
     if (times[0] === undefined)
       return [timeline.whose(Infinity, repo) ?? []].flat().find(({ inUse }) => inUse) ?? 'undated';
     if (times[0] < since) return 'undated';
-    if (owed.has(change.path) && (await isAsAt(marker?.head, change.path))) return 'still owed';
+    if (wasDebt || (owed.has(change.path) && (await isAsAt(marker?.head, change.path)))) return 'still owed';
     // `git reset --soft` makes a file uncommitted without touching it.
     const mover = !change.untracked && movedAt && movedAt > times[0] && timeline.whose(movedAt, repo);
     return mover && !(await isAsAt(mover.session.startHead, change.path)) ? mover : undefined;
@@ -79,8 +80,8 @@ export async function whoseChanges(
     // An end hook's deadline must be able to fire.
     if (owned.length % FILES_PER_BREATH === FILES_PER_BREATH - 1) await breathe();
     if (isScaffolding(repo, change)) continue;
-    const { times, isLatest } = dateOf(change);
-    const owner = await ownerOf(change, times);
+    const { times, isLatest, wasDebt } = dateOf(change);
+    const owner = await ownerOf(change, times, wasDebt);
     const known = { ...change, changedAt: times[0] };
     if (typeof owner === 'object')
       owned.push({
@@ -91,5 +92,19 @@ export async function whoseChanges(
       });
     else owned.push({ ...known, party: owner ? 'debt' : 'personal', unsure: owner === 'undated' });
   }
+  return owned;
+}
+
+/** Says whose each of a worktree's uncommitted files is. In doubt it is debt. A clean tree needs no timeline. */
+export async function whoseChanges(
+  store: Store,
+  timeline: () => Promise<Timeline>,
+  repo: Repo,
+  status: Status,
+): Promise<OwnedChange[]> {
+  const { dateOf, save } = seenChanges(store, repo, status);
+  const owned =
+    status.changes.length > 0 ? await withOwners(store, await timeline(), repo, status.changes, dateOf) : [];
+  save(owned.filter(({ party, unsure }) => party === 'debt' && !unsure).map(({ path }) => path));
   return owned;
 }

@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { repoAt } from '../git/repo.ts';
+import { findRepo, repoAt } from '../git/repo.ts';
+import { tryGit } from '../git/run.ts';
 import { breathe } from '../host/async.ts';
 import { attempt } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
 import { groupBy } from '../host/groups.ts';
+import { memo } from '../host/memo.ts';
 import { platform } from '../host/processes.ts';
 import { childOf, type RawPath, statOf, under } from '../host/tree.ts';
 import type { Activity, Marker, Session } from '../store/schemas.ts';
@@ -45,6 +47,7 @@ interface Place {
 
 const FILES_PER_BREATH = 1000;
 const MAX_WRITTEN = 200;
+const INSTALLED = ['node_modules', '.venv'];
 
 const bornAt = ({ birthtimeMs, ctimeMs }: Stats): number => birthtimeMs || ctimeMs;
 /** A sparse file takes only its blocks. */
@@ -74,19 +77,30 @@ function madeIn(activity: Activity): (stats: Stats) => boolean {
   return (stats) => workAt(activity, bornAt(stats), hasCalls) !== undefined;
 }
 
+/** A repository, committed files and installed packages are no scratch, though a session made their directory. */
+async function holdsProject(directory: string): Promise<boolean> {
+  if (existsSync(join(directory, '.git')) || INSTALLED.includes(basename(directory))) return true;
+  const repo = attempt(() => findRepo(directory));
+  return repo !== undefined && (await tryGit(repo, ['ls-files', '--', `:(literal)${directory}`])).stdout.length > 0;
+}
+
 export function spaceMeter({ store, presences }: Attendance, timeline: Timeline, deadline: number): SpaceMeter {
+  const projects = memo<Promise<boolean>>();
+  const isPartOfProject = (directory: string): Promise<boolean> => projects(directory, () => holdsProject(directory));
+
   /** The directory that the session made for a written file. In one that was there before, only the file's series. */
-  function placeOf(session: Session, { path, before }: Written): Place {
+  async function placeOf(session: Session, { path, before }: Written): Promise<Place> {
     if (before !== undefined) return { path, root: path, counts: () => true, before };
     const counts = madeIn(timeline.activityOf(session));
-    const isOwn = (directory: string): boolean => {
+    const isOwn = async (directory: string): Promise<boolean> => {
       const stats = statsOf(directory);
       // Where the file system keeps no birth times, a directory's age is that of its newest entry.
       if (!stats?.birthtimeMs) return false;
-      return counts(stats) && !isAgentsFolder(directory) && !existsSync(join(directory, '.git'));
+      return counts(stats) && !isAgentsFolder(directory) && !(await isPartOfProject(directory));
     };
     let root = path;
-    while (dirname(root) !== root && isOwn(dirname(root)) && !basename(root).includes(session.id)) root = dirname(root);
+    while (dirname(root) !== root && !basename(root).includes(session.id) && (await isOwn(dirname(root))))
+      root = dirname(root);
     if (root !== path) return { path: root, root, counts };
     const series = seriesOf(basename(path));
     return {
@@ -119,7 +133,11 @@ export function spaceMeter({ store, presences }: Attendance, timeline: Timeline,
   return {
     async spaceOf(session, written, enough) {
       const own = agentsOwnPaths(session).map((path): Place => ({ path, root: path, counts: () => true }));
-      const all = [...own, ...written.map((file) => placeOf(session, file)), ...(await tempPlaces(session))];
+      const all = [
+        ...own,
+        ...(await Promise.all(written.map((file) => placeOf(session, file)))),
+        ...(await tempPlaces(session)),
+      ];
       const seen = new Set<string>();
       const spaces: Space[] = [];
       let visited = 0;

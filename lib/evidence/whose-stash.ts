@@ -8,6 +8,7 @@ import type { Owner, Timeline } from './timeline.ts';
 export interface Stash {
   /** As `git stash list` prints it. */
   name: string;
+  commit: string;
   /** Absent for a person's. */
   owner?: Owner;
 }
@@ -30,11 +31,12 @@ export async function ownedStashes(commonDir: string, refs: Refs, timeline: Time
   return Promise.all(
     entries.map(async (entry, index) => {
       const name = `stash@{${index}}: ${entry.message}`;
-      const span = spanOf(entry, objectFile(commonDir, entry.commit));
-      if (!timeline.whoseWithin(...span)) return { name };
+      const { commit } = entry;
+      const span = spanOf(entry, objectFile(commonDir, commit));
+      if (!timeline.whoseWithin(...span)) return { name, commit };
       const [, branch = ''] = /^(?:WIP on|On) ([^:]+):/.exec(entry.message) ?? [];
       const places = (await histories()).filter((history) => wasOn(history, branch, entry.at)).map(({ repo }) => repo);
-      return { name, owner: whoseMove(timeline, span, places) };
+      return { name, commit, owner: whoseMove(timeline, span, places) };
     }),
   );
 }

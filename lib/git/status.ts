@@ -11,6 +11,8 @@ export interface Change {
   path: string;
   untracked: boolean;
   deleted: boolean;
+  /** What HEAD has there. */
+  committed?: string;
   /** For a submodule: whether git lists it for its commit, and the changes in it. */
   hasMoved?: boolean;
   inside?: Change[];
@@ -59,6 +61,7 @@ async function gitStatus(repo: Repo, patience: Patience, index?: string): Promis
         path: fields.slice(skip).join(' '),
         untracked,
         deleted: !untracked && label.includes('D'),
+        committed: kind === '1' ? fields[6] : undefined,
         hasMoved: !untracked && value?.startsWith('S'),
       });
     } else if (label === 'stash') status.stashes = Number(value);

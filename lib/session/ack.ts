@@ -1,14 +1,16 @@
+import { mayPublish } from '../config/may-publish.ts';
 import { readTeamDebt, type Workspace } from '../config/workspace.ts';
 import { quoted } from '../host/text.ts';
 import { unacked } from '../ledger/acks.ts';
 import { checkMessage, type FindingRecord } from '../ledger/records.ts';
 import { currentSessions, markersWithFindings } from '../store/records.ts';
-import { isOpen, type LocalAck } from '../store/schemas.ts';
+import { isOpen, type LocalAck, type StampedFinding } from '../store/schemas.ts';
 import { transact } from '../store/transaction.ts';
 import { viewerOf } from './by-hand.ts';
 import { MANUAL, ownEnvironment } from './find-session.ts';
 import type { AgentProfile } from './hook.ts';
 import { refreshDebt } from './refresh.ts';
+import { startPublisher } from './workers.ts';
 
 export interface AckOrder {
   check: string;
@@ -23,7 +25,7 @@ interface Candidate {
   id: string;
   branch?: string;
   by?: string;
-  findings: FindingRecord[];
+  findings: (FindingRecord & Pick<StampedFinding, 'keys'>)[];
 }
 
 /** This worktree's marker if it has the finding, else the only one on this branch, else the only one at all. */
@@ -95,7 +97,7 @@ export async function acknowledge(workspace: Workspace, order: AckOrder, profile
       ...new Set([...own, ...team.markers].flatMap(({ findings }) => findings.map(({ check }) => quoted(check, 60)))),
     ].slice(0, 10),
   );
-  const [{ stamp, check, count }] = findings as [FindingRecord];
+  const [{ stamp, check, count, keys }] = findings as [Candidate['findings'][number]];
 
   const environment = ownEnvironment();
   const marked = profiles.find(
@@ -109,11 +111,14 @@ export async function acknowledge(workspace: Workspace, order: AckOrder, profile
     marker: { clone, id },
     check,
     count,
+    keys: check === 'processes' ? keys : undefined,
     until,
     reason: order.reason,
     by: workspace.config.user,
     agent,
   };
   await transact(store, (transaction) => transaction.put(ack));
+  if (workspace.config.publish === 'always' && mayPublish(workspace.config))
+    startPublisher(store.commonDir, workspace.repo);
   return ack;
 }

@@ -52,8 +52,8 @@ export async function dirtyPaths(
   known: Known,
   after = Infinity,
 ): Promise<string[]> {
-  const { changes } = await (known.status?.(repo) ?? readStatus(repo, { blocking: true }));
-  return (await whoseChanges(store, () => timelineFor(store, viewer, known), repo, changes))
+  const status = await (known.status?.(repo) ?? readStatus(repo, { blocking: true }));
+  return (await whoseChanges(store, () => timelineFor(store, viewer, known), repo, status))
     .filter(({ party, changedAt = 0 }) => party === 'debt' || (party === 'personal' && changedAt > after))
     .map(({ path }) => path);
 }

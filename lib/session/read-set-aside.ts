@@ -16,7 +16,7 @@ async function filesElsewhere(store: Store, session: Session, timeline: Timeline
   const visited = [...former.filter((repo) => typeof repo !== 'string'), ...timeline.reachedBy(session)];
   const others = new Map(visited.filter(({ gitDir }) => gitDir !== here.gitDir).map((repo) => [repo.gitDir, repo]));
   const found = await mapLimited([...others.values()], 4, async (repo) => {
-    const owned = await whoseChanges(store, async () => timeline, repo, (await readStatus(repo)).changes);
+    const owned = await whoseChanges(store, async () => timeline, repo, await readStatus(repo));
     return owned.filter((change) => change.session === session.id).map(({ path }) => `${repo.root}/${path}`);
   });
   return found.flat();

@@ -53,6 +53,10 @@ const StampedFinding = v.object({
   summary: text,
   /** The exact targets: paths, pids, commits. */
   items: texts,
+  /** What tells the things that it counts from others, where there are few. A new one makes it another finding. */
+  keys: maybe(texts),
+  /** It is the same finding until it passes this many bytes. */
+  maxBytes: maybe(number),
   remedy: text,
   /** The part that an agent may clear without asking, such as `30 processes`, and the command that clears only that. */
   safe: maybe(v.object({ what: text, command: text })),
@@ -107,6 +111,9 @@ const Declaration = v.object({
   /** Whether `gate.verify` has passed on that commit. Absent where none is set. */
   verified: maybe(flag),
 });
+
+/** A `merge` or a `done`, with where it was made. */
+const Claim = v.object({ ...Position.entries, branch: text, worktree: Worktree, declaration: Declaration });
 
 /** A run of `gate.verify`, with the end of what it printed. */
 export const Verification = v.object({
@@ -206,6 +213,11 @@ const Session = v.object({
   governed: flag,
   state: v.custom<SessionState>((value) => typeof value === 'string'),
   declaration: maybe(Declaration),
+  /** The last one that held, once it has been withdrawn. */
+  claim: maybe(Claim),
+  /** The branches that it has claimed and left, each of which has a record that is `partOf` it. */
+  parts: maybe(texts),
+  partOf: maybe(text),
   turn: Turn,
   /** Whether its last stop listed a task that will wake it. */
   hasTasks: maybe(flag),
@@ -265,6 +277,8 @@ const LocalAck = v.object({
   marker: v.object({ clone: text, id: text }),
   check: text,
   count: number,
+  /** For processes, which are never mistaken for later ones: the finding's `keys`. */
+  keys: maybe(texts),
   until: number,
   reason: text,
 });
@@ -301,6 +315,7 @@ export type Notice = Of<typeof Notice>;
 export type StampedFinding = Of<typeof StampedFinding>;
 export type Marker = Of<typeof Marker>;
 export type Declaration = Of<typeof Declaration>;
+export type Claim = Of<typeof Claim>;
 export type Verification = Of<typeof Verification>;
 export type Launch = Of<typeof Launch>;
 export type Turn = Of<typeof Turn>;

@@ -156,4 +156,29 @@ test(
   }),
 );
 
+test(
+  'a leak with a log among installed packages or committed files answers for that log alone, which may grow a little once acked',
+  inWorld(async (world) => {
+    const { repo, open } = withLowLimit(world);
+    repo.commit({ '.gitignore': '*.log\nnode_modules\n' });
+    const session = open();
+    session.turnWith(() => {
+      repo.commit({ 'api/server.js': 'x' });
+      fill(repo.path('node_modules/large.js'), 11);
+      fill(repo.path('node_modules/.cache/watch.log'), 0);
+      fill(repo.path('api/server.log'), 11);
+      for (const log of ['node_modules/.cache/watch.log', 'api/server.log']) session.leak(holding(repo.path(log)));
+    });
+    await session.end();
+    assert.equal(largePaths(repo), [repo.path('api/server.log')]);
+
+    repo.gate('ack', 'disk', '-m', 'kept');
+    const isAcked = () => repo.json('end').findings.some(({ check, ack }) => check === 'disk' && ack);
+    appendFileSync(repo.path('api/server.log'), 'x'.repeat(70_000));
+    assert.ok(isAcked());
+    appendFileSync(repo.path('api/server.log'), 'x'.repeat(70_000));
+    assert.not.ok(isAcked());
+  }),
+);
+
 test.run();

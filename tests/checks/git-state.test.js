@@ -133,7 +133,7 @@ test(
     assert.equal(repo.findings(), {});
     for (const name of locks) backdate(repo.path(name), HOUR);
     assert.equal(repo.findings(), { locks: 3 });
-    side.start('git', ['-c', 'alias.wait=!sleep 3600', 'wait']);
+    side.start('git', ['-c', 'alias.wait=!sleep 3600; :', 'wait', '-m', 'Add the gate']);
     assert.equal(repo.findings(), {});
   }),
 );

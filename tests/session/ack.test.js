@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startSession } from '../helpers/stand-in.js';
-import { DAY, inWorld, later } from '../helpers/world.js';
+import { DAY, inWorld, killed, later } from '../helpers/world.js';
 
 /** Three files in a watched directory, acked. */
 function acked(world, ...flags) {
@@ -124,6 +124,53 @@ test(
     for (const [, command] of text.matchAll(/`(git gate ack [^`]*)`/g))
       assert.is(repo.run('sh', ['-c', command]).code, 0);
     assert.not.match(repo.gate('check').stdout, 'Debt');
+  }),
+);
+
+const THINGS = {
+  processes: [(session) => session.leak(), (_, pid) => killed(pid)],
+  uncommitted: [({ repo, id }) => repo.write({ [id]: 'x' }), ({ repo }) => repo.git('clean', '-fq')],
+  stashes: [
+    ({ repo, id }) => {
+      repo.write({ 'README.md': id });
+      repo.git('stash', '-q');
+    },
+    ({ repo }) => repo.git('stash', 'drop', '-q'),
+  ],
+};
+
+for (const [check, [leave, clear]] of Object.entries(THINGS))
+  test(
+    `an ack of ${check} does not cover another that has taken its place`,
+    inWorld(async (world) => {
+      const repo = world.repo();
+      const first = startSession(repo);
+      const thing = first.turnWith(() => leave(first));
+      await first.end();
+      repo.gate('ack', check, '-m', 'kept');
+      const second = startSession(repo);
+      assert.is(second.inherited, '');
+      await clear(second, thing);
+      second.turnWith(() => leave(second));
+      await second.end();
+      assert.is(repo.gate('status', '--strict').code, 1);
+    }),
+  );
+
+test(
+  'an ack of a server holds again after its session was resumed, and after another process has come and gone',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = startSession(repo);
+    session.turnWith(() => session.leak());
+    await session.end();
+    repo.gate('ack', 'processes', '-m', 'kept');
+    const resumed = startSession(repo, { id: session.id, source: 'resume' });
+    const passing = resumed.turnWith(() => resumed.leak());
+    await resumed.end();
+    assert.is(repo.marker().state, 'debt');
+    await killed(passing);
+    assert.equal([repo.gate('end', '--strict').code, repo.marker().findings.length], [0, 1]);
   }),
 );
 

@@ -52,6 +52,7 @@ for (const [name, change, touch] of CHANGES) {
       session.call(() => touch(repo));
       assert.is(merge().code, 0);
       repo.git('stash', '-q', '-u');
+      repo.git('stash', 'drop', '-q');
       assert.is(merge().code, 0);
       session.call(() => change(repo));
       assert.match(merge().stderr, 'the tree is dirty');
@@ -139,5 +140,22 @@ for (const [who, advice, within] of [
     }),
   );
 }
+
+test(
+  "a session's file is still debt after it has spent a while in a person's stash",
+  inWorld(async (world) => {
+    const { repo, session } = atWork(world);
+    session.call(() => repo.write({ 'src/b.js': 'changed' }));
+    await session.end();
+    repo.git('stash', '-q');
+    assert.is(repo.gate('end', '--strict').code, 0);
+    repo.git('stash', 'pop', '-q');
+    assert.equal(repo.findings(), { uncommitted: 1 });
+    repo.commit({ 'src/b.js': 'changed' });
+    repo.commit({ 'src/b.js': 'later' });
+    repo.write({ 'src/b.js': 'changed' });
+    assert.equal(repo.findings(), {});
+  }),
+);
 
 test.run();

@@ -6,7 +6,8 @@ import type { Check } from '../check.ts';
 import { ownedFinding } from '../owned-finding.ts';
 
 /** Work that a session left as ready, done or a question has a row on the board, with or without its worktree. */
-const isOnBoard = ({ session }: Owner, branch: string): boolean => session.branch === branch && needsHuman(session);
+const isOnBoard = ({ session }: Owner, branch: string): boolean =>
+  session.branch === branch ? needsHuman(session) : (session.parts?.includes(branch) ?? false);
 
 export const branches: Check = {
   async run(context, { max = 0 }) {
@@ -17,6 +18,7 @@ export const branches: Check = {
     return ownedFinding(context, left, max, {
       summary: `${counted(left.length, 'branch', 'branches')} in no worktree, with unpushed and unmerged commits that a session made`,
       items: left.map(({ name, commits }) => `${name} (${counted(commits, 'commit')})`),
+      keys: left.map(({ name }) => name),
       remedy:
         'Ask the user whether to merge, push or delete that work. If they want it kept as it is: `git gate ack branches -m WHY`.',
     });

@@ -12,6 +12,9 @@ const DEFAULT_LIMIT = 512 * 1024 * 1024;
 /** A place with less than this share of the total is counted and not named. */
 const WORTH_NAMING = 0.01;
 
+/** An ack of a server's files outlasts a few more lines in its log. */
+const SLACK = 1.01;
+
 /** Leaves out the places to which only someone else is writing, such as a person or a session of another clone. */
 async function withoutInUse(spaces: Space[], leftovers: Leftover[]): Promise<Space[]> {
   const [procs, own] = await Promise.all([platform.list(), ownLineage()]);
@@ -65,6 +68,7 @@ export const disk: Check = {
       finding: {
         count: named.length,
         bytes,
+        maxBytes: bytes * SLACK,
         summary: `${formatSize(bytes)} of files that a session wrote (limit ${formatSize(maxSize)})`,
         items: named.map(describe),
         remedy:

@@ -10,7 +10,8 @@ import type { Check, CheckContext } from '../check.ts';
 import { olderThan, staleLocks } from '../stale-locks.ts';
 
 /** Editors keep these running for days, and they take no locks. */
-const LOCKLESS_GIT = /\b(cat-file|check-ignore|check-attr|fsmonitor--daemon|credential-cache--daemon|gate)\b/;
+const LOCKLESS_GIT =
+  /^\S*git(-|( -[Cc] \S+| --\S+)* )(cat-file|check-ignore|check-attr|fsmonitor--daemon|credential-cache--daemon|gate)( |$)/;
 
 const isLock = (name: string): boolean => name.endsWith('.lock');
 

@@ -2,6 +2,8 @@ import { requireViewOfLeftovers } from '../../evidence/presence.ts';
 import { judgeLeftovers, type Verdict } from '../../evidence/spare-processes.ts';
 import { isDebt } from '../../evidence/whose-process.ts';
 import { refersTo } from '../../host/liveness.ts';
+import type { Proc } from '../../host/platform.ts';
+import { keyOf } from '../../host/processes.ts';
 import { counted } from '../../host/text.ts';
 import type { Check, Finding } from '../check.ts';
 import { describeProcesses } from '../describe-processes.ts';
@@ -23,11 +25,16 @@ function counting(verdicts: Verdict[]): string {
   return counted(verdicts.length, `${kind}process`, `${kind}processes`);
 }
 
+/** The top process of each tree. */
+function topsOf(verdicts: Verdict[]): Proc[] {
+  const pids = new Set(verdicts.map(({ proc }) => proc.pid));
+  return verdicts.map(({ proc }) => proc).filter(({ ppid }) => !pids.has(ppid));
+}
+
 /** Names the top process of each tree. Where those are too many, `--safe` picks the same processes again. */
 function safePart(safe: Verdict[]): Finding['safe'] {
   if (safe.length === 0) return undefined;
-  const pids = new Set(safe.map(({ proc }) => proc.pid));
-  const roots = safe.filter(({ proc }) => !pids.has(proc.ppid)).map(({ proc }) => proc.pid);
+  const roots = topsOf(safe).map(({ pid }) => pid);
   const sessions = [...new Set(safe.map(({ session }) => session.id))];
   const command = [roots.join(' '), `--safe --session ${sessions.join(',')}`]
     .map((selection) => `git gate clean --yes ${selection}`)
@@ -53,6 +60,8 @@ function cautions(rest: Verdict[]): string {
 }
 
 function adviceOn(rest: Verdict[]): string {
+  if (rest.every(({ tie }) => tie === 'likely'))
+    return '`git gate clean` ends only what is proved, so they have to look with `ps -fp PID` and end it themselves.';
   const agents = rest.filter(({ proc, session, spared }) => !spared && refersTo(session.process, proc));
   const forAgents =
     agents.length > 0
@@ -92,6 +101,7 @@ export const processes: Check = {
             ? `${outlived(rest)} (${cautions(rest)})${safe ? `, and ${clearable.length} more that nobody uses` : ''}`
             : `${outlived(debt)}${max > 0 ? ` (limit ${max})` : ''}`,
         items: [...(await described(rest)), ...(await described(clearable))],
+        keys: topsOf(debt).map(keyOf),
         remedy: remedies.filter(Boolean).join(' '),
         safe,
       },

@@ -13,8 +13,8 @@ function doubtIn(debt: OwnedChange[]): string {
 
 export const uncommitted: Check = {
   async run({ store, repo, status, timeline, owedBy }, { max = 0 }) {
-    const [{ changes }, operation] = await Promise.all([status(), operationIn(repo)]);
-    const owned = await whoseChanges(store, timeline, repo, changes);
+    const [seen, operation] = await Promise.all([status(), operationIn(repo)]);
+    const owned = await whoseChanges(store, timeline, repo, seen);
     for (const { party, session } of owned) if (party === 'debt' && session) owedBy(session);
     // Conflicts and staged files only follow from a half-done operation, which has a finding of its own.
     const independent = operation && operation !== 'bisect' ? owned.filter(({ untracked }) => untracked) : owned;
@@ -33,6 +33,7 @@ export const uncommitted: Check = {
         limit: max,
         summary: `${files(debt)}${doubtIn(debt)}${max > 0 ? ` (limit ${max})` : ''}`,
         items: debt.map(({ path }) => path),
+        keys: debt.map(({ path }) => path),
         remedy: `Read ${debt.length > 1 ? 'them' : 'it'}, and commit what is an agent's finished work. Leave the rest${doubtIn(debt) && ", and any that may be a person's,"} as it is.`,
       },
     };

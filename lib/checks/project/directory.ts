@@ -65,7 +65,7 @@ export const directory: Check = {
         bytes: total.bytes,
         summary: `${total.stopped ? 'at least ' : ''}${counted(total.files, 'file')}, ${formatSize(total.bytes)} (limit ${limits.join(', ')})`,
         items: [root, ...unreadable],
-        remedy: 'Stop what writes there, then remove the scratch files that nobody needs.',
+        remedy: 'Remove the scratch files that nobody needs. If a running program uses them, ask the user first.',
       },
     };
   },
