@@ -4,6 +4,7 @@ import { lineage, type ProcessTable, platform, tableOf } from '../host/processes
 import { quoted } from '../host/text.ts';
 import { closedAt } from '../store/schemas.ts';
 import { type AckSource, ackedProcesses } from './acked-processes.ts';
+import { workedDuring } from './activity.ts';
 import { isApplication } from './daemons.ts';
 import { hasEnvironmentOf } from './process-marks.ts';
 import type { Leftover } from './whose-process.ts';
@@ -37,14 +38,17 @@ const SHELL_VARIABLE = /^(_|PWD|OLDPWD|SHLVL)=/;
 const named = ({ name, pid }: Proc): string => `${quoted(name, 40)} (pid ${pid})`;
 
 /**
- * Whether a leftover started this child for someone else, as a process manager does. The child began after the
- * session, with a whole environment that is not the session's: the parent takes orders on a socket, or has not got
+ * Whether a leftover started this child for someone else, as a process manager does. The child began while the
+ * session was not at work, with a whole environment that is not the session's: the parent takes orders on a socket, or has not got
  * some of those variables itself. A loop's children have the loop's environment, or less of it.
  */
 function isGuest({ proc, session }: Leftover, parent: Proc | undefined, listeners: Set<number>): boolean {
-  if (!parent || proc.startedAt + platform.startSlack <= (closedAt(session) ?? session.openedAt)) return false;
+  if (!parent) return false;
+  const [from, to] = [proc.startedAt, proc.startedAt + platform.startSlack];
+  const isLater = to > (closedAt(session) ?? session.openedAt);
   // Where the child's environment is hidden, a parent that takes orders gets the benefit of the doubt.
-  if (proc.isOpaque) return listeners.has(parent.pid);
+  if (proc.isOpaque) return isLater && listeners.has(parent.pid);
+  if (!isLater && workedDuring({ marks: session.activity.marks }, from, to)) return false;
   if (!hasEnvironmentOf(session, parent) || hasEnvironmentOf(session, proc)) return false;
   const environment = proc.environment();
   const isNew = (entry: string): boolean => !SHELL_VARIABLE.test(entry) && !parent.environment().includes(entry);

@@ -4,10 +4,10 @@ import { type Base, type BaseSettings, baseTips, findBase } from '../git/base.ts
 import { branchesInUse } from '../git/branch.ts';
 import { commitFacts, headAmong } from '../git/checked-out.ts';
 import { makesCommit, type ReflogEntry, readReflog } from '../git/reflog.ts';
-import { BRANCHES, localBranches, type Refs, remoteTips } from '../git/refs.ts';
+import { BRANCHES, localBranches, type Refs, remoteTip, remoteTips } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { askingGit, branchStanding } from '../git/reviewed.ts';
 import { countCommits } from '../git/run.ts';
-import { standing } from '../git/standing.ts';
 import { mapLimited, once } from '../host/async.ts';
 import { readable, walk } from '../host/tree.ts';
 import { SECOND } from '../host/units.ts';
@@ -116,8 +116,11 @@ async function unlandedAmong(
       ...inSight,
       ...(base?.local ? [base.local] : []),
     ]);
-    if (commits === 0 || (base && (await standing({ commonDir }, commit, baseTips(base, name))).landed)) return [];
-    return [{ ...branch, commits, owner }];
+    const copy = remoteTip(clone.refs, clone.config.remote, name);
+    const isLanded =
+      commits === 0 ||
+      (base && (await branchStanding(askingGit({ commonDir }), commit, baseTips(base, name), copy)).landed);
+    return isLanded ? [] : [{ ...branch, commits, owner }];
   });
   return found.flat();
 }

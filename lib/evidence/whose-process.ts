@@ -90,6 +90,12 @@ function isInDaemon({ table, familyOf, ownerOf }: View, proc: Proc): boolean {
     .some((link) => link && ownerOf(link) && isShared(link));
 }
 
+/** Whether it began after the session, in a tmux server that has since exited. Its mark then proves only who started that. */
+function isFromLateTmux({ table }: View, top: Proc | undefined, session: Session): boolean {
+  const server = top && tmuxServerOf(top);
+  return Boolean(server && !table.has(server.pid) && top.startedAt > (closedAt(session) ?? Infinity));
+}
+
 /** An agent that runs on after its session may have moved to other work, and its mark is on that work too. */
 function laterHost({ table, agents }: View, proc: Proc, session: Session): Presence | undefined {
   const agent = markerOf(proc, table);
@@ -110,6 +116,7 @@ function classify(view: View, proc: Proc): Leftover | 'live' | 'unclaimed' | und
   if (!owner) return host ? undefined : 'unclaimed';
   const { session } = owner;
   if (!owner.finished || isForeign(view, proc, session)) return 'live';
+  if (isFromLateTmux(view, family.at(-1), session)) return undefined;
   if (isInDaemon(view, proc)) return { proc, session, tie: 'shared' };
   return { proc, session, tie: tieOf(proc, owner, (host ?? laterHost(view, proc, session))?.session) };
 }

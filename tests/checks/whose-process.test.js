@@ -296,4 +296,22 @@ test(
   }),
 );
 
+test(
+  "a person's job from a tmux server that a session once started is not the session's when that server has gone",
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const socket = world.path('tmux');
+    const session = await agentWithShell(repo);
+    const server = Number(await session.sh(`cd / && tmux -S ${socket} new-session -d -P -F '#{pid}' sleep 3600`));
+    await session.end();
+    const job = `setsid sh -c 'echo $$ >${socket}.job; exec sleep 3600' & sleep 3600`;
+    world.run('tmux', ['-S', socket, 'new-session', '-d', '-c', '/', job]);
+    const pid = Number(await written(`${socket}.job`));
+    world.run('tmux', ['-S', socket, 'kill-server']);
+    await eventually(() => !isAlive(server));
+    assert.not.ok(pid in cleanReasons(repo, '--yes'));
+    assert.ok(isAlive(pid));
+  }),
+);
+
 test.run();

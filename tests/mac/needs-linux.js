@@ -8,7 +8,10 @@ const ON_ANY_MAC = {
     'a helper that an MCP server forks',
     'where the agent cannot be marked',
   ],
-  'start times that are finer than a second': ['a directory that was there before counts only for the series'],
+  'start times that are finer than a second': [
+    'a directory that was there before counts only for the series',
+    'a manager is spared for a child that a person',
+  ],
   'the environment of cat': ["the finding's command ends"],
   'a container or a bind mount': ['the file of an agent that died with its container', 'a file system mounted in it'],
   '/proc': [

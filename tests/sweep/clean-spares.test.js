@@ -1,5 +1,6 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { agentWithShell, cleanReasons, client, listener, nodeOrphan, written } from '../helpers/leaks.js';
@@ -79,26 +80,47 @@ for (const kind of ['TCP', 'a unix socket'])
     }),
   );
 
+/** Has the session start a process manager. `order` has that start a child with some environment, and gives its pid. */
+async function startManager(session) {
+  const { world } = session.repo;
+  const socket = world.path('manager');
+  writeFileSync(
+    `${socket}.cjs`,
+    `require('net').createServer((socket) => socket.on('data', (env) =>
+      socket.end(String(require('child_process').spawn('sleep', ['3600'], { env: JSON.parse(env), stdio: 'ignore' }).pid))
+    )).listen('${socket}', () => require('fs').writeFileSync('${socket}.up', String(process.pid)))`,
+  );
+  await session.sh(`CLAUDE_CODE_SESSION_ID=${session.id} node ${socket}.cjs &`);
+  const order = async (env) => {
+    const connection = connect(socket);
+    connection.write(JSON.stringify({ ...world.env, ...env }));
+    return Number(Buffer.concat(await connection.toArray()));
+  };
+  return { manager: Number(await written(`${socket}.up`)), order };
+}
+
+test(
+  'a manager is spared for a child that a person had it start while the session was idle',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = await agentWithShell(repo);
+    session.prompt();
+    const { manager, order } = await startManager(session);
+    session.stop();
+    await sleep(100);
+    const child = await order({});
+    await session.end();
+    assert.equal([cleanReasons(repo, '--yes'), isAlive(child)], [{ [manager]: 'manager' }, true]);
+  }),
+);
+
 test(
   "a process manager that has started a child for a person or a live session is spared, and that child is nobody's leftover",
   inWorld(async (world) => {
     const repo = world.repo();
     const [live, dead] = [startSession(repo), await agentWithShell(repo)];
-    const socket = world.path('manager');
-    writeFileSync(
-      `${socket}.cjs`,
-      `require('net').createServer((socket) => socket.on('data', (env) =>
-        socket.end(String(require('child_process').spawn('sleep', ['3600'], { env: JSON.parse(env), stdio: 'ignore' }).pid))
-      )).listen('${socket}', () => require('fs').writeFileSync('${socket}.up', String(process.pid)))`,
-    );
-    await dead.sh(`CLAUDE_CODE_SESSION_ID=${dead.id} node ${socket}.cjs &`);
-    const manager = Number(await written(`${socket}.up`));
+    const { manager, order } = await startManager(dead);
     await dead.end();
-    const order = async (env) => {
-      const connection = connect(socket);
-      connection.write(JSON.stringify({ ...world.env, ...env }));
-      return Number(Buffer.concat(await connection.toArray()));
-    };
     for (const env of [{}, live.shell.env]) {
       const child = await order(env);
       assert.equal(cleanReasons(repo, '--yes'), { [manager]: 'manager' });
