@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { listNames, writeText } from '../host/files.ts';
 import { readable, walk } from '../host/tree.ts';
 import { readBlindSpots } from './blind-spots.ts';
+import { isShallow } from './partial.ts';
 import { makesCommit, readReflog } from './reflog.ts';
 import { type Repo, repoAt } from './repo.ts';
 import { countCommits, git } from './run.ts';
@@ -38,6 +39,8 @@ export async function submoduleWithWork({ gitDir }: Repo): Promise<string | unde
 
 /** A commit that was fetched by its id or by a tag is on no remote's branch either, so it must have been made here. */
 async function isAtUnpushedCommit(submodule: Repo): Promise<boolean> {
+  // A shallow clone has one branch, and keeps no record of pushing another.
+  if (isShallow(submodule.commonDir)) return false;
   const moves = await readReflog(submodule, 'HEAD');
   const wasMadeHere = moves.some((move) => move.commit === moves[0]?.commit && makesCommit(move));
   return wasMadeHere && (await countCommits(submodule, ['HEAD', '--not', '--remotes'])) > 0;

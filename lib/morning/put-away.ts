@@ -4,7 +4,7 @@ import type { Workspace } from '../config/workspace.ts';
 import type { Leftover } from '../evidence/whose-process.ts';
 import { apply } from '../session/dispatch.ts';
 import { carryOut as carryOutEffects } from '../session/effects.ts';
-import { listRecords, type Store } from '../store/records.ts';
+import { listRecords, readRecord, type Store } from '../store/records.ts';
 import { transact } from '../store/transaction.ts';
 import { refreshMarkers, settleSweep } from '../sweep/after-sweep.ts';
 import { carryOut, type Result } from '../sweep/carry-out.ts';
@@ -101,7 +101,9 @@ export async function bringRowsBack(workspace: Workspace, rescue: Rescue): Promi
         started < at && at <= dropped && (rescue.root ? worktree.name === rescue.gitName : branch === head.branch),
     )
     .map(({ id }) => id);
-  if (ids.length === 0) return;
+  // A worktree that a session made and never moved to has debt and no row.
+  const hadMarker = rescue.root && readRecord(store, 'marker', workspace.worktree.id);
+  if (ids.length === 0 && !hadMarker) return;
   await markDropped(store, ids, undefined);
   await refreshMarkers(workspace);
 }

@@ -56,6 +56,11 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
   transaction.put(
     isSharedClone(store.commonDir) ? { ...session, conversation: undefined, launch: undefined } : session,
   );
+  for (const effect of effects) {
+    if (effect.kind === 'split') transaction.put(effect.part);
+    if (effect.kind === 'rejoin' && readRecord(store, 'session', effect.id))
+      apply(transaction, effect.id, { kind: 'lapse', state: 'idle', declaration: undefined });
+  }
   for (const file of files) store.disk.remove(file);
   if (isOpen(session)) writeRules(store, id, session.agent, rulesFor(session));
   else stopDeferring(store, id);

@@ -7,7 +7,7 @@ import type { Session } from '../store/schemas.ts';
 import type { Effect, Step } from './events.ts';
 import { startPublisher, startWorker } from './workers.ts';
 
-export const isReply = ({ kind }: Effect): boolean => kind !== 'notify' && kind !== 'publish';
+export const isReply = ({ kind }: Effect): boolean => !['notify', 'publish', 'split', 'rejoin'].includes(kind);
 
 /** Publishes if the team follows one of these sessions. Under `always` it follows them all. */
 export function publishFor(store: Store, sessions: Session[], always: boolean): void {

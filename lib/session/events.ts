@@ -76,6 +76,9 @@ export type Effect =
   | { kind: 'brief' }
   | ({ kind: 'say' } & Partial<Briefing>)
   | { kind: 'serve'; ids: string[] }
+  /** Its claim on a branch that it has left gets this record, until it declares there again. */
+  | { kind: 'split'; part: Session }
+  | { kind: 'rejoin'; id: string }
   /** It has come to need a human. */
   | { kind: 'notify' }
   /** It has news for the team. */

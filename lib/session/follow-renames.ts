@@ -1,7 +1,9 @@
 import { positionOf, type Workspace } from '../config/workspace.ts';
 import { readReflog } from '../git/reflog.ts';
 import { BRANCHES, localBranches } from '../git/refs.ts';
+import type { Repo } from '../git/repo.ts';
 import { mapLimited, once } from '../host/async.ts';
+import { memo } from '../host/memo.ts';
 import { SECOND } from '../host/units.ts';
 import { readRecord } from '../store/records.ts';
 import { needsHuman } from '../store/retention.ts';
@@ -11,11 +13,24 @@ import { transact } from '../store/transaction.ts';
 import { apply } from './dispatch.ts';
 import { PROBES_AT_ONCE, type Probe } from './probe.ts';
 
-/** A branch takes its reflog along, and git notes the old name in it. */
-async function wasCalled({ store }: Workspace, name: string, { branch, started }: Session): Promise<boolean> {
+const RENAME = /^Branch: renamed refs\/heads\/(\S+) to refs\/heads\/(\S+)$/;
+
+/** A branch takes its reflog along, and git notes the old name in it. That name may since have gone to another branch. */
+async function wasCalled(
+  { store, refs }: Workspace,
+  name: string,
+  { branch, head, started }: Session,
+): Promise<boolean> {
+  const isTaken = refs.tips.has(BRANCHES + branch);
   return (await readReflog(store, BRANCHES + name)).some(
-    ({ at, message }) => at > started - SECOND && message.startsWith(`Branch: renamed ${BRANCHES}${branch} to `),
+    ({ at, commit, message }) =>
+      at > started - SECOND && RENAME.exec(message)?.[1] === branch && (!isTaken || commit === head),
   );
+}
+
+/** The names that branches were given while this worktree had them. */
+async function newNamesIn(repo: Repo): Promise<string[]> {
+  return (await readReflog(repo, 'HEAD')).flatMap(({ message }) => RENAME.exec(message)?.[2] ?? []);
 }
 
 function renamedTo({ refs, config }: Workspace, session: Session, branch: string): Position {
@@ -29,21 +44,24 @@ function renamedTo({ refs, config }: Workspace, session: Session, branch: string
 export async function followRenames(workspace: Workspace, probe: Probe, sessions: Session[]): Promise<Session[]> {
   const { store, refs } = workspace;
   const branches = once(() => localBranches(refs));
+  const names = memo<Promise<string[]>>();
+  const isWaiting = (one: Session): boolean => needsHuman(one) && !one.dropped && one.declaration?.flaw !== 'landed';
   const lost = sessions.filter(
-    (one) =>
-      needsHuman(one) &&
-      !one.dropped &&
-      one.declaration?.flaw !== 'landed' &&
-      one.branch &&
-      !refs.tips.has(BRANCHES + one.branch),
+    (one) => isWaiting(one) && one.branch && refs.tips.get(BRANCHES + one.branch) !== one.head,
   );
   const moves = new Map<string, Position>();
   await mapLimited(lost, PROBES_AT_ONCE, async (session) => {
     const repo = probe.worktree(session.worktree);
-    const checkedOut = typeof repo === 'string' ? undefined : (await probe.head(repo)).branch;
-    for (const { name, commit } of branches())
-      if ((name === checkedOut || commit === session.head) && (await wasCalled(workspace, name, session)))
+    const given = typeof repo === 'string' ? [] : await names(repo.gitDir, () => newNamesIn(repo));
+    const likely = branches().filter(
+      ({ name, commit }) => name !== session.branch && (commit === session.head || given.includes(name)),
+    );
+    for (const { name } of likely) {
+      // The session that renamed it may have gone on there.
+      const isShown = sessions.some(({ id, branch }) => id === session.partOf && branch === name);
+      if (!isShown && (await wasCalled(workspace, name, session)))
         moves.set(session.id, renamedTo(workspace, session, name));
+    }
   });
   if (moves.size === 0) return sessions;
   await transact(store, (transaction) => {

@@ -4,10 +4,10 @@ import { isPending } from '../config/trust.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { baseTips, findBase } from '../git/base.ts';
 import { recordCut } from '../git/cut.ts';
-import { distance } from '../git/distance.ts';
 import { remoteTip } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { childEnvironment, git, resolveName } from '../git/run.ts';
+import { standing } from '../git/standing.ts';
 import { addWorktree, findWorktree } from '../git/worktrees.ts';
 import { removeFile } from '../host/files.ts';
 import { execInherited } from '../host/foreground.ts';
@@ -26,16 +26,17 @@ async function commitNamed(repo: Repo, name: string): Promise<string> {
 }
 
 /** Nothing if there is no base to compare with. */
-async function standingOf(
+async function placeOf(
   { repo, refs, config }: Workspace,
   commit: string,
-): Promise<{ ahead: number; isSpent: boolean; text: string } | undefined> {
+): Promise<{ ahead: number; landed: boolean; isSpent: boolean; text: string } | undefined> {
   try {
     const base = findBase(refs, config);
-    const { ahead, behind } = await distance(repo, commit, baseTips(base));
+    const { ahead, behind, landed } = await standing(repo, commit, baseTips(base));
     return {
       ahead,
-      isSpent: ahead === 0 && behind > 0,
+      landed,
+      isSpent: landed && behind > 0,
       text: `${counted(ahead, 'commit')} ahead of ${quoted(base.branch, 80)} and ${behind} behind`,
     };
   } catch {
@@ -51,27 +52,30 @@ function inConfig(store: Store, write: () => Promise<unknown>): Promise<unknown>
 async function cutBranch(workspace: Workspace, name: string, from: string | undefined, say: Say): Promise<Repo> {
   const { repo, refs, store } = workspace;
   const cut = from === undefined ? refs.head : await commitNamed(repo, from);
-  const [worktree, standing] = await Promise.all([
+  const [worktree, place] = await Promise.all([
     addWorktree(repo, name, cut ?? 'HEAD'),
-    cut ? standingOf(workspace, cut) : undefined,
+    cut ? placeOf(workspace, cut) : undefined,
   ]);
-  if (!cut || !standing?.ahead) return worktree;
+  if (!cut || !place?.ahead) return worktree;
   await inConfig(store, () => recordCut(repo, name, cut));
   const hint = from === undefined ? ' To cut it elsewhere, use --from.' : '';
-  say(`${quoted(name, 80)} was cut from ${quoted(from ?? refs.branch ?? 'HEAD', 80)}, ${standing.text}.${hint}`);
+  say(`${quoted(name, 80)} was cut from ${quoted(from ?? refs.branch ?? 'HEAD', 80)}, ${place.text}.${hint}`);
   return worktree;
 }
 
-/** As `git switch` does, it takes up the remote's branch of that name, unless the base has all of that already. */
+/** As `git switch` does, it takes up the remote's branch of that name, unless that has landed. */
 async function newBranch(workspace: Workspace, name: string, from: string | undefined, say: Say): Promise<Repo> {
   const { repo, refs, config, store } = workspace;
   const copy = from === undefined ? remoteTip(refs, config.remote, name) : undefined;
-  const standing = copy && (await standingOf(workspace, copy));
-  if (!copy || !standing || standing.ahead === 0) return cutBranch(workspace, name, from, say);
+  const place = copy && (await placeOf(workspace, copy));
+  if (!copy || !place || place.landed) return cutBranch(workspace, name, from, say);
   const upstream = `${config.remote}/${name}`;
   const worktree = await addWorktree(repo, name, copy);
-  await inConfig(store, () => git(repo, ['branch', '--quiet', `--set-upstream-to=refs/remotes/${upstream}`, name]));
-  say(`${quoted(name, 80)} goes on from ${quoted(upstream, 80)}, ${standing.text}. To start afresh, use --from.`);
+  await inConfig(store, async () => {
+    await git(repo, ['branch', '--quiet', `--set-upstream-to=refs/remotes/${upstream}`, name]);
+    await recordCut(repo, name, copy);
+  });
+  say(`${quoted(name, 80)} goes on from ${quoted(upstream, 80)}, ${place.text}. To start afresh, use --from.`);
   return worktree;
 }
 
@@ -107,10 +111,10 @@ export async function worktreeForRun(
   const tip = refs.tips.get(`refs/heads/${name}`);
   const worktree = existing ?? (await (tip ? addWorktree(repo, name) : newBranch(workspace, name, from, say)));
   if (!existing) writeFileSync(pathOf(worktree.gitDir, 'setupDue'), '');
-  const standing = tip && (await standingOf(workspace, tip));
-  if (standing)
+  const place = tip && (await placeOf(workspace, tip));
+  if (place)
     say(
-      `${quoted(name, 80)} exists already, ${standing.text}.${standing.isSpent ? ` To start from today's base, first run \`git gate drop ${shellWord(plain(name))}\`.` : ''}`,
+      `${quoted(name, 80)} exists already, ${place.text}.${place.isSpent ? ` To start from today's base, first run \`git gate drop ${shellWord(plain(name))}\`.` : ''}`,
     );
   if (from !== undefined && (existing || tip)) say('--from is only for a new branch, and was not used.');
   say(`working in ${plain(worktree.root, 1000)}`);

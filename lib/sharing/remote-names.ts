@@ -36,7 +36,8 @@ function namerOf(workspace: Workspace, branches: RemoteBranches): Namer {
     if (known && (closedAt(session) !== undefined || !trunks.includes(known.remote))) return known;
     // As after `git push origin HEAD:topic`. A commit that the session did not make says nothing about its work.
     const [only, rival] = (head !== session.startHead && byTip.get(head)) || [];
-    if (only && !rival) return { local, remote: only };
+    // A branch that was merely cut from another has that one's tip too.
+    if (only && !rival && !workspace.refs.tips.has(`refs/heads/${only}`)) return { local, remote: only };
     return local && tip ? { local, remote: local } : undefined;
   };
 }

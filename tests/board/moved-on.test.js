@@ -71,6 +71,7 @@ test(
     reviewer.git('push', '-q', 'origin', 'main');
     repo.git('fetch', '-q');
     assert.equal([session.row().settled, swept(repo)], ['landed', 1]);
+    assert.match(repo.gate('declare', 'merge', '--session', session.id).stderr, 'already landed');
 
     reviewer.git('push', '-q', 'origin', ':one');
     repo.git('fetch', '-q', '--prune');
@@ -96,6 +97,7 @@ test(
     const { stdout, stderr } = mate.gate('run', '--worktree', 'one', '--', 'git', 'rev-parse', 'HEAD', '@{upstream}');
     assert.equal(stdout.split('\n').slice(0, 2), [session.head, session.head]);
     assert.match(stderr, '"one" goes on from "origin/one", 1 commit ahead');
+    assert.not.match(stderr, 'recorded as done');
   }),
 );
 
@@ -103,8 +105,9 @@ test(
   'run takes neither a branch of the remote that has been merged, nor a worktree whose name only ends alike',
   inWorld((world) => {
     const { repo } = governedClone(world);
-    repo.git('push', '-q', 'origin', 'main:login');
-    const head = repo.commit({ 'news.txt': 'x' });
+    const old = repo.worktree('old', '--detach');
+    repo.git('push', '-q', 'origin', `${old.commit({ 'login.txt': 'x' })}:refs/heads/login`);
+    const head = repo.commit({ 'login.txt': 'x' }, 'The squash');
     repo.gate('run', '--worktree', 'fix/login', '--', 'true');
     const { stdout } = repo.gate(
       'run',
@@ -184,6 +187,46 @@ test(
     repo.git('tag', 'v2', 'main');
     repo.run('sh', ['-c', hints(repo.gate('status')).find((hint) => hint.includes(' merge '))]);
     assert.is(session.row().settled, 'landed');
+  }),
+);
+
+test(
+  'a row follows a renamed branch that was then amended and left, or whose old name went to another',
+  inWorld(async (world) => {
+    const { repo } = governedClone(world);
+    const [amended, replaced] = [await finished(repo, 'one', 'merge'), await finished(repo, 'two', 'merge')];
+    amended.repo.git('branch', '-m', 'fix/one');
+    amended.repo.git('commit', '-q', '--amend', '-m', 'Reworded');
+    amended.repo.git('switch', '-q', '--detach', 'main');
+    replaced.repo.git('branch', '-m', 'two-old');
+    replaced.repo.git('switch', '-q', '-c', 'two', 'main');
+    assert.equal(
+      [amended, replaced].map((one) => [one.row().branch, one.row().needsHuman]),
+      [
+        ['fix/one', true],
+        ['two-old', true],
+      ],
+    );
+  }),
+);
+
+test(
+  'restore brings back the debt of a worktree that a session only made',
+  inWorld(async (world) => {
+    const { repo } = governedClone(world);
+    const session = startSession(repo);
+    session.turnWith(() => repo.worktree('helper').write({ 'left.txt': 'x' }));
+    await session.end();
+    const inDebt = () =>
+      repo
+        .json('status')
+        .markers.filter(({ state }) => state === 'debt')
+        .map(({ branch }) => branch);
+    assert.equal(inDebt(), ['helper']);
+    repo.gate('drop', 'helper', '--yes');
+    assert.equal(inDebt(), []);
+    repo.gate('restore', 'helper');
+    assert.equal(inDebt(), ['helper']);
   }),
 );
 

@@ -1,0 +1,95 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { stateWordOf } from '../../lib/board/attention.ts';
+import { startSession } from '../helpers/stand-in.js';
+import { inWorld } from '../helpers/world.js';
+import { gateOk, markersOf, member, openWork, sharing, work } from '../sync/team.js';
+
+const waitingOn = (repo) =>
+  repo
+    .json('status')
+    .sessions.filter(({ needsHuman }) => needsHuman)
+    .map((row) => `${stateWordOf(row)} ${row.branch}`)
+    .sort();
+
+/** One turn, which commits on the branch and declares `merge`. */
+function task(session, branch, ...switchFlags) {
+  const { repo } = session;
+  session.prompt();
+  session.call(() => {
+    repo.git('switch', '-q', ...(switchFlags.length > 0 ? switchFlags : ['-c', branch, 'main']));
+    repo.commit({ [`${branch}-${session.turn}.txt`]: 'x' });
+  });
+  assert.is(session.declare('merge', '-m', `About ${branch}`).code, 0);
+  assert.not.ok(session.stop().block);
+}
+
+function governedIn(repo) {
+  repo.git('config', 'gate.govern', 'true');
+  return startSession(repo);
+}
+
+test(
+  'each branch that one session has called ready keeps a row, and is no debt, until it lands or is dropped',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = governedIn(repo);
+    for (const branch of ['one', 'two', 'three']) task(session, branch);
+    assert.equal(waitingOn(repo), ['ready one', 'ready three', 'ready two']);
+    assert.match(gateOk(repo, 'show', 'one'), 'About one');
+    await session.end();
+    assert.equal(repo.findings(), {});
+
+    repo.git('branch', '-f', 'main', 'one');
+    gateOk(repo, 'drop', 'two', '--yes');
+    assert.equal(waitingOn(repo), ['ready three']);
+    gateOk(repo, 'restore', 'two');
+    assert.equal(waitingOn(repo), ['ready three', 'ready two']);
+    assert.is(repo.errors(), '');
+  }),
+);
+
+test(
+  'a branch that the session returns to, or renames, has one row',
+  inWorld((world) => {
+    const repo = world.repo();
+    const session = governedIn(repo);
+    task(session, 'one');
+    task(session, 'two');
+    task(session, 'one', 'one');
+    assert.equal(waitingOn(repo), ['ready one', 'ready two']);
+    repo.git('branch', '-m', 'one', 'renamed');
+    task(session, 'renamed', 'renamed');
+    assert.equal(waitingOn(repo), ['ready renamed', 'ready two']);
+  }),
+);
+
+test(
+  'the team sees both pushed branches of a session, and one that was only cut from them is not published under their name',
+  inWorld(async (world) => {
+    const { remote, a } = sharing(world);
+    const session = await work(a, 'one');
+    session.declare('merge');
+    session.stop();
+    task(session, 'two');
+    a.git('push', '-q', 'origin', 'two');
+    await world.workersDone();
+    const b = member(world, remote, 'b');
+    assert.equal(openWork(b, 'fetch'), ['ready one', 'ready two']);
+
+    session.prompt();
+    session.call(() => {
+      a.git('switch', '-q', '-c', 'private');
+      a.write({ 'left.txt': 'x' });
+    });
+    await session.end();
+    assert.equal(
+      markersOf(remote)
+        .filter(({ state }) => state === 'debt')
+        .map(({ branch }) => branch),
+      [undefined],
+    );
+  }),
+);
+
+test.run();
