@@ -1,3 +1,5 @@
+import { messageOf } from '../../lib/host/errors.ts';
+import { plain } from '../../lib/host/text.ts';
 import { command } from '../command.ts';
 import { currentRepo, workspaceHere } from '../here.ts';
 import { warn } from '../output.ts';
@@ -26,6 +28,10 @@ export const run = command({
     const repo = await worktreeForRun(await workspaceHere('write'), worktree, from, (line) =>
       warn(`git gate: ${line}`),
     );
+    // The command may be a script that launches any of the agents.
+    const { wireNewWorktree } = await import('../../lib/install/agents/new-worktree.ts');
+    for (const todo of await wireNewWorktree(repo).catch((error) => [messageOf(error)]))
+      warn(`git gate: ${plain(todo, 2000)}`);
     return runGoverned({ repo, cwd: repo.root, file, args });
   },
 });

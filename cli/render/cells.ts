@@ -116,7 +116,7 @@ export function whyText(session: BoardSession): string {
     word !== 'landed' && declarationText(session),
     verified === true && 'verified',
     verified === false &&
-      (failedVerify(session) ? 'failed its verify command' : state === 'awaiting' && 'not verified'),
+      (failedVerify(session) ? 'did not pass its verify command' : state === 'awaiting' && 'not verified'),
     settled && word !== 'closed' && SETTLED[settled],
     running && own && liveness === 'unknown' && 'not known to be alive',
     running && !own && !settled && `last heard from ${formatAge(at)}`,

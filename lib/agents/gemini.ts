@@ -30,6 +30,7 @@ export const gemini: Adapter = {
     promptKey: 'prompt',
     answerKey: 'prompt_response',
   },
+  sharesHookFile: true,
   load: () => import('./gemini.ts'),
 
   read: (kind, _event, payload) => ({

@@ -2,8 +2,10 @@ import { CONFIG_FILE } from '../config/read-settings.ts';
 import type { Workspace } from '../config/workspace.ts';
 import { brokenLinks } from '../git/broken-links.ts';
 import { LEDGER_REF } from '../git/refs.ts';
+import { lacksLedgerRefspec } from '../git/remote-config.ts';
 import { counted, shellWord } from '../host/text.ts';
 import { notSharedText } from '../sharing/not-shared.ts';
+import { fetchedLedgerRef } from '../store/fetched-ledgers.ts';
 import { lastFetch } from '../store/last-fetch.ts';
 import { ledgerTips } from '../store/team-notes.ts';
 import type { Team } from './team-rows.ts';
@@ -36,11 +38,15 @@ export function doubtsOf({ refs, config }: Workspace, { markers, sessions }: Loc
 
 /** What is wrong and hides no debt. A new kind of warning is one more sentence in this list. */
 export function warningsOf({ store, refs, config }: Workspace, local: Local, team: Team, noBase?: string): string[] {
+  const name = config.remote;
   const mayLackTeam = team.clones.length === 0 && local.markers.length > 0;
   return sentences(
     notSharedText(store, config),
     ...brokenLinks(store.commonDir, refs, config.remote).map(({ finding, fix }) => `${finding}. ${fix}`),
     noBase && Boolean(config.base || local.sessions.length) && `Ahead and behind are unknown: ${noBase}.`,
+    refs.tips.has(fetchedLedgerRef(name)) &&
+      lacksLedgerRefspec({ name, fetch: config.refspecsOf(name) }) &&
+      "`git fetch` no longer brings the team's sessions, so these may be old. `git gate sync` mends that.",
     mayLackTeam &&
       lastFetch(store.commonDir, config.remote).onlyCloned &&
       "These are only your own sessions, since cloning does not bring the team's. `git fetch` does, in a clone that has run `git gate init`.",

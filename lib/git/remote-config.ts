@@ -42,9 +42,12 @@ export function isLedgerRefspec(refspec: string): boolean {
   return refspec.startsWith(`+${LEDGER_REF}*:${FETCHED_LEDGERS}/`);
 }
 
-/** A mirror fetches every ref already, and git refuses two sources for one destination. */
-export function lacksLedgerRefspec({ name, fetch }: RemoteConfig): boolean {
-  return !fetch.includes(ledgerRefspec(name)) && !fetch.includes('+refs/*:refs/*');
+/**
+ * A mirror fetches every ref already, and git refuses two sources for one destination. A bare clone has no refspec, and
+ * with one its `git pull` would no longer take the remote's HEAD.
+ */
+export function lacksLedgerRefspec({ name, fetch }: Pick<RemoteConfig, 'name' | 'fetch'>): boolean {
+  return fetch.length > 0 && !fetch.includes(ledgerRefspec(name)) && !fetch.includes('+refs/*:refs/*');
 }
 
 export async function addSetting(repo: Repo, key: string, value: string): Promise<void> {

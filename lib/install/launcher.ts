@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { Adapter } from '../agents/adapter.ts';
 import { MAX_PAYLOAD_BYTES } from '../agents/handle.ts';
 import { LAUNCHER, type Scope } from '../agents/setup.ts';
+import { linkedWorktrees, topOf } from '../git/repo.ts';
+import { isWithin, readText } from '../host/files.ts';
 import { cliPath } from '../host/self.ts';
 import { shellWord } from '../host/text.ts';
 import { KEPT_BYTES, MAX_DEFERRED } from '../store/deferred-events.ts';
@@ -15,10 +19,19 @@ export function launcherPath(commonDir: string): string {
   return pathOf(commonDir, 'launcher');
 }
 
-export function launcherScript(): string {
+/** A worktree's own copy of the gate goes when that worktree does, so the same version in the main checkout comes first. */
+function lastingCli(commonDir: string): string {
+  const cli = cliPath();
+  const worktree = linkedWorktrees(commonDir).find(({ root }) => isWithin(cli, root));
+  const twin = worktree && join(topOf(commonDir).root, relative(worktree.root, cli));
+  const manifestOf = (path: string): string | undefined => readText(join(path, '../../package.json'));
+  return twin && existsSync(twin) && manifestOf(twin) === manifestOf(cli) ? twin : cli;
+}
+
+export function launcherScript(commonDir: string): string {
   const values: Record<string, string> = {
     NODE: shellWord(process.execPath),
-    CLI: shellWord(cliPath()),
+    CLI: shellWord(lastingCli(commonDir)),
     VERSION: String(STORE_VERSION),
     KEPT_BYTES: String(KEPT_BYTES),
     MAX_DEFERRED: String(MAX_DEFERRED),

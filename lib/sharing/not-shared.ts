@@ -7,6 +7,8 @@ import type { Store } from '../store/records.ts';
 /** A push tells of a failure once. The board and `doctor` show it until a publish succeeds. */
 export const NOT_SHARED_TOPIC = 'not-shared';
 
+export const LEDGER_GONE = 'it no longer has a ledger';
+
 /** What to do if the server's words are about one of its rules for commits. */
 export const RULES_HINT =
   'If a rule for commits refused it, set user.email, gate.message or gate.sign to what the server accepts.';
@@ -14,5 +16,9 @@ export const RULES_HINT =
 export function notSharedText(place: Pick<Store, 'commonDir' | 'disk'>, config: Config): string | undefined {
   const { at = 0, remote, failure } = lastOutcome(place) ?? {};
   if (!failure || remote !== config.remote || config.publish === 'never') return undefined;
-  return `Your sessions were not shared with ${plain(remote)} ${formatAge(at)}: ${plain(failure, 700)}. \`git gate sync\` tries again.`;
+  const next =
+    failure === LEDGER_GONE
+      ? 'If the team wants one, `git gate sync` starts sharing again for everyone'
+      : '`git gate sync` tries again';
+  return `Your sessions were not shared with ${plain(remote)} ${formatAge(at)}: ${plain(failure, 700)}. ${next}.`;
 }

@@ -16,7 +16,7 @@ import { followedTest, followNoSession, followSessions, lastOutcome, saveOutcome
 import { markersWithFindings } from '../store/records.ts';
 import { retireRemoved } from '../store/retention.ts';
 import { transact } from '../store/transaction.ts';
-import { NOT_SHARED_TOPIC } from './not-shared.ts';
+import { LEDGER_GONE, NOT_SHARED_TOPIC } from './not-shared.ts';
 import { type Publication, publish } from './publish.ts';
 import { deleteRef, type RemoteLedger, remoteLedger } from './remote-ledger.ts';
 import { nameBranches, type RemoteBranches } from './remote-names.ts';
@@ -88,8 +88,13 @@ async function exchange(workspace: Workspace, order: ShareOrder, ledger: RemoteL
     const tip = await fetchLedger(workspace, order, ledger);
     if (!tip && order.intent === 'follow') {
       followNoSession(store);
-      if (refs.tips.has(fetchedLedgerRef(outcome.remote))) throw new Error('it no longer has a ledger');
-      return { found: false };
+      if (!refs.tips.has(fetchedLedgerRef(outcome.remote))) {
+        if (lastOutcome(store)?.failure === LEDGER_GONE) saveOutcome(store, outcome);
+        return { found: false };
+      }
+      // Nothing would ever clear the debt in that copy.
+      await deleteRef(workspace.repo, fetchedLedgerRef(outcome.remote));
+      throw new Error(LEDGER_GONE);
     }
     isShared = true;
     const publication = await send(workspace, order, ledger, tip);

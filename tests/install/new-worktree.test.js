@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { FILES, fire, payload } from '../agents/hooks.js';
+import { FILES, fire, installedCommand, payload } from '../agents/hooks.js';
 import { Repo } from '../helpers/repo.js';
-import { inWorld } from '../helpers/world.js';
+import { CHECKOUT, inWorld } from '../helpers/world.js';
 
 test(
   'worktrees that git makes after init, even at once, get the hooks of the agents that are set up and stay clean',
@@ -72,6 +73,62 @@ test(
       assert.is(repo.run('git', ['config', 'gate.verify']).stdout.trim(), expected ?? '');
       assert.is(advice(), undefined);
     }
+  }),
+);
+
+test(
+  'a worktree that run makes for a script gets the hooks of every agent that is set up',
+  inWorld((world) => {
+    const repo = world.repo();
+    repo.gate('init', '--agent', 'gemini');
+    assert.is(repo.gate('run', '--worktree', 'side', '--', 'cat', FILES.gemini).stdout, repo.read(FILES.gemini));
+  }),
+);
+
+test(
+  "a worktree's own copy of the gate does not take the hooks with it when it goes",
+  inWorld((world) => {
+    const repo = world.repo();
+    const side = repo.worktree('side');
+    for (const where of [repo, side]) {
+      for (const name of ['dist', 'package.json'])
+        cpSync(join(CHECKOUT, name), where.path('node_modules/gate', name), {
+          recursive: true,
+          filter: (path) => !path.endsWith('/bytecode'),
+        });
+      where.run(where.path('node_modules/gate/dist/git-gate'), ['init', '--agent', 'claude']);
+    }
+    assert.match(repo.read('.git/gate-hook'), repo.path('node_modules/gate/dist/git-gate'));
+  }),
+);
+
+test(
+  "a hidden hook file that has come to hold the user's settings is shown to git, which then does not overwrite it",
+  inWorld((world) => {
+    const repo = world.repo();
+    const side = repo.worktree('side');
+    side.commit({ [FILES.gemini]: '{}' });
+    repo.git('worktree', 'remove', side.dir);
+    repo.gate('init', '--agent', 'gemini');
+    const untouched = repo.worktree('untouched');
+    const end = (where) =>
+      where.run('sh', ['-c', installedCommand(where.path(FILES.gemini), 'SessionEnd')], {
+        input: JSON.stringify(payload('gemini', 'SessionEnd', where)),
+      });
+    repo.write({
+      [FILES.gemini]: JSON.stringify({ ...JSON.parse(repo.read(FILES.gemini)), mcpServers: { mine: {} } }),
+    });
+    for (const where of [repo, untouched]) end(where);
+    assert.equal(
+      [repo, untouched].map((where) => where.git('status', '--short', '-uall')),
+      [`?? ${FILES.gemini}`, ''],
+    );
+    assert.is.not(repo.run('git', ['merge', 'side']).code, 0);
+    repo.gate('uninstall');
+    assert.equal(
+      [readdirSync(repo.path('.gemini')), JSON.parse(repo.read(FILES.gemini))],
+      [['settings.json'], { mcpServers: { mine: {} } }],
+    );
   }),
 );
 

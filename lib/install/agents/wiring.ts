@@ -19,7 +19,7 @@ export interface AgentPlan extends Plan {
 
 export function planLauncher(clone: Clone): Step[] {
   const path = launcherPath(clone.commonDir);
-  const script = launcherScript();
+  const script = launcherScript(clone.commonDir);
   // A hook runs only a launcher of its own user, and without one needs git-gate on PATH.
   if (readText(path) === script && (statSync(path).uid === process.getuid?.() || isOnPath('git-gate'))) return [];
   aboutFile(clone.commonDir, () => requireWritable(path));

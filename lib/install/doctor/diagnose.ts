@@ -48,7 +48,10 @@ async function launcherHealth(clone: Clone): Promise<Omit<Diagnosis, 'subject'>>
   const { stdout } = await exec('/bin/sh', [path, '--', '--version'], { env: { PATH: '/usr/bin:/bin' } });
   const version = /^\d+\.\d+\S*/.exec(stdout.toString())?.[0];
   if (!version) return { finding: `${name} cannot start the Node or the git-gate that it names`, fix: INIT };
-  const other = readText(path) === launcherScript() ? '' : ', not as this command would. `git gate init` rewrites it';
+  const other =
+    readText(path) === launcherScript(clone.commonDir)
+      ? ''
+      : ', not as this command would. `git gate init` rewrites it';
   return { finding: `${name} starts git-gate ${version}${other}` };
 }
 

@@ -21,4 +21,5 @@ case ${0##*/} in $hook | $hook.*) ;; *) exit $status ;; esac
 if [ -f "$common/gate-git-hooks/$hook" ]; then
   replay | /bin/sh "$common/gate-git-hooks/$hook" "$@" || exit
 fi
-exit $status
+# Lines that are added below still run.
+[ $status = 0 ] || exit $status

@@ -64,7 +64,13 @@ function scriptSteps(repo: Repo, hook: GitHook): Step[] {
 
 /** Brings up to date the gate's own scripts, where `init` has installed them. It touches no hook of the user's. */
 export function planScriptRenewal(repo: Repo): Step[] {
-  return existsSync(join(repo.commonDir, SCRIPTS)) ? GIT_HOOKS.flatMap((hook) => scriptSteps(repo, hook)) : [];
+  if (!existsSync(join(repo.commonDir, SCRIPTS))) return [];
+  return GIT_HOOKS.flatMap((hook) => {
+    const chains = [hook, `${hook}.legacy`]
+      .map((name) => join(repo.commonDir, 'hooks', name))
+      .filter((path) => chainState(path) === 'ours');
+    return [...scriptSteps(repo, hook), ...chains.flatMap((path) => chainStep(repo, hook, path))];
+  });
 }
 
 export async function planGitHook(repo: Repo, hook: GitHook): Promise<Plan> {

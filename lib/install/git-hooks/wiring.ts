@@ -90,6 +90,8 @@ async function diagnoseSharing(repo: Repo, name: string): Promise<Diagnosis> {
   const remote = await findRemote(repo, name);
   if (!remote) return { subject, finding: `there is no remote ${name}, so the ledger stays in this clone` };
   if (lacksLedgerRefspec(remote)) return { subject, finding: `fetching ${name} leaves out its ledger`, fix: RUN_INIT };
+  if (remote.fetch.length === 0)
+    return { subject, finding: `${name} has no refspec, so only \`git gate sync\` brings its ledger` };
   if ((await planNotesGuards(repo)).length > 0)
     return { subject, finding: 'a refspec for all notes will make pulls or pushes fail on the ledger', fix: RUN_INIT };
   if (await resolveName(repo, fetchedLedgerRef(name)))
