@@ -31,8 +31,6 @@ async function main([agent = '', event]: string[]): Promise<never> {
   const { GIT_GATE_LAUNCHED_IN: directory, GIT_GATE_LAUNCHER: version } = process.env;
   if (directory && version !== String(STORE_VERSION))
     await (await import('../lib/install/renew.ts')).renewInstall(directory);
-  if (directory && adapter.sharesHookFile && adapter.events[event] === 'end')
-    await (await import('../lib/install/agents/reveal.ts')).revealOwnSettings(adapter, directory);
   exitWith(stderr ? 2 : 0, stdout && `${JSON.stringify(stdout)}\n`, stderr);
 }
 

@@ -39,6 +39,10 @@ export function advisorFor(board: Board, { nameOf, shortId }: Names, origin: Ori
   );
   const dismissal = (row: Row): Step => step('To clear it for all', `${gate} drop ${nameOf(row)}`);
 
+  /** Its worktree has gone on to another branch, so `drop` takes the branch alone. */
+  const isLeftBehind = ({ branch, checkedOut, measured, ahead }: BoardSession): boolean =>
+    Boolean(measured && ahead) && branch !== board.base && checkedOut !== undefined && checkedOut !== branch;
+
   /** `drop` refuses the main worktree. There, `close` holds if the tree is clean and nothing has to land. */
   function mayClose({ needsHuman, linked, worktree, branch, checkedOut, ahead }: BoardSession): boolean {
     const isClean = board.markers.some(({ own, id, findings }) => own && id === worktree && findings.length === 0);
@@ -70,10 +74,12 @@ export function advisorFor(board: Board, { nameOf, shortId }: Names, origin: Ori
     return possible(
       merge,
       current && resumable && !removed && reopen,
-      linked &&
+      (linked || isLeftBehind(session)) &&
         (current || neighbours.length === 0) &&
         step(removed && !current ? 'To clear its row' : 'To put it away', `${gate} drop ${nameOf(session)}`),
-      mayClose(session) && step('To put it away', `${gate} declare close --session ${session.id}`),
+      !isLeftBehind(session) &&
+        mayClose(session) &&
+        step('To put it away', `${gate} declare close --session ${session.id}`),
     );
   }
 

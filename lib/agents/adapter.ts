@@ -28,8 +28,6 @@ export interface Adapter extends Host {
   events: Record<string, HookKind>;
   /** Whether it runs hooks in the user's own shell, which may not be a POSIX one. */
   usesOwnShell?: boolean;
-  /** Whether the hook file that `init` hides has a name under which teams commit their own settings. */
-  sharesHookFile?: boolean;
   /** By `import()`, even of the adapter's own file, so that the build leaves `setup` out of the hook's bundle. */
   load(): Promise<{ setup: Setup }>;
 }

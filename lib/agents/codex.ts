@@ -43,7 +43,6 @@ export const codex: Adapter = {
   },
   blocksByExitCode: true,
   usesOwnShell: true,
-  sharesHookFile: true,
   load: () => import('./codex.ts'),
 
   read: (kind, _event, payload) => readCommon(kind, payload, ASK_TOOLS),

@@ -27,7 +27,6 @@ export const cursor: Adapter = {
   isDaemon: (proc) => !proc.command().includes('cursor-agent'),
   cues: { attention: ASK_TOOLS.map((tool) => `"${tool}"`), edits: ['"Write"'], promptKey: 'prompt' },
   usesOwnShell: true,
-  sharesHookFile: true,
   load: () => import('./cursor.ts'),
 
   recognises: (payload, calledAs) => calledAs === 'claude' && 'cursor_version' in payload,

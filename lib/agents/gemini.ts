@@ -30,7 +30,6 @@ export const gemini: Adapter = {
     promptKey: 'prompt',
     answerKey: 'prompt_response',
   },
-  sharesHookFile: true,
   load: () => import('./gemini.ts'),
 
   read: (kind, _event, payload) => ({

@@ -19,15 +19,17 @@ export const isDismissal = ({ until }: Pick<Ack, 'until'>): boolean => until >= 
 export const dismissesSession = (ack: Pick<Ack, 'id' | 'until'>): boolean =>
   isDismissal(ack) && ack.id.startsWith(SESSION_STAMP_PREFIX);
 
-export function settleDismissed(sessions: BoardSession[], acks: AckRecord[]): void {
+/** Returns those that it has settled. */
+export function settleDismissed(sessions: BoardSession[], acks: AckRecord[]): BoardSession[] {
   const dismissals = acks.filter(dismissesSession);
   const named = new Set(dismissals.map(({ marker }) => marker.id));
   const stamps = new Set(dismissals.map(({ id }) => id));
-  for (const session of sessions) {
-    // Its own clone can see that a session still runs, and its next question would have the same stamp.
-    if (session.own && mayBeRunning(session)) continue;
-    if (named.has(session.id) && stamps.has(sessionStamp(session))) session.settled = 'dropped';
-  }
+  // Its own clone can see that a session still runs, and its next question would have the same stamp.
+  const dismissed = sessions.filter(
+    (session) => named.has(session.id) && !(session.own && mayBeRunning(session)) && stamps.has(sessionStamp(session)),
+  );
+  for (const session of dismissed) session.settled = 'dropped';
+  return dismissed;
 }
 
 /** Records that these sessions, and the findings of these markers, need nobody. */

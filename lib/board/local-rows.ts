@@ -27,8 +27,8 @@ import type { BoardMarker, BoardSession } from './types.ts';
 
 // This clone's records, in full and held against the repository as it is now.
 
-/** A session as it is stored, and as the board has it. */
-type Pair = { stored: Session; row: BoardSession };
+/** A session as it is stored, and as the board has it. A teammate may have dismissed it. */
+type Pair = { stored: Session; row: BoardSession; isDismissed?: boolean };
 
 function whereIs(
   workspace: Workspace,
@@ -80,7 +80,8 @@ async function localSession(workspace: Workspace, probe: Probe, stored: Session)
     conversation,
     verification,
     startHead,
-    resumable: session.agent !== MANUAL && session.id !== session.run && !session.partOf,
+    resumable: session.agent !== MANUAL && session.id !== session.run && !session.splitFrom,
+    splitFrom: session.splitFrom,
   });
   return { stored, row };
 }
@@ -139,8 +140,8 @@ async function keepUnlanded(
 ): Promise<void> {
   const hasCommitted = ({ row }: Pair): boolean =>
     Boolean(row.ahead) || (row.ended === undefined ? tip : row.head) !== row.startHead;
-  const { row } = pairs.reduce((a, b) => (b.row.started > a.row.started ? b : a));
-  const isDropped = row.dropped !== undefined || row.settled === 'dropped';
+  const { row, isDismissed } = pairs.reduce((a, b) => (b.row.started > a.row.started ? b : a));
+  const isDropped = row.dropped !== undefined || isDismissed;
   if (isDropped || pairs.some((pair) => isCurrent(pair.row)) || !pairs.some(hasCommitted)) return;
   const { ahead, behind, landed } = await probe.standingOn(branch, tip);
   if (landed || ahead === 0) return;
@@ -182,7 +183,8 @@ export async function localSessions(
   const hasWorkToReview = ({ state, ready, branch }: BoardSession): boolean =>
     state === 'awaiting' && (ready || (branch !== base && tipOf(branch) !== undefined));
   for (const group of byWorktree(rows)) settleSuperseded(group, hasWorkToReview);
-  settleDismissed(rows, acks);
+  const dismissed = new Set(settleDismissed(rows, acks));
+  for (const pair of pairs) pair.isDismissed = dismissed.has(pair.row);
   // With no base, or a pruned commit, a row keeps what was counted at the declaration and stays on the board.
   const current = pairs.filter(({ row }) => isCurrent(row));
   await mapLimited(current, PROBES_AT_ONCE, (pair) => measure(workspace, probe, base, pair).catch(() => {}));

@@ -48,14 +48,17 @@ function rankOf(row: Row): number {
 }
 
 /** Of rows that share a name, those that it may mean. Where the board lists none, it means the latest, this clone's first. */
-function meant(rows: Row[]): Row[] {
+function meant(rows: Row[], name: string): Row[] {
   const ranked = rows
     .map((row) => ({ row, rank: rankOf(row) }))
     .sort((a, b) => a.rank - b.rank || Number(b.row.own) - Number(a.row.own) || timeOf(b.row) - timeOf(a.row));
   const listed = ranked.filter(({ rank }) => rank < PAST);
-  const perWorktree = [...groupBy(listed, ({ row }) => placeOf(row)).values()].flatMap((group) =>
-    group.filter(({ rank }, index) => index === 0 || rank === CURRENT),
-  );
+  const perWorktree = [...groupBy(listed, ({ row }) => placeOf(row)).values()].flatMap((group) => {
+    const best = group.filter(({ rank }, index) => index === 0 || rank === CURRENT);
+    // A worktree is often named after the first of several branches that it has had.
+    const onBranch = best.filter(({ row }) => row.branch === name);
+    return onBranch.length > 0 ? onBranch : best;
+  });
   return (listed.length > 0 ? perWorktree : ranked.slice(0, 1)).map(({ row }) => row);
 }
 
@@ -84,7 +87,7 @@ export function namesIn(board: Board): Names {
   const byBranch = groupBy(rows, ({ branch }) => branch ?? '');
   const byWorktree = groupBy(rows, ({ path = '' }) => path.slice(path.lastIndexOf('/') + 1));
   const means = (word: string, row: Row): boolean => {
-    const [only, rival] = meant([...new Set([...(byBranch.get(word) ?? []), ...(byWorktree.get(word) ?? [])])]);
+    const [only, rival] = meant([...new Set([...(byBranch.get(word) ?? []), ...(byWorktree.get(word) ?? [])])], word);
     return only === row && !rival && !alike(word).some(({ id }) => id === word);
   };
   return {
@@ -116,7 +119,10 @@ export function rowNamed<K extends Row['kind']>(board: Board, name: string, kind
   const searches = [
     () => rows.filter((row) => hasId(row, name)),
     () =>
-      meant(rows.filter(({ branch, path }) => branch === name || (path?.endsWith(name) && basename(path) === name))),
+      meant(
+        rows.filter(({ branch, path }) => branch === name || (path?.endsWith(name) && basename(path) === name)),
+        name,
+      ),
     // The board makes an id unique among what it has read, which may leave out the team's past.
     () => rows.filter((row) => name.length >= SHORT_ID_LENGTH && row.id.startsWith(name) && isListed(row)),
     () => rows.filter(({ id }) => id.startsWith(name)),

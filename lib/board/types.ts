@@ -39,7 +39,8 @@ export interface BoardMarker extends Omit<MarkerRecord, 'branch' | 'findings' | 
 export type Settled = 'superseded' | 'landed' | 'removed' | 'vanished' | 'dropped';
 
 /** What only a session's own clone knows. */
-export interface PrivateDetails extends Pick<Session, 'failure' | 'conversation' | 'verification' | 'startHead'> {
+export interface PrivateDetails
+  extends Pick<Session, 'failure' | 'conversation' | 'verification' | 'startHead' | 'splitFrom'> {
   declaredAt?: number;
   /** Its `merge` does not hold because it conflicts with the base. */
   conflicts?: boolean;

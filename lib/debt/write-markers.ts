@@ -36,6 +36,7 @@ function ackedByName(store: Store, { check, keys }: Finding): Earlier[] {
     .map((ack) => ({ ...ack, stamp: ack.id, since: ack.at ?? 0 }));
 }
 
+/** Where the earlier finding had too many things to name, its count alone decides. */
 function covers(earlier: Earlier, { count, bytes = 0, keys = [], unknown }: Finding): boolean {
   const hasGrown = count > earlier.count || bytes > (earlier.maxBytes ?? earlier.bytes ?? 0);
   return !hasGrown && unknown === earlier.unknown && keys.every((key) => earlier.keys?.includes(key) ?? true);
@@ -47,7 +48,9 @@ export function stamped(store: Store, finding: Finding, previous: Marker | undef
   const before: Earlier | undefined =
     carriers.flatMap(({ findings }) => findings).find(({ check }) => check === finding.check) ??
     ackedWhileInUse(store, finding, previous);
+  // An ack by name comes first, since the last finding may have a newer stamp that nobody accepted.
   const same = [...ackedByName(store, finding), before].find((earlier) => earlier && covers(earlier, finding));
+  // The allowance stays as it was, or many small steps would add up unseen.
   const maxBytes = finding.maxBytes && Math.min(finding.maxBytes, same?.maxBytes ?? Infinity);
   return { ...finding, maxBytes, stamp: same?.stamp ?? randomId(), since: (before ?? same)?.since ?? Date.now() };
 }

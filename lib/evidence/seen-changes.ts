@@ -27,6 +27,8 @@ const Seen = v.object({
   times: v.array(v.number()),
   isLatest: v.optional(v.boolean()),
   wasDebt: v.optional(v.boolean()),
+  /** How many stashes there were when it was last seen. */
+  stashes: v.number(),
 });
 type Seen = v.InferOutput<typeof Seen>;
 type Content = Pick<Seen, 'content' | 'ctime'>;
@@ -45,7 +47,7 @@ function contentOf(repo: Repo, { path, deleted }: Change, before: Content | unde
 export interface SeenChanges {
   /** `wasDebt` outlasts the timeline of the session that the change was dated to. */
   dateOf(change: Change): Dating & Pick<Seen, 'wasDebt'>;
-  /** Remembers the changes, and which of them are debt. Those that are gone are forgotten, unless a stash may hold them. */
+  /** Remembers the changes, and which of them are debt. Those that are gone are forgotten, unless there is a new stash. */
   save(debt: string[]): void;
 }
 
@@ -60,15 +62,17 @@ export function seenChanges(store: Store, repo: Repo, { changes, stashes }: Stat
     const before = earlier.get(path);
     // The content is read first. If it changes meanwhile, the new content does not get the old date.
     const now = contentOf(repo, change, before);
-    const isSame = before?.content === now?.content && before?.committed === committed;
-    if (now) seen.set(path, { path, committed, ...now, ...((isSame && before) || afresh(change)), ctime: now.ctime });
+    if (!now) continue;
+    const isSame = before?.content === now.content && before.committed === committed;
+    const { times, isLatest } = isSame ? before : afresh(change);
+    seen.set(path, { path, committed, ...now, times, isLatest, stashes, wasDebt: isSame ? before.wasDebt : undefined });
   }
   return {
     dateOf: (change) => seen.get(change.path) ?? afresh(change),
     save(debt) {
       const [owed, present] = [new Set(debt), new Set(changes.map(({ path }) => path))];
       const current = [...seen.values()].map((one) => ({ ...one, wasDebt: owed.has(one.path) || undefined }));
-      const stashed = stashes > 0 ? saved.filter(({ path }) => !present.has(path)) : [];
+      const stashed = saved.filter((one) => !present.has(one.path) && stashes > one.stashes);
       const next = [...current, ...stashed].slice(0, MAX_CHANGES);
       if (JSON.stringify(next) !== JSON.stringify(saved)) file.write(next);
     },

@@ -23,7 +23,7 @@ import {
 } from './ref-moves.ts';
 import type { Owner, Timeline } from './timeline.ts';
 
-interface Branch {
+export interface Branch {
   name: string;
   commit: string;
 }
@@ -93,7 +93,7 @@ async function ownerOf(
   return whoseMove(timeline, span, [where.repo]) && owner;
 }
 
-type Matters = (owner: Owner, branch: string) => boolean | Promise<boolean>;
+type Matters = (owner: Owner, branch: Branch) => boolean | Promise<boolean>;
 
 /** Of these branches, those with commits that have not landed and that the revisions `inSight` do not reach. */
 async function unlandedAmong(
@@ -109,7 +109,7 @@ async function unlandedAmong(
   const found = await mapLimited(branches, 4, async (branch) => {
     const { name, commit } = branch;
     const owner = await ownerOf(commonDir, branch, timeline, await histories());
-    if (!owner || !(await matters(owner, name))) return [];
+    if (!owner || !(await matters(owner, branch))) return [];
     const commits = await countCommits({ commonDir }, [
       commit,
       '--not',
@@ -145,7 +145,7 @@ export async function strandedBranches(clone: Clone, timeline: Timeline, matters
     : await mapLimited(allWorktrees(commonDir), 4, (worktree) => headAmong(refs, worktree));
   const checkedOut = [...new Set(heads.flatMap(({ commit }) => commit ?? []))];
   const loose = moved.filter(({ commit }) => !checkedOut.includes(commit));
-  const isLeft: Matters = async (owner, name) => (await matters(owner, name)) && !(await inUse()).has(name);
+  const isLeft: Matters = async (owner, branch) => (await matters(owner, branch)) && !(await inUse()).has(branch.name);
   // Commits that a worktree has, as under a stacked branch, are in plain sight.
   return unlandedAmong(clone, timeline, loose, isLeft, ['--remotes', ...checkedOut]);
 }

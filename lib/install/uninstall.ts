@@ -5,7 +5,6 @@ import { removeFile } from '../host/files.ts';
 import { planExclude } from './agents/exclude.ts';
 import { everyFile, type HookFile, receiptOf, stateOf, unwireFile } from './agents/hook-file.ts';
 import { allAgents } from './agents/in-use.ts';
-import { planUnreveal } from './agents/reveal.ts';
 import { isCommitted } from './agents/wiring.ts';
 import { type Clone, cloneOf, shown } from './clone.ts';
 import { planGitUnwiring } from './git-hooks/wiring.ts';
@@ -68,7 +67,6 @@ export async function planUninstall(repo: Repo, options: UninstallOptions): Prom
   const [launcher, receipt] = [launcherPath(clone.commonDir), receiptPath(clone.commonDir)];
   return {
     steps: [
-      ...files.flatMap((file) => planUnreveal(file, (path) => shown(clone, path))),
       ...plans.flatMap(({ steps }) => steps),
       ...(await planUngovern(clone)),
       ...gitWiring.steps,

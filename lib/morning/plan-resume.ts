@@ -29,6 +29,10 @@ function ownSession(store: Store, row: BoardSession, name: string, adapter?: Ada
       : '';
     throw new Error(`${name} ran in another clone, and its conversation stays there.${instead}`);
   }
+  if (session.splitFrom)
+    throw new Error(
+      `${name} was one task of a longer conversation, which \`git gate resume ${session.splitFrom}\` reopens.`,
+    );
   if (mayBeRunning(row)) throw new Error(`${name} is still open. Answer it in its own window, or quit it first.`);
   return session;
 }

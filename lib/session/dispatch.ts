@@ -59,7 +59,7 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
   for (const effect of effects) {
     if (effect.kind === 'split') transaction.put(effect.part);
     if (effect.kind === 'rejoin' && readRecord(store, 'session', effect.id))
-      apply(transaction, effect.id, { kind: 'lapse', state: 'idle', declaration: undefined });
+      apply(transaction, effect.id, { kind: 'rejoined' });
   }
   for (const file of files) store.disk.remove(file);
   if (isOpen(session)) writeRules(store, id, session.agent, rulesFor(session));

@@ -56,6 +56,8 @@ export type SessionEvent =
   | { kind: 'released' }
   /** A declaration that was true no longer is. */
   | ({ kind: 'lapse' } & Pick<Session, 'state' | 'declaration'>)
+  /** For a part: the session that it was split from shows its branch again. */
+  | { kind: 'rejoined' }
   /** Its branch was renamed, or a publisher has looked where it works now and what the remote calls that branch. */
   | { kind: 'moved'; position: Position }
   /** A person has put it away, or with no time has brought it back. */

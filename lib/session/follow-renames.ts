@@ -11,6 +11,7 @@ import type { Position, Session } from '../store/schemas.ts';
 import { publicBranch } from '../store/to-note.ts';
 import { transact } from '../store/transaction.ts';
 import { apply } from './dispatch.ts';
+import type { SessionEvent } from './events.ts';
 import { PROBES_AT_ONCE, type Probe } from './probe.ts';
 
 const RENAME = /^Branch: renamed refs\/heads\/(\S+) to refs\/heads\/(\S+)$/;
@@ -49,7 +50,7 @@ export async function followRenames(workspace: Workspace, probe: Probe, sessions
   const lost = sessions.filter(
     (one) => isWaiting(one) && one.branch && refs.tips.get(BRANCHES + one.branch) !== one.head,
   );
-  const moves = new Map<string, Position>();
+  const moves = new Map<string, SessionEvent>();
   await mapLimited(lost, PROBES_AT_ONCE, async (session) => {
     const repo = probe.worktree(session.worktree);
     const given = typeof repo === 'string' ? [] : await names(repo.gitDir, () => newNamesIn(repo));
@@ -57,18 +58,20 @@ export async function followRenames(workspace: Workspace, probe: Probe, sessions
       ({ name, commit }) => name !== session.branch && (commit === session.head || given.includes(name)),
     );
     for (const { name } of likely) {
-      // The session that renamed it may have gone on there.
-      const isShown = sessions.some(({ id, branch }) => id === session.partOf && branch === name);
-      if (!isShown && (await wasCalled(workspace, name, session)))
-        moves.set(session.id, renamedTo(workspace, session, name));
+      if (!(await wasCalled(workspace, name, session))) continue;
+      // A session that renames its own branch goes on there.
+      const isShown = sessions.some(({ id, branch }) => id === session.splitFrom && branch === name);
+      moves.set(
+        session.id,
+        isShown ? { kind: 'rejoined' } : { kind: 'moved', position: renamedTo(workspace, session, name) },
+      );
     }
   });
   if (moves.size === 0) return sessions;
   await transact(store, (transaction) => {
     for (const { id, rev } of lost) {
-      const position = moves.get(id);
-      if (position && readRecord(store, 'session', id)?.rev === rev)
-        apply(transaction, id, { kind: 'moved', position });
+      const event = moves.get(id);
+      if (event && readRecord(store, 'session', id)?.rev === rev) apply(transaction, id, event);
     }
   });
   return sessions.map((session) => (moves.has(session.id) && readRecord(store, 'session', session.id)) || session);

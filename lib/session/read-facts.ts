@@ -179,7 +179,8 @@ export async function readFacts(
     };
   }
   try {
-    const repo = locate(store.commonDir, session.worktree);
+    // A part's worktree has gone on to other work.
+    const repo = session.splitFrom ? 'removed' : locate(store.commonDir, session.worktree);
     if (repo === 'hidden') throw new Error('the worktree is not visible');
     const read = await (repo === 'removed' ? readRemains(store, session) : readWork(store, session, repo, known));
     const particulars = await readParticulars(store, session, declaration?.proposal, known, read);

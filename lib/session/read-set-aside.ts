@@ -7,8 +7,9 @@ import type { Repo } from '../git/repo.ts';
 import { readStatus } from '../git/status.ts';
 import { mapLimited } from '../host/async.ts';
 import { locate } from '../store/identity.ts';
+import { hasPartFor } from '../store/parts.ts';
 import type { Store } from '../store/records.ts';
-import type { Session } from '../store/schemas.ts';
+import { isOpen, type Session } from '../store/schemas.ts';
 import type { SetAside } from './judge-declaration.ts';
 
 async function filesElsewhere(store: Store, session: Session, timeline: Timeline, here: Repo): Promise<string[]> {
@@ -32,7 +33,12 @@ export async function readSetAside(
   const isOwn = (owner?: Owner): boolean => owner?.session.id === session.id;
   const [stashes, branches, files] = await Promise.all([
     ownedStashes(store.commonDir, refs, timeline),
-    unlandedBranches(clone, timeline, isOwn),
+    // A branch that keeps a row of its own has been answered for.
+    unlandedBranches(
+      clone,
+      timeline,
+      (owner, branch) => isOwn(owner) && !(isOpen(session) && hasPartFor(store, session, branch)),
+    ),
     filesElsewhere(store, session, timeline, repo),
   ]);
   return {

@@ -4,7 +4,7 @@ import { closedAt, isOpen, type Session } from '../store/schemas.ts';
 import type { Effect, SessionEvent, Step, TurnEvent } from './events.ts';
 import { askInstead, declareFor, type Facts, holds, isFinal, judge, withDeclaration } from './judge-declaration.ts';
 import { withoutPrompt } from './launch-arguments.ts';
-import { withParts } from './parts.ts';
+import { withSplits } from './split.ts';
 import { gateStop } from './stop-gate.ts';
 
 // A session's whole life, as one pure function. Its phases are open, ending, owing and settled, in that order, and
@@ -267,6 +267,8 @@ function react(session: Session | undefined, event: SessionEvent, facts?: Facts)
       return step(settled(session));
     case 'lapse':
       return step({ ...session, state: event.state, declaration: event.declaration });
+    case 'rejoined':
+      return step({ ...session, state: 'idle', declaration: undefined });
     case 'moved':
       return step({ ...session, ...event.position });
     case 'dropped':
@@ -284,7 +286,7 @@ function react(session: Session | undefined, event: SessionEvent, facts?: Facts)
 
 /** Facts cost git processes, so they are asked for, with the effect `read-facts`, only where they decide. */
 export function transition(before: Session | undefined, event: SessionEvent, facts?: Facts): Step {
-  const { session, effects } = withParts(before, react(before, event, facts));
+  const { session, effects } = withSplits(before, react(before, event, facts));
   // Whoever declares for a finished session is a human already.
   const isNewNeed =
     needOf(session) && needOf(session) !== needOf(before) && !(event.kind === 'declare' && event.finished);

@@ -112,8 +112,8 @@ const Declaration = v.object({
   verified: maybe(flag),
 });
 
-/** A `merge` or a `done`, with where it was made. */
-const Claim = v.object({ ...Position.entries, branch: text, worktree: Worktree, declaration: Declaration });
+/** Where a `merge` or a `done` was made. It has no `declaration` once a later one has taken that back. */
+const Claim = v.object({ ...Position.entries, branch: text, worktree: Worktree, declaration: maybe(Declaration) });
 
 /** A run of `gate.verify`, with the end of what it printed. */
 export const Verification = v.object({
@@ -215,9 +215,9 @@ const Session = v.object({
   declaration: maybe(Declaration),
   /** The last one that held, once it has been withdrawn. */
   claim: maybe(Claim),
-  /** The branches that it has claimed and left, each of which has a record that is `partOf` it. */
+  /** The branches that it has claimed and left, each of which has a record that was `splitFrom` it. */
   parts: maybe(texts),
-  partOf: maybe(text),
+  splitFrom: maybe(text),
   turn: Turn,
   /** Whether its last stop listed a task that will wake it. */
   hasTasks: maybe(flag),

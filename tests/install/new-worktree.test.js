@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { FILES, fire, installedCommand, payload } from '../agents/hooks.js';
+import { FILES, fire, payload } from '../agents/hooks.js';
 import { Repo } from '../helpers/repo.js';
 import { CHECKOUT, inWorld } from '../helpers/world.js';
 
@@ -99,36 +99,6 @@ test(
       where.run(where.path('node_modules/gate/dist/git-gate'), ['init', '--agent', 'claude']);
     }
     assert.match(repo.read('.git/gate-hook'), repo.path('node_modules/gate/dist/git-gate'));
-  }),
-);
-
-test(
-  "a hidden hook file that has come to hold the user's settings is shown to git, which then does not overwrite it",
-  inWorld((world) => {
-    const repo = world.repo();
-    const side = repo.worktree('side');
-    side.commit({ [FILES.gemini]: '{}' });
-    repo.git('worktree', 'remove', side.dir);
-    repo.gate('init', '--agent', 'gemini');
-    const untouched = repo.worktree('untouched');
-    const end = (where) =>
-      where.run('sh', ['-c', installedCommand(where.path(FILES.gemini), 'SessionEnd')], {
-        input: JSON.stringify(payload('gemini', 'SessionEnd', where)),
-      });
-    repo.write({
-      [FILES.gemini]: JSON.stringify({ ...JSON.parse(repo.read(FILES.gemini)), mcpServers: { mine: {} } }),
-    });
-    for (const where of [repo, untouched]) end(where);
-    assert.equal(
-      [repo, untouched].map((where) => where.git('status', '--short', '-uall')),
-      [`?? ${FILES.gemini}`, ''],
-    );
-    assert.is.not(repo.run('git', ['merge', 'side']).code, 0);
-    repo.gate('uninstall');
-    assert.equal(
-      [readdirSync(repo.path('.gemini')), JSON.parse(repo.read(FILES.gemini))],
-      [['settings.json'], { mcpServers: { mine: {} } }],
-    );
   }),
 );
 

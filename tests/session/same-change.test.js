@@ -47,7 +47,11 @@ for (const [name, change, touch] of CHANGES) {
   test(
     `${name} stays the person's when a session only gives it a new time, and not once it has been undone`,
     inWorld((world) => {
-      const { repo, session, merge } = atWork(world, change);
+      const { repo, session, merge } = atWork(world, (repo) => {
+        repo.write({ 'unrelated.txt': 'x' });
+        repo.git('stash', '-q', '-u');
+        change(repo);
+      });
       assert.is(merge().code, 0);
       session.call(() => touch(repo));
       assert.is(merge().code, 0);

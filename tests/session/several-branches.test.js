@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { stateWordOf } from '../../lib/board/attention.ts';
+import { hints } from '../board/night.js';
 import { startSession } from '../helpers/stand-in.js';
 import { inWorld } from '../helpers/world.js';
 import { gateOk, markersOf, member, openWork, sharing, work } from '../sync/team.js';
@@ -89,6 +90,89 @@ test(
         .map(({ branch }) => branch),
       [undefined],
     );
+  }),
+);
+
+test(
+  'a claim that was taken back leaves its branch as unlanded, and a question there takes the place of its row',
+  inWorld((world) => {
+    const repo = world.repo();
+    const session = governedIn(repo);
+    const ask = (work) => {
+      session.prompt();
+      session.call(work);
+      session.declare('ask', '-m', 'Do not merge this');
+      session.stop();
+    };
+    task(session, 'one');
+    ask(() => {});
+    task(session, 'two');
+    assert.equal(waitingOn(repo), ['ready two', 'unlanded one']);
+    task(session, 'three');
+    session.prompt();
+    session.call(() => repo.git('switch', '-q', 'two'));
+    session.declare('done');
+    ask(() => {});
+    assert.equal(waitingOn(repo), ['asking two', 'ready three', 'unlanded one']);
+  }),
+);
+
+test(
+  'close holds beside a branch that keeps its row, which is judged by that branch and put away as the board says',
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const session = governedIn(repo);
+    task(session, 'one');
+    session.prompt();
+    session.call(() => repo.git('switch', '-q', 'main'));
+    assert.is(session.declare('close').code, 0);
+    await session.end();
+    assert.equal(waitingOn(repo), ['ready one']);
+    assert.match(repo.gate('declare', 'close', '--session', `1-${session.id}`).stderr, '1 commit has not landed');
+    assert.match(repo.gate('resume', 'one').stderr, `git gate resume ${session.id}`);
+    repo.run('sh', ['-c', `${hints(repo.gate('show', 'one')).at(-1)} --yes`]);
+    assert.equal(waitingOn(repo), []);
+  }),
+);
+
+test(
+  "a person's branch gets no row from a resume or a turn on it, and a worktree's name means its first branch",
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const side = repo.worktree('one');
+    const session = governedIn(side);
+    task(session, 'one', 'one');
+    await session.end();
+    side.git('switch', '-q', '-c', 'mine', 'main');
+    side.commit({ 'mine.txt': 'x' });
+    const resumed = startSession(side, { id: session.id, source: 'resume' });
+    resumed.prompt();
+    resumed.stop();
+    resumed.stop({ stop_hook_active: true });
+    task(resumed, 'two');
+    assert.equal(waitingOn(repo), ['ready one', 'ready two']);
+    assert.match(gateOk(repo, 'show', 'one'), 'About one');
+  }),
+);
+
+test(
+  "dropping a worktree's last branch leaves the unlanded work of an earlier session there on the board",
+  inWorld(async (world) => {
+    const repo = world.repo();
+    const side = repo.worktree('side', '--detach');
+    const first = governedIn(side);
+    first.prompt();
+    first.call(() => {
+      side.git('switch', '-q', '-c', 'one');
+      side.commit({ 'one.txt': 'x' });
+    });
+    first.declare('ask', '-m', 'Like this?');
+    await first.end();
+    const second = governedIn(side);
+    task(second, 'two');
+    await second.end();
+    gateOk(repo, 'drop', 'two', '--yes');
+    assert.equal(waitingOn(repo), ['unlanded one']);
   }),
 );
 

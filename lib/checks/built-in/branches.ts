@@ -1,19 +1,21 @@
 import type { Owner } from '../../evidence/timeline.ts';
-import { strandedBranches } from '../../evidence/whose-branch.ts';
+import { type Branch, strandedBranches } from '../../evidence/whose-branch.ts';
 import { counted } from '../../host/text.ts';
+import { hasPartFor } from '../../store/parts.ts';
+import type { Store } from '../../store/records.ts';
 import { needsHuman } from '../../store/retention.ts';
 import type { Check } from '../check.ts';
 import { ownedFinding } from '../owned-finding.ts';
 
 /** Work that a session left as ready, done or a question has a row on the board, with or without its worktree. */
-const isOnBoard = ({ session }: Owner, branch: string): boolean =>
-  session.branch === branch ? needsHuman(session) : (session.parts?.includes(branch) ?? false);
+const isOnBoard = (store: Store, { session }: Owner, branch: Branch): boolean =>
+  (session.branch === branch.name && needsHuman(session)) || hasPartFor(store, session, branch);
 
 export const branches: Check = {
   async run(context, { max = 0 }) {
-    const { timeline, answersFor } = context;
-    const isLeft = (owner: Owner, branch: string): boolean =>
-      !owner.inUse && answersFor(owner) && !isOnBoard(owner, branch);
+    const { store, timeline, answersFor } = context;
+    const isLeft = (owner: Owner, branch: Branch): boolean =>
+      !owner.inUse && answersFor(owner) && !isOnBoard(store, owner, branch);
     const left = await strandedBranches(context, await timeline(), isLeft);
     return ownedFinding(context, left, max, {
       summary: `${counted(left.length, 'branch', 'branches')} in no worktree, with unpushed and unmerged commits that a session made`,

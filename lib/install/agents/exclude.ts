@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, readText } from '../../host/files.ts';
+import { ifPresent } from '../../host/files.ts';
 import { type Clone, shown } from '../clone.ts';
 import type { Step } from '../plan.ts';
 import { realPath, removeUserFile, writeUserFile } from '../user-file.ts';
@@ -12,11 +12,6 @@ const [BEGIN, END] = ['# git gate: its hook files', '# git gate: end'];
 const BLOCK = /(?:\r?\n|^)# git gate: its hook files\r?\n((?:\/.*\r?\n)*)# git gate: end(?:\r?\n)?/;
 
 export const patternFor = (name: string): string => `/${name.replace(/[\\*?[\s]/g, '\\$&')}`;
-
-export function isExcluded(commonDir: string, name: string): boolean {
-  const [, lines = ''] = BLOCK.exec(readText(join(commonDir, 'info/exclude')) ?? '') ?? [];
-  return lines.split(/\r?\n/).includes(patternFor(name));
-}
 
 /** `change` gets the block's patterns and returns the new ones. */
 export function planExclude(clone: Clone, change: (patterns: string[]) => string[]): Step[] {
