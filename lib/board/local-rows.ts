@@ -80,7 +80,7 @@ async function localSession(workspace: Workspace, probe: Probe, stored: Session)
     conversation,
     verification,
     startHead,
-    resumable: session.agent !== MANUAL && session.id !== session.run && !session.splitFrom,
+    resumable: session.agent !== MANUAL && (session.splitFrom ?? session.id) !== session.run,
     splitFrom: session.splitFrom,
   });
   return { stored, row };

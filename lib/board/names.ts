@@ -54,10 +54,9 @@ function meant(rows: Row[], name: string): Row[] {
     .sort((a, b) => a.rank - b.rank || Number(b.row.own) - Number(a.row.own) || timeOf(b.row) - timeOf(a.row));
   const listed = ranked.filter(({ rank }) => rank < PAST);
   const perWorktree = [...groupBy(listed, ({ row }) => placeOf(row)).values()].flatMap((group) => {
-    const best = group.filter(({ rank }, index) => index === 0 || rank === CURRENT);
     // A worktree is often named after the first of several branches that it has had.
-    const onBranch = best.filter(({ row }) => row.branch === name);
-    return onBranch.length > 0 ? onBranch : best;
+    const onBranch = group.filter(({ row }) => row.kind === 'session' && row.branch === name);
+    return (onBranch.length > 0 ? onBranch : group).filter(({ rank }, index) => index === 0 || rank === CURRENT);
   });
   return (listed.length > 0 ? perWorktree : ranked.slice(0, 1)).map(({ row }) => row);
 }
@@ -87,6 +86,7 @@ export function namesIn(board: Board): Names {
   const byBranch = groupBy(rows, ({ branch }) => branch ?? '');
   const byWorktree = groupBy(rows, ({ path = '' }) => path.slice(path.lastIndexOf('/') + 1));
   const means = (word: string, row: Row): boolean => {
+    if (row.branch !== word && byBranch.has(word)) return false;
     const [only, rival] = meant([...new Set([...(byBranch.get(word) ?? []), ...(byWorktree.get(word) ?? [])])], word);
     return only === row && !rival && !alike(word).some(({ id }) => id === word);
   };

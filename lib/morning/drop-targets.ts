@@ -77,11 +77,24 @@ function unlistedTarget({ repo, refs }: Workspace, name: string): Found | undefi
   return worktree && { droppable: { worktree } };
 }
 
+/** The name of a branch never stands for other work, in a worktree that happens to be called the same. */
+function withoutNamesakes({ refs }: Workspace, board: Board, name: string): Board {
+  if (!refs.tips.has(`refs/heads/${name}`)) return board;
+  const isOnIt = ({ branch }: Row): boolean => (branch ?? name) === name;
+  const { sessions, markers, retired } = board;
+  return {
+    ...board,
+    sessions: sessions.filter(isOnIt),
+    markers: markers.filter(isOnIt),
+    retired: retired.filter(isOnIt),
+  };
+}
+
 /** Throws a `NameError` if the name is unknown or ambiguous. */
 export async function dropTarget(workspace: Workspace, board: Board, name: string): Promise<DropTarget> {
   let found: Found | undefined;
   try {
-    const row = rowNamed(board, name);
+    const row = rowNamed(withoutNamesakes(workspace, board, name), name);
     found = row.own ? await ownTarget(workspace, board, row) : theirTarget(board, row);
   } catch (error) {
     found = error instanceof NameError && error.kind === 'unknown' ? unlistedTarget(workspace, name) : undefined;

@@ -7,7 +7,7 @@ import { isWithin } from '../host/files.ts';
 import { plain, quoted, shellWord } from '../host/text.ts';
 import { locate } from '../store/identity.ts';
 import { readRecord, type Store } from '../store/records.ts';
-import type { Session } from '../store/schemas.ts';
+import { isOpen, type Session } from '../store/schemas.ts';
 
 /** A headless agent needs a prompt. */
 const CONTINUE = 'Continue where you stopped, and finish the task.';
@@ -22,18 +22,15 @@ export interface Relaunch {
 const commandLine = (words: string[]): string => words.map((word) => shellWord(plain(word, 4096))).join(' ');
 
 function ownSession(store: Store, row: BoardSession, name: string, adapter?: Adapter): Session {
-  const session = row.own ? readRecord(store, 'session', row.id) : undefined;
+  const session = row.own ? readRecord(store, 'session', row.splitFrom ?? row.id) : undefined;
   if (!session) {
     const instead = row.branch
       ? ` To go on with its branch, fetch it and run \`${newSessionOn(row.branch, adapter?.commands[0])}\`.`
       : '';
     throw new Error(`${name} ran in another clone, and its conversation stays there.${instead}`);
   }
-  if (session.splitFrom)
-    throw new Error(
-      `${name} was one task of a longer conversation, which \`git gate resume ${session.splitFrom}\` reopens.`,
-    );
-  if (mayBeRunning(row)) throw new Error(`${name} is still open. Answer it in its own window, or quit it first.`);
+  if (mayBeRunning(row) || (row.splitFrom && isOpen(session)))
+    throw new Error(`${name} is still open. Answer it in its own window, or quit it first.`);
   return session;
 }
 
@@ -49,7 +46,8 @@ export async function planResume(
 ): Promise<Relaunch> {
   const name = quoted(row.branch ?? row.id, 80);
   const adapter = adapters.find((candidate) => candidate.name === row.agent);
-  const { id, worktree, launch } = ownSession(store, row, name, adapter);
+  const { id, launch, worktree: last } = ownSession(store, row, name, adapter);
+  const worktree = readRecord(store, 'session', row.id)?.worktree ?? last;
   const repo = locate(store.commonDir, worktree);
   if (repo === 'hidden' && needsRepair(worktree.root)) throw new Error(`${REPAIR}.`);
   if (repo === 'hidden') throw new Error(`the worktree of ${name} is not at ${plain(worktree.root, 1000)}.`);

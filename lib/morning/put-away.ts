@@ -95,12 +95,13 @@ export async function putAway(workspace: Workspace, { context, droppings }: PutA
 export async function bringRowsBack(workspace: Workspace, rescue: Rescue): Promise<void> {
   const { store } = workspace;
   const { head, at } = rescue;
-  const ids = listRecords(store, 'session')
-    .filter(
-      ({ dropped = 0, started, worktree, branch }) =>
-        started < at && at <= dropped && (rescue.root ? worktree.name === rescue.gitName : branch === head.branch),
-    )
-    .map(({ id }) => id);
+  const since = listRecords(store, 'session').filter(
+    ({ dropped = 0, started, worktree, branch }) =>
+      started < at && at <= dropped && (rescue.root ? worktree.name === rescue.gitName : branch === head.branch),
+  );
+  // Another branch of that worktree may have been dropped later, by itself.
+  const first = Math.min(...since.map(({ dropped = 0 }) => dropped));
+  const ids = since.filter(({ dropped, branch }) => dropped === first || branch === head.branch).map(({ id }) => id);
   // A worktree that a session made and never moved to has debt and no row.
   const hadMarker = rescue.root && readRecord(store, 'marker', workspace.worktree.id);
   if (ids.length === 0 && !hadMarker) return;

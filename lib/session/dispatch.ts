@@ -37,6 +37,11 @@ const describe = (session?: Session): string =>
     ? `${session.phase.name} ${session.state}${session.declaration ? ` (${session.declaration.proposal})` : ''}`
     : 'new';
 
+function save({ store, put }: Transaction, session: Session): void {
+  // Other users can read the records of a shared clone.
+  put(isSharedClone(store.commonDir) ? { ...session, conversation: undefined, launch: undefined } : session);
+}
+
 /** Sends one event to a session, for a caller that holds the lock. The launcher never has rules for an older state. */
 export function apply(transaction: Transaction, id: string, event: SessionEvent, facts?: Facts): Step {
   const { store } = transaction;
@@ -52,12 +57,9 @@ export function apply(transaction: Transaction, id: string, event: SessionEvent,
   if (needsFacts(result)) return result;
 
   store.disk.remove(pathOf(store.commonDir, 'rules', id));
-  // Other users can read the records of a shared clone.
-  transaction.put(
-    isSharedClone(store.commonDir) ? { ...session, conversation: undefined, launch: undefined } : session,
-  );
+  save(transaction, session);
   for (const effect of effects) {
-    if (effect.kind === 'split') transaction.put(effect.part);
+    if (effect.kind === 'split') save(transaction, effect.part);
     if (effect.kind === 'rejoin' && readRecord(store, 'session', effect.id))
       apply(transaction, effect.id, { kind: 'rejoined' });
   }

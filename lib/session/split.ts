@@ -4,12 +4,13 @@ import type { Effect, Step } from './events.ts';
 import { holds } from './judge-declaration.ts';
 
 function partFor(session: Session, claim: Claim, at: number): Session {
-  const { id, agent, by, started, openedAt, startHead, governed, secret, conversation } = session;
+  const { id, agent, by, started, openedAt, startHead, governed, secret, run, conversation, verification } = session;
   return {
     ...{ kind: 'session', id: partId(session, claim.branch), splitFrom: id, agent, by, started, openedAt, startHead },
     ...{ ...claim, state: claim.declaration ? 'awaiting' : 'idle', phase: { name: 'settled', how: 'ended', at } },
-    ...{ governed, secret, activity: { marks: [] }, turn: {}, tags: [], spawned: [], cues: { attention: [] } },
-    conversation: conversation?.transcript ? { transcript: conversation.transcript } : undefined,
+    ...{ governed, secret, run, activity: { marks: [] }, turn: {}, tags: [], spawned: [], cues: { attention: [] } },
+    conversation: conversation && { prompt: conversation.prompt, transcript: conversation.transcript },
+    verification: verification?.commit === claim.head ? verification : undefined,
   };
 }
 

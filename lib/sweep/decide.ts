@@ -116,7 +116,7 @@ async function nominate(context: SweepContext, target: WorktreeTarget, activeAt:
   if (idle < 0) return kept(target, 'it has a file or a commit dated in the future');
   const finished = declaredClose(context, target.worktree) ? 'declared close' : fate === 'landed' && 'landed';
   const wait = finished && takes === 'stale' ? Math.min(FINISHED_AFTER, olderThan) : olderThan;
-  const hint = fate === 'landed' && takes === 'stale' ? '; it has landed, and --landed does not wait' : '';
+  const hint = fate === 'landed' && takes === 'stale' ? '; it has landed, so --landed would take it now' : '';
   if (idle < wait) return kept(target, `active ${formatAge(activeAt)}${hint}`);
   return {
     ...target,

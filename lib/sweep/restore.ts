@@ -43,9 +43,11 @@ export function findRescue(commonDir: string, wanted: string): Rescue {
     ({ root, head }) => root === resolve(wanted) || basename(root ?? '') === wanted || head.branch === wanted,
   );
   // The first rescue of a worktree has that worktree's name, and whoever types it may well mean the latest.
-  if (named && latest && latest.at > named.at) {
-    const line = (word: string, { at }: Rescue): string =>
-      `\n  git gate restore ${shellWord(word)}  # ${formatAge(at)}`;
+  // A branch that only shares its name with a worktree is another thing, and was given a name of its own.
+  const isNamesake = named?.root && !latest?.root && named.head.branch !== wanted;
+  if (named && latest && latest.at > named.at && !isNamesake) {
+    const line = (word: string, { at, head }: Rescue): string =>
+      `\n  git gate restore ${shellWord(word)}  # ${head.branch ? `${quoted(head.branch, 80)}, ` : ''}${formatAge(at)}`;
     throw new Error(
       `${quoted(wanted)} was put away more than once. Choose one:${line(latest.name, latest)}${line(named.id, named)}`,
     );

@@ -3,8 +3,8 @@ import * as assert from 'uvu/assert';
 import { stateWordOf } from '../../lib/board/attention.ts';
 import { hints } from '../board/night.js';
 import { startSession } from '../helpers/stand-in.js';
-import { inWorld } from '../helpers/world.js';
-import { gateOk, markersOf, member, openWork, sharing, work } from '../sync/team.js';
+import { DAY, inWorld, later } from '../helpers/world.js';
+import { gateOk, markersOf, member, openWork, script, sharing, work } from '../sync/team.js';
 
 const waitingOn = (repo) =>
   repo
@@ -129,7 +129,6 @@ test(
     await session.end();
     assert.equal(waitingOn(repo), ['ready one']);
     assert.match(repo.gate('declare', 'close', '--session', `1-${session.id}`).stderr, '1 commit has not landed');
-    assert.match(repo.gate('resume', 'one').stderr, `git gate resume ${session.id}`);
     repo.run('sh', ['-c', `${hints(repo.gate('show', 'one')).at(-1)} --yes`]);
     assert.equal(waitingOn(repo), []);
   }),
@@ -173,6 +172,54 @@ test(
     await second.end();
     gateOk(repo, 'drop', 'two', '--yes');
     assert.equal(waitingOn(repo), ['unlanded one']);
+  }),
+);
+
+/** A finished session in the worktree `one`, which has called `one` and then `two` ready. */
+async function twoTasks(world) {
+  const repo = world.repo();
+  const session = governedIn(repo.worktree('one'));
+  task(session, 'one', 'one');
+  task(session, 'two');
+  await session.end();
+  return { repo, session, branches: () => repo.git('branch', '--format=%(refname:short)').split('\n') };
+}
+
+for (const [when, env] of [
+  ['today', {}],
+  ['when the board no longer lists it', later(2 * DAY)],
+])
+  test(
+    `dropping a landed branch ${when} leaves the other work in the worktree that is named after it`,
+    inWorld(async (world) => {
+      const { repo, branches } = await twoTasks(world);
+      repo.git('merge', '-q', 'one');
+      gateOk(repo.with(env), 'drop', 'one', '--yes');
+      assert.equal([branches(), waitingOn(repo)], [['main', 'two'], ['ready two']]);
+    }),
+  );
+
+test(
+  'each of two branches is dropped and restored by itself, with the command that drop prints',
+  inWorld(async (world) => {
+    const { repo, branches } = await twoTasks(world);
+    const undo = ['two', 'one'].map((name) => /`(git gate restore .*)`/.exec(gateOk(repo, 'drop', name, '--yes'))[1]);
+    assert.equal(branches(), ['main']);
+    repo.run('sh', ['-c', undo[0]]);
+    assert.equal(waitingOn(repo), ['ready two']);
+    repo.run('sh', ['-c', undo[1]]);
+    assert.equal(waitingOn(repo), ['ready one', 'ready two']);
+  }),
+);
+
+test(
+  'resume reopens the conversation for its first branch, once the worktree is on that again',
+  inWorld(async (world) => {
+    const { repo, session } = await twoTasks(world);
+    script(repo, '../bin/claude', 'echo "$@"');
+    const [, advice] = /`(git -C .* switch one)`/.exec(repo.gate('resume', 'one', '-m', 'Again').stderr);
+    repo.run('sh', ['-c', advice]);
+    assert.match(repo.gate('resume', 'one', '-m', 'Again').stdout, new RegExp(`${session.id}.*Again`));
   }),
 );
 
