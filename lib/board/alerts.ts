@@ -8,6 +8,7 @@ import { notSharedText } from '../sharing/not-shared.ts';
 import { fetchedLedgerRef } from '../store/fetched-ledgers.ts';
 import { lastFetch } from '../store/last-fetch.ts';
 import { ledgerTips } from '../store/team-notes.ts';
+import { isCurrent } from './attention.ts';
 import type { Team } from './team-rows.ts';
 import type { BoardMarker, BoardSession } from './types.ts';
 
@@ -39,10 +40,15 @@ export function doubtsOf({ refs, config }: Workspace, { markers, sessions }: Loc
 /** What is wrong and hides no debt. A new kind of warning is one more sentence in this list. */
 export function warningsOf({ store, refs, config }: Workspace, local: Local, team: Team, noBase?: string): string[] {
   const name = config.remote;
+  const listed = [...local.sessions.filter(isCurrent), ...local.markers.filter(({ state }) => state === 'debt')];
   const mayLackTeam = team.clones.length === 0 && local.markers.length > 0;
   return sentences(
     notSharedText(store, config),
-    ...brokenLinks(store.commonDir, refs, config.remote).map(({ finding, fix }) => `${finding}. ${fix}`),
+    ...brokenLinks(
+      listed.flatMap(({ linked, path }) => (linked && path) || []),
+      refs,
+      config.remote,
+    ).map(({ finding, fix }) => `${finding}. ${fix}`),
     noBase && Boolean(config.base || local.sessions.length) && `Ahead and behind are unknown: ${noBase}.`,
     refs.tips.has(fetchedLedgerRef(name)) &&
       lacksLedgerRefspec({ name, fetch: config.refspecsOf(name) }) &&

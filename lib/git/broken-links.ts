@@ -1,6 +1,6 @@
 import { counted, shellWord } from '../host/text.ts';
 import { REMOTE_BRANCHES, type Refs } from './refs.ts';
-import { linkedWorktrees, needsRepair } from './repo.ts';
+import { needsRepair } from './repo.ts';
 
 export interface BrokenLink {
   finding: string;
@@ -8,8 +8,8 @@ export interface BrokenLink {
 }
 
 /** What git leaves pointing nowhere after a rename, and so hides work or its landing from the gate. */
-export function brokenLinks(commonDir: string, { tips }: Refs, remote: string): BrokenLink[] {
-  const lost = linkedWorktrees(commonDir).filter(({ root }) => needsRepair(root)).length;
+export function brokenLinks(worktrees: string[], { tips }: Refs, remote: string): BrokenLink[] {
+  const lost = [...new Set(worktrees)].filter(needsRepair).length;
   return [
     lost > 0 && {
       finding: `${counted(lost, 'worktree has', 'worktrees have')} lost this clone since it was moved`,

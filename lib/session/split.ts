@@ -21,9 +21,11 @@ function partFor(session: Session, claim: Claim, at: number): Session {
  * 3. When the session has other work on another branch, what is remembered is split off as a part.
  * 4. When it declares on a part's branch again, its own row shows that branch, and the part gives way.
  */
-export function withSplits(before: Session | undefined, { session, effects }: Step): Step {
-  if (!before || (closedAt(before) !== undefined && closedAt(session) !== undefined)) return { session, effects };
+export function withSplits(before: Session | undefined, step: Step): Step {
+  const { session, effects } = step;
+  if (!before || (closedAt(before) !== undefined && closedAt(session) !== undefined)) return step;
   let [claim, parts] = [claimOf(before), before.parts];
+  if (!claim && !parts) return step;
   const more: Effect[] = [];
   const { branch = '', head } = session;
   const hasDeclared = holds(session) && session.declaration?.at !== before.declaration?.at;

@@ -7,7 +7,7 @@ import { isWritable } from '../../git/access.ts';
 import { findBase } from '../../git/base.ts';
 import { brokenLinks } from '../../git/broken-links.ts';
 import { readRefs } from '../../git/refs.ts';
-import type { Repo } from '../../git/repo.ts';
+import { linkedWorktrees, type Repo } from '../../git/repo.ts';
 import { messageOf } from '../../host/errors.ts';
 import { exec } from '../../host/exec.ts';
 import { ifPresent, readText } from '../../host/files.ts';
@@ -162,7 +162,11 @@ export async function diagnose(repo: Repo, cwd: string): Promise<Health> {
     ...(agents.some(({ configured }) => configured) ? [] : [await noAgent(clone, all)]),
     ...agents.flatMap((agent) => agent.diagnoses),
     ...gitWiring,
-    ...brokenLinks(repo.commonDir, await readRefs(repo), config.remote).map((link) => ({ subject: 'git', ...link })),
+    ...brokenLinks(
+      linkedWorktrees(repo.commonDir).map(({ root }) => root),
+      await readRefs(repo),
+      config.remote,
+    ).map((link) => ({ subject: 'git', ...link })),
     ...failedPublish(clone, config),
     ...(await configHealth(repo, config)),
     ...errors,
