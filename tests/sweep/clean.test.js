@@ -65,7 +65,8 @@ test(
       'tidy',
       `trap 'sleep 0.2 && touch ${world.path('tidied')}; exit' TERM; sleep 3600 & wait`,
     );
-    await eventually(() => tree().length === 2);
+    // On a Mac, only the child shows the session's environment, and only once it has become `sleep`.
+    await eventually(() => tree().some((pid) => commandOf(pid) === 'sleep 3600'));
     for (const pid of tree()) kill(pid, 'SIGSTOP');
     await session.kill();
     session.repo.gate('clean', '--yes', '--grace', '60s');
