@@ -63,9 +63,13 @@ async function ownTarget({ store, refs, worktree: current }: Workspace, board: B
     return { refusal: `it is the main worktree${hint}`, sessions: row.kind === 'session' ? [row] : [] };
   }
   if (worktree.id === current.id) return { refusal: 'you are in its worktree. Run this from another one' };
-  // Work that waits on another branch keeps its row.
+  // Work that waits on another branch keeps its row, and a branch that was dropped by itself is restored by itself.
   const sessions = neighbours.filter(
-    (session) => session === row || session.branch === checkedOut || !isCurrent(session) || mayBeRunning(session),
+    (session) =>
+      session === row ||
+      session.branch === checkedOut ||
+      (!isCurrent(session) && session.dropped === undefined) ||
+      mayBeRunning(session),
   );
   return { sessions, droppable: { worktree: { commonDir, gitDir: join(commonDir, 'worktrees', worktree.name) } } };
 }

@@ -44,7 +44,7 @@ export function findRescue(commonDir: string, wanted: string): Rescue {
   );
   // The first rescue of a worktree has that worktree's name, and whoever types it may well mean the latest.
   // A branch that only shares its name with a worktree is another thing, and was given a name of its own.
-  const isNamesake = named?.root && !latest?.root && named.head.branch !== wanted;
+  const isNamesake = !named?.root !== !latest?.root && named?.head.branch !== latest?.head.branch;
   if (named && latest && latest.at > named.at && !isNamesake) {
     const line = (word: string, { at, head }: Rescue): string =>
       `\n  git gate restore ${shellWord(word)}  # ${head.branch ? `${quoted(head.branch, 80)}, ` : ''}${formatAge(at)}`;

@@ -199,18 +199,25 @@ for (const [when, env] of [
     }),
   );
 
-test(
-  'each of two branches is dropped and restored by itself, with the command that drop prints',
-  inWorld(async (world) => {
-    const { repo, branches } = await twoTasks(world);
-    const undo = ['two', 'one'].map((name) => /`(git gate restore .*)`/.exec(gateOk(repo, 'drop', name, '--yes'))[1]);
-    assert.equal(branches(), ['main']);
-    repo.run('sh', ['-c', undo[0]]);
-    assert.equal(waitingOn(repo), ['ready two']);
-    repo.run('sh', ['-c', undo[1]]);
-    assert.equal(waitingOn(repo), ['ready one', 'ready two']);
-  }),
-);
+for (const names of [
+  ['two', 'one'],
+  ['one', 'two'],
+])
+  for (const first of names)
+    test(
+      `branches dropped in the order ${names} are each restored by the command that drop printed, ${first} first`,
+      inWorld(async (world) => {
+        const { repo, branches } = await twoTasks(world);
+        const undo = new Map(
+          names.map((name) => [name, /`(git gate restore .*)`/.exec(gateOk(repo, 'drop', name, '--yes'))[1]]),
+        );
+        assert.equal(branches(), ['main']);
+        repo.run('sh', ['-c', undo.get(first)]);
+        assert.equal(waitingOn(repo), [`ready ${first}`]);
+        repo.run('sh', ['-c', undo.get(names.find((name) => name !== first))]);
+        assert.equal(waitingOn(repo), ['ready one', 'ready two']);
+      }),
+    );
 
 test(
   'resume reopens the conversation for its first branch, once the worktree is on that again',
