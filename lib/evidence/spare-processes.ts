@@ -39,8 +39,8 @@ const named = ({ name, pid }: Proc): string => `${quoted(name, 40)} (pid ${pid})
 
 /**
  * Whether a leftover started this child for someone else, as a process manager does. The child began while the
- * session was not at work, with a whole environment that is not the session's: the parent takes orders on a socket, or has not got
- * some of those variables itself. A loop's children have the loop's environment, or less of it.
+ * session was not at work, with a whole environment that is not the session's: the parent takes orders on a socket,
+ * or has not got some of those variables itself. A loop's children have the loop's environment, or less of it.
  */
 function isGuest({ proc, session }: Leftover, parent: Proc | undefined, listeners: Set<number>): boolean {
   if (!parent) return false;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Base, type BaseSettings, baseTips, findBase } from '../git/base.ts';
 import { branchesInUse } from '../git/branch.ts';
 import { commitFacts, headAmong } from '../git/checked-out.ts';
-import { makesCommit, type ReflogEntry, readReflog } from '../git/reflog.ts';
+import { makesCommit, makingOfHead, type ReflogEntry, readReflog } from '../git/reflog.ts';
 import { BRANCHES, localBranches, type Refs, remoteTip, remoteTips } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { askingGit, branchStanding } from '../git/reviewed.ts';
@@ -152,7 +152,6 @@ export async function strandedBranches(clone: Clone, timeline: Timeline, matters
 
 /** Whose the commit is that this worktree has checked out, if it was made there. */
 export async function whoseHead(repo: Repo, timeline: Timeline): Promise<Owner | undefined> {
-  const moves = await readReflog(repo, 'HEAD');
-  const making = moves.findLast((move) => move.commit === moves[0]?.commit && makesCommit(move));
+  const making = await makingOfHead(repo);
   return making && whoseMove(timeline, spanOf(making, objectFile(repo.commonDir, making.commit)), [repo]);
 }

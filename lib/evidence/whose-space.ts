@@ -7,6 +7,7 @@ import { attempt } from '../host/errors.ts';
 import { isWithin } from '../host/files.ts';
 import { groupBy } from '../host/groups.ts';
 import { memo } from '../host/memo.ts';
+import { PACKAGE_DIRECTORIES } from '../host/package-directories.ts';
 import { platform } from '../host/processes.ts';
 import { childOf, type RawPath, statOf, under } from '../host/tree.ts';
 import type { Activity, Marker, Session } from '../store/schemas.ts';
@@ -47,7 +48,6 @@ interface Place {
 
 const FILES_PER_BREATH = 1000;
 const MAX_WRITTEN = 200;
-const INSTALLED = ['node_modules', '.venv'];
 
 const bornAt = ({ birthtimeMs, ctimeMs }: Stats): number => birthtimeMs || ctimeMs;
 /** A sparse file takes only its blocks. */
@@ -79,7 +79,7 @@ function madeIn(activity: Activity): (stats: Stats) => boolean {
 
 /** A repository, committed files and installed packages are no scratch, though a session made their directory. */
 async function holdsProject(directory: string): Promise<boolean> {
-  if (existsSync(join(directory, '.git')) || INSTALLED.includes(basename(directory))) return true;
+  if (existsSync(join(directory, '.git')) || PACKAGE_DIRECTORIES.includes(basename(directory))) return true;
   const repo = attempt(() => findRepo(directory));
   return repo !== undefined && (await tryGit(repo, ['ls-files', '--', `:(literal)${directory}`])).stdout.length > 0;
 }

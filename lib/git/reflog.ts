@@ -39,6 +39,12 @@ export const makesCommit = ({ message }: ReflogEntry): boolean =>
   /^(commit|cherry-pick|revert|am|rebase|merge|pull)\b/.test(message) &&
   !/: fast-forward$|\((start|abort)\)/i.test(message);
 
+/** The move that made the commit which the worktree has checked out, if it was made there. */
+export async function makingOfHead(repo: Repo): Promise<ReflogEntry | undefined> {
+  const moves = await readReflog(repo, 'HEAD');
+  return moves.findLast((move) => move.commit === moves[0]?.commit && makesCommit(move));
+}
+
 /** When the branch was made, unless its reflog no longer goes back that far. */
 export function creationTime(entries: ReflogEntry[]): number | undefined {
   const first = entries.at(-1);

@@ -4,7 +4,7 @@ import { listNames, writeText } from '../host/files.ts';
 import { readable, walk } from '../host/tree.ts';
 import { readBlindSpots } from './blind-spots.ts';
 import { isShallow } from './partial.ts';
-import { makesCommit, readReflog } from './reflog.ts';
+import { makingOfHead } from './reflog.ts';
 import { type Repo, repoAt } from './repo.ts';
 import { countCommits, git } from './run.ts';
 
@@ -41,8 +41,7 @@ export async function submoduleWithWork({ gitDir }: Repo): Promise<string | unde
 async function isAtUnpushedCommit(submodule: Repo): Promise<boolean> {
   // A shallow clone has one branch, and keeps no record of pushing another.
   if (isShallow(submodule.commonDir)) return false;
-  const moves = await readReflog(submodule, 'HEAD');
-  const wasMadeHere = moves.some((move) => move.commit === moves[0]?.commit && makesCommit(move));
+  const wasMadeHere = (await makingOfHead(submodule)) !== undefined;
   return wasMadeHere && (await countCommits(submodule, ['HEAD', '--not', '--remotes'])) > 0;
 }
 

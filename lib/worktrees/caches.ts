@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { groupBy } from '../host/groups.ts';
+import { PACKAGE_DIRECTORIES } from '../host/package-directories.ts';
 import { childOf, type Entry, type RawPath, statOf, under } from '../host/tree.ts';
 import { SECOND } from '../host/units.ts';
 
 /** https://bford.info/cachedir/ */
 const SIGNATURE = 'Signature: 8a477f597d28d172789f06886806bc55';
-const KNOWN_NAMES = ['node_modules', '.venv'];
 /** What npm, pnpm, Yarn, pip and uv write as an install ends. */
 const INSTALL_STAMP =
   /^(\.package-lock\.json|\.modules\.yaml|\.yarn-integrity|\.yarn-state\.yml|.*\.dist-info\/RECORD)$/;
@@ -19,7 +19,7 @@ const UNPACKING = 10 * SECOND;
 const CREDENTIALS = /^\.env(\.|$)/;
 
 export function isCache(root: string, directory: RawPath): boolean {
-  if (KNOWN_NAMES.includes(posix.basename(directory))) return true;
+  if (PACKAGE_DIRECTORIES.includes(posix.basename(directory))) return true;
   const tag = childOf(directory, 'CACHEDIR.TAG');
   return statOf(root, tag)?.isFile() === true && readFileSync(under(root, tag), 'latin1').startsWith(SIGNATURE);
 }
